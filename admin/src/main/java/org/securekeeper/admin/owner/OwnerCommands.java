@@ -1,0 +1,12 @@
+package org.securekeeper.admin.owner;
+
+import java.util.List;
+import org.securekeeper.admin.CommandGroup;
+
+/** The owner's commands. */
+public final class OwnerCommands implements CommandGroup {
+  @Override
+  public List<Class<?>> commands() {
+    return List.of();
+  }
+}
