@@ -23,4 +23,84 @@
       <artifactId>securekeeper-ycsb-binding</artifactId>
     </dependency>
   </dependencies>
+
+  <properties>
+    <!-- The distribution, unpacked. A checkout's bin/securekeeper runs from its lib. -->
+    <distribution>${project.build.directory}/securekeeper</distribution>
+    <archive.skip>false</archive.skip>
+  </properties>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-clean-plugin</artifactId>
+        <version>3.4.1</version>
+        <executions>
+          <!-- lib/* is the class path, so a jar of an earlier build must not stay in it. -->
+          <execution>
+            <id>drop-stale-jars</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>clean</goal>
+            </goals>
+            <configuration>
+              <excludeDefaultDirectories>true</excludeDefaultDirectories>
+              <filesets>
+                <fileset>
+                  <directory>${distribution}</directory>
+                </fileset>
+              </filesets>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <!-- The jar only orders the build: the tests module depends on it. -->
+          <classesDirectory>${project.basedir}</classesDirectory>
+          <includes>
+            <include>assembly/*</include>
+          </includes>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <configuration>
+          <attach>false</attach>
+          <appendAssemblyId>false</appendAssemblyId>
+          <tarLongFileMode>posix</tarLongFileMode>
+        </configuration>
+        <executions>
+          <execution>
+            <id>folder</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <finalName>securekeeper</finalName>
+              <descriptors>
+                <descriptor>assembly/folder.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
+          <execution>
+            <id>archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${archive.skip}</skipAssembly>
+              <finalName>securekeeper-${project.version}</finalName>
+              <descriptors>
+                <descriptor>assembly/archive.xml</descriptor>
+              </descriptors>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
