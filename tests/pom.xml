@@ -13,6 +13,12 @@
   <artifactId>securekeeper-tests</artifactId>
   <name>SecureKeeper black-box tests</name>
 
+  <properties>
+    <!-- A JUnit tag expression. Tests tagged "long" run only when it asks for them. -->
+    <tags>!long</tags>
+    <securekeeper.test.backend>software</securekeeper.test.backend>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.securekeeper</groupId>
@@ -28,5 +34,26 @@
       <artifactId>jqwik</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.awaitility</groupId>
+      <artifactId>awaitility</artifactId>
+      <version>4.3.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <groups>${tags}</groups>
+          <systemPropertyVariables>
+            <securekeeper.test.backend>${securekeeper.test.backend}</securekeeper.test.backend>
+            <securekeeper.test.root>${project.basedir}/..</securekeeper.test.root>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>
