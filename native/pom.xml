@@ -12,4 +12,100 @@
 
   <artifactId>securekeeper-native</artifactId>
   <name>SecureKeeper native libraries</name>
+
+  <properties>
+    <!-- With -Dcargo.skip=true, libraries and images come ready-made from -Dnative.libraries=DIR. -->
+    <cargo.skip>false</cargo.skip>
+    <cargo.test.skip>${cargo.skip}</cargo.test.skip>
+    <native.libraries>${project.build.directory}/release</native.libraries>
+    <native.resources>org/securekeeper/enclave/${os.name}-${os.arch}</native.resources>
+  </properties>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>${native.libraries}</directory>
+        <targetPath>${native.resources}</targetPath>
+        <includes>
+          <include>libsecurekeeper_*.so</include>
+        </includes>
+      </resource>
+    </resources>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <configuration>
+          <executable>cargo</executable>
+          <environmentVariables>
+            <CARGO_TARGET_DIR>${project.build.directory}</CARGO_TARGET_DIR>
+          </environmentVariables>
+        </configuration>
+        <executions>
+          <execution>
+            <id>cargo-build</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${cargo.skip}</skip>
+              <commandlineArgs>build --release --workspace --locked</commandlineArgs>
+            </configuration>
+          </execution>
+          <!-- In the release profile too, so that the dependencies are compiled once. -->
+          <execution>
+            <id>cargo-test</id>
+            <phase>test</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${cargo.test.skip}</skip>
+              <commandlineArgs>test --release --workspace --locked --quiet</commandlineArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+
+  <profiles>
+    <!-- Cargo's tests follow Maven's three ways to leave tests out. -->
+    <profile>
+      <id>tests-not-run</id>
+      <activation>
+        <property>
+          <name>skipTests</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <cargo.test.skip>true</cargo.test.skip>
+      </properties>
+    </profile>
+    <profile>
+      <id>tests-not-built</id>
+      <activation>
+        <property>
+          <name>maven.test.skip</name>
+          <value>true</value>
+        </property>
+      </activation>
+      <properties>
+        <cargo.test.skip>true</cargo.test.skip>
+      </properties>
+    </profile>
+    <profile>
+      <id>tests-by-name</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <cargo.test.skip>true</cargo.test.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

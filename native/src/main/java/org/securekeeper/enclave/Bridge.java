@@ -1,0 +1,40 @@
+package org.securekeeper.enclave;
+
+import java.nio.ByteBuffer;
+
+/** The JNI functions of native/crates/bridge. A handle belongs to one {@link Enclave}. */
+final class Bridge {
+  static final String LIBRARY = "libsecurekeeper_bridge.so";
+
+  private static boolean loaded;
+
+  private Bridge() {}
+
+  /** Not a static initialiser, which would give its reason for failing to the first caller only. */
+  static synchronized void load() {
+    if (!loaded) {
+      loaded =
+          NativeFiles.load(
+              LIBRARY,
+              path -> {
+                System.load(path.toString());
+                return true;
+              });
+    }
+  }
+
+  static native long createSoftware(byte[] measurement);
+
+  static native int call(
+      long handle,
+      int op,
+      ByteBuffer input,
+      int inputOffset,
+      int inputLength,
+      ByteBuffer output,
+      int outputOffset,
+      int outputLength,
+      long modelledCycles);
+
+  static native void destroy(long handle);
+}

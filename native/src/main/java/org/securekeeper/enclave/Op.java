@@ -1,0 +1,21 @@
+package org.securekeeper.enclave;
+
+/** What the host can ask of an enclave. docs/enclave-interface.md gives each input and output. */
+public enum Op {
+  FETCH(0),
+  ATTEST(1),
+  INSTALL(2),
+  LOAD(3),
+  OPEN(4),
+  PUMP(5),
+  CLOSE(6),
+  NUMBER(7),
+  RECOGNIZE(8),
+  DISMISS(9);
+
+  final int code;
+
+  Op(int code) {
+    this.code = code;
+  }
+}
