@@ -1,0 +1,85 @@
+package org.securekeeper.admin.policy;
+
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Who may read and write what, and how payloads are padded. Plain data, which the owner's folder
+ * keeps as JSON.
+ *
+ * @param restricted false if every trusted client has the whole tree
+ * @param padding per subtree, a multiple in bytes or {@link #POWER_OF_TWO}
+ */
+public record Policy(boolean restricted, List<Client> clients, Map<String, Integer> padding) {
+  /** No restriction and no padding. */
+  public static final Policy NONE = new Policy(false, List.of(), Map.of());
+
+  static final int POWER_OF_TWO = 0;
+  static final int MAX_PADDING = 1 << 20;
+
+  /**
+   * A client as the enclave knows it.
+   *
+   * @param ca the SHA-256 of its CA's certificate, in lower-case hex
+   * @param subject as {@code X500Principal.getName()} spells it
+   */
+  public record Principal(String ca, String subject) {}
+
+  /** A subtree that a client may read and perhaps write. */
+  public record Grant(String path, boolean write) {}
+
+  /** The name is the one in the policy file, and means nothing to the enclave. */
+  public record Client(String name, Principal principal, List<Grant> grants) {
+    public Client {
+      grants = List.copyOf(grants);
+    }
+  }
+
+  public Policy {
+    clients = List.copyOf(clients);
+    padding = Collections.unmodifiableMap(new TreeMap<>(padding));
+  }
+
+  /** The content of the bundle's policy field, without its length. */
+  public byte[] encode() {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (DataOutputStream out = new DataOutputStream(bytes)) {
+      out.writeInt(restricted ? 1 : 0);
+      out.writeInt(clients.size());
+      for (Client client : clients) {
+        write(out, HexFormat.of().parseHex(client.principal().ca()));
+        write(out, client.principal().subject());
+        out.writeInt(client.grants().size());
+        for (Grant grant : client.grants()) {
+          write(out, grant.path());
+          out.writeInt(grant.write() ? 1 : 0);
+        }
+      }
+      out.writeInt(padding.size());
+      for (Map.Entry<String, Integer> rule : padding.entrySet()) {
+        write(out, rule.getKey());
+        out.writeInt(rule.getValue());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static void write(DataOutputStream out, String text) throws IOException {
+    write(out, text.getBytes(StandardCharsets.UTF_8));
+  }
+
+  private static void write(DataOutputStream out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+}

@@ -1,0 +1,168 @@
+package org.securekeeper.evidence;
+
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.security.cert.X509Certificate;
+import java.util.Arrays;
+import org.bouncycastle.asn1.ASN1OctetString;
+import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
+import org.bouncycastle.crypto.digests.SHA512Digest;
+
+/**
+ * What an enclave says about itself, parsed but not yet believed. Its keys can be had only from the
+ * {@link VerifiedEvidence} that an {@link EvidenceVerifier} makes of it.
+ */
+public final class Evidence {
+  /** The extension of a server certificate whose value is the evidence, as an OCTET STRING. */
+  public static final String CERTIFICATE_EXTENSION =
+      "1.2.840.113556.1.8000.2554.41203.9182.52740.19377.40221.7731946.10284113";
+
+  /** A quote with its certificate chain takes about 5 KiB. */
+  public static final int MAX_BYTES = 64 * 1024;
+
+  static final int MEASUREMENT_BYTES = 32;
+  private static final int REPORT_DATA_BYTES = 64;
+  private static final byte[] MAGIC = "SKC1".getBytes(StandardCharsets.US_ASCII);
+  private static final int OWNER_KEY_AT = MAGIC.length;
+  private static final int NONCE_AT = OWNER_KEY_AT + 32;
+  private static final int HPKE_KEY_AT = NONCE_AT + 32;
+  private static final int TLS_KEY_AT = HPKE_KEY_AT + 32;
+  private static final int CLAIMS_BYTES = TLS_KEY_AT + 65;
+
+  /** Where evidence comes from. Only {@link #SGX} proves anything. */
+  public enum Kind {
+    SOFTWARE("software"),
+    SGX_SIM("sgx-sim"),
+    SGX("sgx");
+
+    private final String backend;
+
+    Kind(String backend) {
+      this.backend = backend;
+    }
+
+    /** The backend's name, as {@code securekeeper.backend} spells it. */
+    public String backend() {
+      return backend;
+    }
+  }
+
+  private final byte[] encoded;
+  private final byte[] claims;
+  private final Kind kind;
+  private final byte[] proof;
+
+  private Evidence(byte[] encoded, byte[] claims, Kind kind, byte[] proof) {
+    this.encoded = encoded;
+    this.claims = claims;
+    this.kind = kind;
+    this.proof = proof;
+  }
+
+  /** Parses the output of the enclave's {@code ATTEST} call. */
+  public static Evidence parse(byte[] encoded) throws EvidenceRefusedException {
+    if (encoded.length > MAX_BYTES) {
+      throw malformed("it is longer than " + MAX_BYTES + " bytes");
+    }
+    byte[] copy = encoded.clone();
+    ByteBuffer in = ByteBuffer.wrap(copy);
+    try {
+      byte[] claims = bytes(in);
+      Kind kind = kind(in.getInt());
+      byte[] proof = bytes(in);
+      if (in.hasRemaining()) {
+        throw malformed("bytes follow its end");
+      }
+      if (claims.length != CLAIMS_BYTES
+          || !Arrays.equals(claims, 0, MAGIC.length, MAGIC, 0, MAGIC.length)) {
+        throw malformed("its claims are of an unknown version");
+      }
+      if (kind != Kind.SGX && proof.length != MEASUREMENT_BYTES + REPORT_DATA_BYTES) {
+        throw malformed("its proof has the wrong length");
+      }
+      return new Evidence(copy, claims, kind, proof);
+    } catch (BufferUnderflowException e) {
+      throw malformed("it is cut short");
+    }
+  }
+
+  /** Reads the evidence that a replica's certificate carries. */
+  public static Evidence from(X509Certificate certificate) throws EvidenceRefusedException {
+    byte[] extension = certificate.getExtensionValue(CERTIFICATE_EXTENSION);
+    if (extension == null) {
+      throw new EvidenceRefusedException(
+          Check.FORMAT,
+          "the certificate carries no evidence, so it is not a SecureKeeper replica's");
+    }
+    try {
+      return parse(
+          ASN1OctetString.getInstance(JcaX509ExtensionUtils.parseExtensionValue(extension))
+              .getOctets());
+    } catch (IOException | IllegalArgumentException e) {
+      throw malformed("the certificate's extension is not an OCTET STRING");
+    }
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  /** The challenge that this evidence claims to answer. */
+  public byte[] nonce() {
+    return Arrays.copyOfRange(claims, NONCE_AT, HPKE_KEY_AT);
+  }
+
+  public byte[] encoded() {
+    return encoded.clone();
+  }
+
+  byte[] ownerKey() {
+    return Arrays.copyOfRange(claims, OWNER_KEY_AT, NONCE_AT);
+  }
+
+  byte[] hpkeKey() {
+    return Arrays.copyOfRange(claims, HPKE_KEY_AT, TLS_KEY_AT);
+  }
+
+  byte[] tlsKey() {
+    return Arrays.copyOfRange(claims, TLS_KEY_AT, CLAIMS_BYTES);
+  }
+
+  byte[] proof() {
+    return proof.clone();
+  }
+
+  /** The report data that a proof must hold if it is about these claims. */
+  byte[] reportData() {
+    SHA512Digest digest = new SHA512Digest();
+    digest.update(claims, 0, claims.length);
+    byte[] out = new byte[REPORT_DATA_BYTES];
+    digest.doFinal(out, 0);
+    return out;
+  }
+
+  private static Kind kind(int number) throws EvidenceRefusedException {
+    return switch (number) {
+      case 1 -> Kind.SOFTWARE;
+      case 2 -> Kind.SGX_SIM;
+      case 3 -> Kind.SGX;
+      default -> throw malformed("its kind, " + number + ", is unknown");
+    };
+  }
+
+  private static byte[] bytes(ByteBuffer in) {
+    int length = in.getInt();
+    if (length < 0 || length > in.remaining()) {
+      throw new BufferUnderflowException();
+    }
+    byte[] out = new byte[length];
+    in.get(out);
+    return out;
+  }
+
+  private static EvidenceRefusedException malformed(String why) {
+    return new EvidenceRefusedException(Check.FORMAT, "the evidence does not parse: " + why);
+  }
+}

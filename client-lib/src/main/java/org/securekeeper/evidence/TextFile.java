@@ -1,0 +1,41 @@
+package org.securekeeper.evidence;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Reads small files as editors and shells save them. */
+final class TextFile {
+  static final int MAX_BYTES = 4 << 20;
+
+  private TextFile() {}
+
+  static byte[] bytes(Path file) throws IOException {
+    if (Files.isDirectory(file)) {
+      throw new IOException(file + " is a folder, not a file");
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] content = in.readNBytes(MAX_BYTES + 1);
+      if (content.length > MAX_BYTES) {
+        throw new IOException(file + " is larger than " + (MAX_BYTES >> 20) + " MiB");
+      }
+      return content;
+    } catch (NoSuchFileException e) {
+      throw new IOException(file + " does not exist", e);
+    } catch (AccessDeniedException e) {
+      throw new IOException(file + " cannot be read: permission denied", e);
+    }
+  }
+
+  /** Files that were joined with {@code cat} have byte order marks in the middle too. */
+  static String decode(byte[] content) {
+    int start = content.length < 2 ? 0 : (content[0] & 0xff) << 8 | (content[1] & 0xff);
+    boolean wide = start == 0xfeff || start == 0xfffe;
+    return new String(content, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8)
+        .replace("\uFEFF", "");
+  }
+}

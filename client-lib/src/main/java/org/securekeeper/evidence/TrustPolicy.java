@@ -1,0 +1,119 @@
+package org.securekeeper.evidence;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/**
+ * Which enclaves to believe. Every set is an allow-list. Values are checked and brought to one
+ * spelling on the way in; a bad one throws an {@link IllegalArgumentException} fit to show to
+ * users.
+ *
+ * @param hardware whether to refuse backends without isolation
+ * @param measurements enclave measurements (MRENCLAVE), in hex
+ * @param platforms machines, by the PPID in their PCK certificate, in hex
+ * @param tcbStatuses Intel's TCB statuses, such as {@code UpToDate}
+ * @param advisories Intel's advisories that may apply to a platform, such as {@code INTEL-SA-00615}
+ */
+public record TrustPolicy(
+    boolean hardware,
+    Set<String> measurements,
+    Set<String> platforms,
+    Set<String> tcbStatuses,
+    Set<String> advisories) {
+
+  // Revoked is left out on purpose: no policy can accept it.
+  private static final List<String> STATUSES =
+      List.of(
+          "UpToDate",
+          "SWHardeningNeeded",
+          "ConfigurationNeeded",
+          "ConfigurationAndSWHardeningNeeded",
+          "OutOfDate",
+          "OutOfDateConfigurationNeeded");
+
+  public TrustPolicy {
+    measurements = normalise(measurements, TrustPolicy::measurement);
+    platforms = normalise(platforms, TrustPolicy::platform);
+    tcbStatuses = normalise(tcbStatuses, TrustPolicy::tcbStatus);
+    advisories = normalise(advisories, TrustPolicy::advisory);
+  }
+
+  /** Wants hardware that is up to date. It accepts nothing until it has a measurement. */
+  public static TrustPolicy forHardware() {
+    return new TrustPolicy(true, Set.of(), Set.of(), Set.of("UpToDate"), Set.of());
+  }
+
+  /** Also accepts {@code software} and {@code sgx-sim} evidence, which any host can make up. */
+  public static TrustPolicy insecureAllowSoftware() {
+    return new TrustPolicy(false, Set.of(), Set.of(), Set.of("UpToDate"), Set.of());
+  }
+
+  public TrustPolicy withMeasurements(Collection<String> values) {
+    return new TrustPolicy(hardware, Set.copyOf(values), platforms, tcbStatuses, advisories);
+  }
+
+  public TrustPolicy withPlatforms(Collection<String> values) {
+    return new TrustPolicy(hardware, measurements, Set.copyOf(values), tcbStatuses, advisories);
+  }
+
+  public TrustPolicy withTcbStatuses(Collection<String> values) {
+    return new TrustPolicy(hardware, measurements, platforms, Set.copyOf(values), advisories);
+  }
+
+  public TrustPolicy withAdvisories(Collection<String> values) {
+    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, Set.copyOf(values));
+  }
+
+  /** A measurement as this policy spells it. */
+  public static String measurement(String text) {
+    return hex(text, 64, "measurement");
+  }
+
+  /** A platform as this policy spells it. */
+  public static String platform(String text) {
+    return hex(text, 32, "platform id (PPID)");
+  }
+
+  /** A TCB status as this policy spells it. */
+  public static String tcbStatus(String text) {
+    return STATUSES.stream()
+        .filter(text.strip()::equalsIgnoreCase)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "'%s' is not a TCB status that can be accepted; use one of %s"
+                        .formatted(text, String.join(", ", STATUSES))));
+  }
+
+  /** An advisory as this policy spells it. */
+  public static String advisory(String text) {
+    String id = text.strip().toUpperCase(Locale.ROOT);
+    if (!id.matches("INTEL-[A-Z]+-[0-9]+")) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not an advisory id; one looks like INTEL-SA-00615");
+    }
+    return id;
+  }
+
+  private static String hex(String text, int digits, String what) {
+    String value = text.toLowerCase(Locale.ROOT).replaceAll("[\\s:]", "").replaceFirst("^0x", "");
+    if (!value.matches("[0-9a-f]{" + digits + "}")) {
+      throw new IllegalArgumentException(
+          "'%s' is not a %s, which has %d hex digits".formatted(text, what, digits));
+    }
+    return value;
+  }
+
+  private static Set<String> normalise(Set<String> values, UnaryOperator<String> spelling) {
+    TreeSet<String> sorted =
+        values.stream().map(spelling).collect(Collectors.toCollection(TreeSet::new));
+    return Collections.unmodifiableSet(sorted);
+  }
+}

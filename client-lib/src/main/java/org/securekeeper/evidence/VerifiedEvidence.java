@@ -1,0 +1,68 @@
+package org.securekeeper.evidence;
+
+import java.security.PublicKey;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Evidence that passed every check of a {@link TrustPolicy}. Only an {@link EvidenceVerifier} makes
+ * one, so code that asks for this type cannot be handed unchecked keys.
+ */
+public final class VerifiedEvidence {
+  private final Evidence evidence;
+  private final Report report;
+  private final PublicKey tlsKey;
+
+  VerifiedEvidence(Evidence evidence, Report report, PublicKey tlsKey) {
+    this.evidence = evidence;
+    this.report = report;
+    this.tlsKey = tlsKey;
+  }
+
+  public Evidence evidence() {
+    return evidence;
+  }
+
+  /** {@code software}, {@code sgx-sim} or {@code sgx}. */
+  public String backend() {
+    return evidence.kind().backend();
+  }
+
+  /** In lower-case hex. */
+  public String measurement() {
+    return report.measurement();
+  }
+
+  /** Empty without hardware. */
+  public Optional<String> tcbStatus() {
+    return hardware().map(Report.Hardware::tcbStatus);
+  }
+
+  /** The machine's PPID in lower-case hex. Empty without hardware. */
+  public Optional<String> platform() {
+    return hardware().map(Report.Hardware::platform);
+  }
+
+  public List<String> advisories() {
+    return hardware().map(Report.Hardware::advisories).orElse(List.of());
+  }
+
+  /** The 64 bytes that a grant for this enclave is bound to. */
+  public byte[] reportData() {
+    return evidence.reportData();
+  }
+
+  /** The enclave's X25519 key, 32 bytes. */
+  public byte[] hpkeKey() {
+    return evidence.hpkeKey();
+  }
+
+  /** The enclave's P-256 key. */
+  public PublicKey tlsKey() {
+    return tlsKey;
+  }
+
+  private Optional<Report.Hardware> hardware() {
+    return Optional.ofNullable(report.hardware());
+  }
+}
