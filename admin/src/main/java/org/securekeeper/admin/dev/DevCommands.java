@@ -7,6 +7,6 @@ import org.securekeeper.admin.CommandGroup;
 public final class DevCommands implements CommandGroup {
   @Override
   public List<Class<?>> commands() {
-    return List.of();
+    return List.of(DemoCommand.class, DevCommand.class, ShellCommand.class);
   }
 }
