@@ -1,0 +1,258 @@
+package org.securekeeper.client;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.PublicKey;
+import java.security.cert.CertificateException;
+import java.security.interfaces.EdECPublicKey;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.X509ExtendedTrustManager;
+import org.apache.zookeeper.Watcher;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.client.ZKClientConfig;
+import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.evidence.CollateralSource;
+import org.securekeeper.evidence.EvidenceVerifier;
+import org.securekeeper.evidence.Pem;
+import org.securekeeper.evidence.TrustPolicy;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Makes ZooKeeper's own clients that talk only to attested enclaves. Safe for many threads.
+ *
+ * <pre>{@code
+ * EnclaveTls tls =
+ *     EnclaveTls.builder(Path.of("client"))
+ *         .measurements(measurement)
+ *         .collateral(CollateralSource.service(pccs))
+ *         .build();
+ * ZooKeeper zk = tls.connect("zk1:2181,zk2:2181,zk3:2181", 30_000, watcher);
+ * }</pre>
+ */
+public final class EnclaveTls {
+  private static final Logger LOG = LoggerFactory.getLogger(EnclaveTls.class);
+
+  private final KeyManager[] identity;
+  private final X509ExtendedTrustManager authorities;
+  private final EvidenceVerifier verifier;
+  private final byte[] ownerKey;
+  private final BiConsumer<String, CertificateException> listener;
+  private final Map<String, String> logged = new ConcurrentHashMap<>();
+
+  private EnclaveTls(Builder from, TrustPolicy policy)
+      throws IOException, GeneralSecurityException {
+    identity = Credentials.identity(from.certificate, from.key, from.passphrase);
+    authorities = Credentials.authorities(from.serverCa);
+    verifier = new EvidenceVerifier(policy, from.collateral);
+    ownerKey = ownerKey(from.ownerKey);
+    listener = from.listener;
+  }
+
+  /**
+   * Starts from a folder that {@code client issue} wrote: {@code cert.pem}, {@code key.pem}, {@code
+   * ca.pem} and {@code owner.pem}. The builder can replace each of them.
+   */
+  public static Builder builder(Path folder) {
+    return new Builder(folder);
+  }
+
+  /**
+   * Returns a client that has a session.
+   *
+   * @param watcher the default watcher, if any
+   * @throws IOException if no replica gave a session. As soon as each has been tried and one was
+   *     refused, the message names the check that failed, and the cause is the refusal.
+   */
+  public ZooKeeper connect(String connectString, int sessionTimeoutMs, @Nullable Watcher watcher)
+      throws IOException, InterruptedException {
+    return open(connectString, sessionTimeoutMs, watcher, false, true);
+  }
+
+  /**
+   * Has the shape of Curator's {@code ZookeeperFactory}. Throws for a refusal as {@link #connect}
+   * does, but if the replicas are merely down it returns a client that goes on trying.
+   */
+  public ZooKeeper newZooKeeper(
+      String connectString, int sessionTimeoutMs, @Nullable Watcher watcher, boolean canBeReadOnly)
+      throws IOException, InterruptedException {
+    return open(connectString, sessionTimeoutMs, watcher, canBeReadOnly, false);
+  }
+
+  /**
+   * A new config for code that calls ZooKeeper's constructors itself. Pass this object on, not its
+   * properties. Refusals reach only the log and {@link Builder#onRefusal}.
+   */
+  public ZKClientConfig clientConfig() {
+    return config(this::report);
+  }
+
+  private ZooKeeper open(
+      String hosts, int timeoutMs, @Nullable Watcher watcher, boolean readOnly, boolean needSession)
+      throws IOException, InterruptedException {
+    long timeout = TimeUnit.MILLISECONDS.toNanos(timeoutMs);
+    FirstContact contact = new FirstContact(hosts);
+    ZKClientConfig config =
+        config(((BiConsumer<String, CertificateException>) contact::refused).andThen(this::report));
+    ZooKeeper zk =
+        new ZooKeeper(hosts, timeoutMs, contact.before(watcher), readOnly, contact, config);
+    long start = System.nanoTime();
+    try {
+      contact.awaitRound(timeout);
+      if (needSession && !contact.awaitSession(timeout - (System.nanoTime() - start))) {
+        throw new IOException(
+            "No session with %s after %d ms. The replicas are down, not provisioned, or do not accept this client's certificate"
+                .formatted(hosts, timeoutMs));
+      }
+      return zk;
+    } catch (IOException | InterruptedException e) {
+      zk.close();
+      throw e;
+    }
+  }
+
+  private EnclaveClientConfig config(BiConsumer<String, CertificateException> refused) {
+    TrustManager trust = new EnclaveTrustManager(authorities, verifier, ownerKey, refused);
+    try {
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(identity, new TrustManager[] {trust}, null);
+      return new EnclaveClientConfig(context);
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("This JVM has no TLS", e);
+    }
+  }
+
+  private void report(String replica, CertificateException refusal) {
+    // ZooKeeper retries every second, so a reason is logged only when it changes.
+    String reason = String.valueOf(refusal.getMessage());
+    if (!reason.equals(logged.put(replica, reason))) {
+      LOG.error("Refused the replica at {}: {}", replica, reason);
+    }
+    listener.accept(replica, refusal);
+  }
+
+  private static byte[] ownerKey(Path file) throws IOException {
+    PublicKey key = Pem.publicKey(file);
+    if (!(key instanceof EdECPublicKey edwards)
+        || !edwards.getParams().getName().equals("Ed25519")) {
+      throw new IOException(file + " is not an owner key, which is an Ed25519 public key");
+    }
+    return SubjectPublicKeyInfo.getInstance(key.getEncoded()).getPublicKeyData().getBytes();
+  }
+
+  /** Collects a client's files and what it expects of an enclave. */
+  public static final class Builder {
+    private final Set<String> measurements = new TreeSet<>();
+    private Path certificate;
+    private Path key;
+    private char @Nullable [] passphrase;
+    private Path serverCa;
+    private Path ownerKey;
+    private TrustPolicy policy = TrustPolicy.forHardware();
+    private boolean allowSoftware;
+    private CollateralSource collateral = CollateralSource.none();
+    private BiConsumer<String, CertificateException> listener = (replica, refusal) -> {};
+
+    private Builder(Path folder) {
+      certificate = folder.resolve("cert.pem");
+      key = folder.resolve("key.pem");
+      serverCa = folder.resolve("ca.pem");
+      ownerKey = folder.resolve("owner.pem");
+    }
+
+    /** The client's certificate chain and key, which may be one file. */
+    public Builder identity(Path certificate, Path key) {
+      this.certificate = certificate;
+      this.key = key;
+      return this;
+    }
+
+    /** For an encrypted key. The caller may wipe it after {@link #build}. */
+    public Builder passphrase(char[] passphrase) {
+      this.passphrase = passphrase;
+      return this;
+    }
+
+    public Builder serverCa(Path file) {
+      serverCa = file;
+      return this;
+    }
+
+    public Builder ownerKey(Path file) {
+      ownerKey = file;
+      return this;
+    }
+
+    /** Adds enclave measurements, in hex. List the old and the new one across an upgrade. */
+    public Builder measurements(String... hex) {
+      measurements.addAll(List.of(hex));
+      return this;
+    }
+
+    /** For more TCB statuses than {@code UpToDate}, for advisories, or for a list of platforms. */
+    public Builder trustPolicy(TrustPolicy policy) {
+      this.policy = policy;
+      return this;
+    }
+
+    /** Needed to check a hardware enclave's quote. */
+    public Builder collateral(CollateralSource source) {
+      collateral = source;
+      return this;
+    }
+
+    /** Accepts backends that give no isolation, whose evidence any host can make up. */
+    public Builder insecureAllowSoftware() {
+      allowSoftware = true;
+      return this;
+    }
+
+    /**
+     * Hears of every refused replica, as {@code host:port}, also when a client reconnects. It runs
+     * on the client's network thread, so it must not block or call the client.
+     */
+    public Builder onRefusal(BiConsumer<String, CertificateException> listener) {
+      this.listener = listener;
+      return this;
+    }
+
+    /**
+     * Reads the files.
+     *
+     * @throws IOException if one cannot be used; the message says which and why
+     */
+    public EnclaveTls build() throws IOException {
+      Set<String> all = new TreeSet<>(measurements);
+      all.addAll(policy.measurements());
+      if (all.isEmpty()) {
+        throw new IllegalStateException("No enclave would be trusted: name a measurement");
+      }
+      TrustPolicy effective =
+          new TrustPolicy(
+              policy.hardware() && !allowSoftware,
+              all,
+              policy.platforms(),
+              policy.tcbStatuses(),
+              policy.advisories());
+      try {
+        EnclaveTls tls = new EnclaveTls(this, effective);
+        tls.config(listener).requireHonoured();
+        return tls;
+      } catch (GeneralSecurityException e) {
+        throw new IOException(
+            key + " and " + certificate + " cannot be used: " + e.getMessage(), e);
+      }
+    }
+  }
+}
