@@ -35,4 +35,38 @@
       <artifactId>commons-cli</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The drop-in jar: all that a stock ZooKeeper installation lacks, and nothing that it has. -->
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/securekeeper-server-${project.version}.jar</outputFile>
+              <artifactSet>
+                <includes>
+                  <include>org.securekeeper:*</include>
+                </includes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>org.securekeeper:securekeeper-native</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>**/libsecurekeeper_offline.so</exclude>
+                    <exclude>**/libsecurekeeper_verifier.so</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,76 @@
+package org.apache.zookeeper.server;
+
+import java.lang.reflect.Field;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.apache.zookeeper.server.ZooKeeperServer.ChangeRecord;
+
+/**
+ * Takes the place of a running {@link PrepRequestProcessor}, and shows its subclass the state that
+ * outstanding changes will leave. It sits in ZooKeeper's package because the members that it needs
+ * are package-private; it is no API.
+ */
+public abstract class HookedPrepProcessor extends PrepRequestProcessor {
+  private final PrepRequestProcessor stock;
+
+  protected HookedPrepProcessor(PrepRequestProcessor stock) {
+    super(stock.zks, successorOf(stock));
+    this.stock = stock;
+    // With one queue between them, all who hold the stock processor feed and stop this one.
+    submittedRequests = stock.submittedRequests;
+  }
+
+  /** Ends the stock thread and starts this one. No client may have been let in yet. */
+  public final void takeOver() {
+    submittedRequests.add(Request.requestOfDeath);
+    boolean interrupted = false;
+    while (stock.isAlive()) {
+      try {
+        stock.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    start();
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** The number of a node's next sequential child, or none if there is no such node. */
+  protected final OptionalInt nextSequenceNumber(String parent) {
+    synchronized (zks.outstandingChanges) {
+      ChangeRecord change = zks.outstandingChangesForPath.get(parent);
+      if (change != null) {
+        return change.stat == null
+            ? OptionalInt.empty()
+            : OptionalInt.of(change.stat.getCversion());
+      }
+      DataNode node = zks.getZKDatabase().getNode(parent);
+      return node == null ? OptionalInt.empty() : OptionalInt.of(node.stat.getCversion());
+    }
+  }
+
+  /** A session's ephemerals, with those still being created and those still being deleted. */
+  protected final Set<String> ephemeralsOf(long session) {
+    synchronized (zks.outstandingChanges) {
+      Set<String> paths = zks.getZKDatabase().getEphemerals(session);
+      for (ChangeRecord change : zks.outstandingChanges) {
+        if (change.stat != null && change.stat.getEphemeralOwner() == session) {
+          paths.add(change.path);
+        }
+      }
+      return paths;
+    }
+  }
+
+  private static RequestProcessor successorOf(PrepRequestProcessor stock) {
+    try {
+      Field next = PrepRequestProcessor.class.getDeclaredField("nextProcessor");
+      next.setAccessible(true);
+      return (RequestProcessor) next.get(stock);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("This ZooKeeper build has no place for the counter hook", e);
+    }
+  }
+}

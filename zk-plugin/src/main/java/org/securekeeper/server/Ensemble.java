@@ -1,0 +1,43 @@
+package org.securekeeper.server;
+
+import java.io.IOException;
+import javax.security.sasl.SaslException;
+import org.apache.zookeeper.common.X509Exception;
+import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.apache.zookeeper.server.quorum.HookedLeaderServer;
+import org.apache.zookeeper.server.quorum.Leader;
+import org.apache.zookeeper.server.quorum.QuorumPeer;
+import org.apache.zookeeper.server.quorum.QuorumPeerMain;
+
+/** Runs a member of an ensemble, with the counter hook in place whenever it leads. */
+final class Ensemble extends QuorumPeerMain {
+  private final Replica replica;
+
+  Ensemble(Replica replica) {
+    this.replica = replica;
+  }
+
+  @Override
+  protected QuorumPeer getQuorumPeer() throws SaslException {
+    return new QuorumPeer() {
+      private boolean opened;
+
+      /** The first call falls between loading the data and the first vote. */
+      @Override
+      public synchronized void startLeaderElection() {
+        if (!opened) {
+          opened = true;
+          replica.open(getZkDb());
+        }
+        super.startLeaderElection();
+      }
+
+      @Override
+      protected Leader makeLeader(FileTxnSnapLog log) throws IOException, X509Exception {
+        return new Leader(
+            this,
+            new HookedLeaderServer(log, this, prep -> CounterProcessor.replace(prep, replica)));
+      }
+    };
+  }
+}

@@ -1,0 +1,300 @@
+package org.securekeeper.server;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import java.nio.channels.SelectionKey;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.apache.zookeeper.server.NettyServerCnxn;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.enclave.Fault;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The entry hook: moves one connection's bytes between the socket, its enclave and ZooKeeper.
+ *
+ * <p>Reads and replies are queued, and one ecall takes all that a turn of the event loop brought.
+ * All but {@link #wake} runs on that loop.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in channelInactive.
+final class EntryHandler extends ChannelDuplexHandler {
+  private static final SparingLog LOG = new SparingLog(LoggerFactory.getLogger(EntryHandler.class));
+  private static final int STATE_ENDED = 1;
+  private static final int STATE_FULL = 2;
+
+  /** How long a closing connection has to take its last replies. */
+  private static final long LINGER_SECONDS = 10;
+
+  private final Replica replica;
+  private final Channel channel;
+  private final NettyServerCnxn cnxn;
+  private final Notices notices;
+  private final ByteQueue fromClient = new ByteQueue();
+  private final ReplyBacklog replies = new ReplyBacklog();
+  private final Runnable scheduledPump = this::runScheduledPump;
+
+  @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
+  private ChannelHandlerContext ctx;
+
+  private @Nullable CompletableFuture<EnclavePool.Slot> seat;
+  private @Nullable EntrySession session;
+  private @Nullable Future<?> linger;
+  private boolean scheduled;
+  private boolean woken;
+  private boolean enclaveFull;
+  private boolean zooKeeperClosed;
+  private boolean ended;
+
+  EntryHandler(Replica replica, Channel channel, NettyServerCnxn cnxn) {
+    this.replica = replica;
+    this.channel = channel;
+    this.cnxn = cnxn;
+    this.notices = new Notices(replica, cnxn);
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext ctx) {
+    this.ctx = ctx;
+    replica.connections.add(this);
+    takeSeat();
+  }
+
+  /** Calls the enclave soon, even with nothing to pass. Any thread may ask. */
+  void wake() {
+    channel
+        .eventLoop()
+        .execute(
+            () -> {
+              woken = true;
+              pump();
+            });
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext ctx, Object message) {
+    fromClient.add((ByteBuf) message);
+    if (ended) {
+      fromClient.clear();
+    } else if (fromClient.bytes() >= EntrySession.CLIENT_BYTES) {
+      updateReading();
+    }
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext ctx) {
+    pump();
+  }
+
+  @Override
+  public void write(ChannelHandlerContext ctx, Object message, ChannelPromise promise) {
+    if (ended) {
+      ((ByteBuf) message).release();
+    } else if (!replies.add((ByteBuf) message)) {
+      LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
+      replica.metrics.droppedConnections.increment();
+      abort();
+    }
+    // ZooKeeper waits for this only to close, and close() waits for the queue.
+    promise.trySuccess();
+  }
+
+  @Override
+  public void flush(ChannelHandlerContext ctx) {
+    // ZooKeeper flushes each reply. Those already on their way to this loop join the same ecall.
+    pumpSoon();
+  }
+
+  @Override
+  public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
+    channel.closeFuture().addListener(closed -> promise.trySuccess());
+    if (session == null && !ended) {
+      abort();
+    } else if (!ended) {
+      zooKeeperClosed = true;
+      limitLinger();
+      pumpSoon();
+    }
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext ctx) {
+    pumpSoon();
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
+    // ZooKeeper's throttle sets autoRead as if it were alone.
+    ctx.fireUserEventTriggered(event);
+    updateReading();
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext ctx) {
+    end();
+    if (linger != null) {
+      linger.cancel(false);
+    }
+    ctx.fireChannelInactive();
+  }
+
+  private void takeSeat() {
+    seat = replica.pool.take(channel.eventLoop());
+    if (seat == null) {
+      LOG.warn(
+          "Refusing {}: all enclaves are in use. Raise securekeeper.maxEnclaves or"
+              + " securekeeper.clientsPerEnclave",
+          channel.remoteAddress());
+      replica.metrics.refusedConnections.increment();
+      abort();
+    } else {
+      seat.thenAcceptAsync(this::sitDown, channel.eventLoop());
+    }
+  }
+
+  private void sitDown(EnclavePool.Slot slot) {
+    EntrySession opening = new EntrySession(replica, slot);
+    if (ended) {
+      opening.close();
+      return;
+    }
+    try {
+      opening.open();
+    } catch (EnclaveException e) {
+      opening.close();
+      if (e.fault() == Fault.DEAD) {
+        takeSeat();
+      } else {
+        abort();
+      }
+      return;
+    }
+    session = opening;
+    pump();
+  }
+
+  private void pumpSoon() {
+    if (!scheduled && !ended) {
+      scheduled = true;
+      ctx.executor().execute(scheduledPump);
+    }
+  }
+
+  private void runScheduledPump() {
+    scheduled = false;
+    pump();
+  }
+
+  private boolean hasWork() {
+    return woken
+        || !fromClient.isEmpty()
+        || (replies.isEmpty() ? zooKeeperClosed : channel.isWritable());
+  }
+
+  private void pump() {
+    if (replica.refusal() != null && !ended) {
+      abort();
+    }
+    if (session == null || !hasWork()) {
+      return;
+    }
+    woken = false;
+    try {
+      deliver(session.pump(fromClient, replies, channel.isWritable(), zooKeeperClosed));
+    } catch (RuntimeException e) {
+      abort();
+      if (!(e instanceof EnclaveException)) {
+        throw e;
+      }
+    }
+    updateReading();
+    if (hasWork()) {
+      pumpSoon();
+    }
+  }
+
+  private void deliver(ByteBuf output) {
+    int state;
+    ByteBuf toZooKeeper;
+    ByteBuf toClient;
+    try {
+      state = output.readInt();
+      toZooKeeper = copyField(output);
+      toClient = copyField(output);
+      notices.handle(output);
+    } finally {
+      output.release();
+    }
+    enclaveFull = (state & STATE_FULL) != 0;
+    if (toClient.isReadable()) {
+      ctx.writeAndFlush(toClient);
+    }
+    if (toZooKeeper.isReadable() && !zooKeeperClosed) {
+      ctx.fireChannelRead(toZooKeeper);
+    } else {
+      toZooKeeper.release();
+    }
+    if ((state & STATE_ENDED) != 0) {
+      end();
+      limitLinger();
+      ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> ctx.close());
+    }
+  }
+
+  /** The socket and ZooKeeper may both keep what they get, and the output buffer is shared. */
+  private ByteBuf copyField(ByteBuf output) {
+    int length = output.readInt();
+    return length == 0
+        ? Unpooled.EMPTY_BUFFER
+        : ctx.alloc().directBuffer(length).writeBytes(output, length);
+  }
+
+  private void updateReading() {
+    boolean read =
+        !ended
+            && !enclaveFull
+            && !replies.isBehind()
+            && fromClient.bytes() < EntrySession.CLIENT_BYTES
+            && (cnxn.getInterestOps() & SelectionKey.OP_READ) != 0;
+    if (read != channel.config().isAutoRead()) {
+      channel.config().setAutoRead(read);
+    }
+  }
+
+  private void limitLinger() {
+    if (linger == null && channel.isActive()) {
+      linger = ctx.executor().schedule(this::abort, LINGER_SECONDS, SECONDS);
+    }
+  }
+
+  private void abort() {
+    end();
+    ctx.close();
+  }
+
+  private void end() {
+    if (ended) {
+      return;
+    }
+    ended = true;
+    replica.connections.remove(this);
+    fromClient.clear();
+    replies.clear();
+    if (seat != null) {
+      seat.cancel(false);
+    }
+    if (session != null) {
+      if (!notices.identified()) {
+        replica.metrics.handshakeFailures.increment();
+      }
+      session.close();
+      session = null;
+    }
+  }
+}

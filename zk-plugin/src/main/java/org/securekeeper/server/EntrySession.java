@@ -1,0 +1,121 @@
+package org.securekeeper.server;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.util.concurrent.FastThreadLocal;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.enclave.Fault;
+import org.securekeeper.enclave.Op;
+import org.slf4j.LoggerFactory;
+
+/** One connection's seat in an entry enclave, and the three calls that it makes there. */
+final class EntrySession {
+  private static final SparingLog LOG = new SparingLog(LoggerFactory.getLogger(EntrySession.class));
+
+  /** The most that one call takes from the client, and so the most worth reading ahead. */
+  static final int CLIENT_BYTES = 128 << 10;
+
+  private static final int INPUT_BYTES = 256 << 10;
+  private static final int OUTPUT_BYTES = 384 << 10;
+  private static final int ZOOKEEPER_CLOSED = 1;
+
+  /** An event loop makes one call at a time, so all its connections share two buffers. */
+  private record Buffers(ByteBuf input, ByteBuf output) {}
+
+  private static final FastThreadLocal<Buffers> BUFFERS =
+      new FastThreadLocal<>() {
+        @Override
+        protected Buffers initialValue() {
+          return new Buffers(
+              Unpooled.directBuffer(INPUT_BYTES, INPUT_BYTES),
+              Unpooled.directBuffer(OUTPUT_BYTES, OUTPUT_BYTES));
+        }
+
+        @Override
+        protected void onRemoval(Buffers buffers) {
+          buffers.input.release();
+          buffers.output.release();
+        }
+      };
+
+  private final Replica replica;
+  private final EnclavePool.Slot slot;
+  private boolean open;
+  private int id;
+
+  EntrySession(Replica replica, EnclavePool.Slot slot) {
+    this.replica = replica;
+    this.slot = slot;
+  }
+
+  void open() {
+    ByteBuf output =
+        call(Op.OPEN, input().writeLong(now()).writeInt(replica.limits.plaintextFrame()));
+    id = output.readInt();
+    open = true;
+    output.release();
+  }
+
+  /**
+   * Passes what is ready, up to a bound, through the enclave.
+   *
+   * @param takeReplies false while the socket has no room for them
+   * @return the enclave's output, to be released before this thread's next call
+   */
+  ByteBuf pump(
+      ByteQueue fromClient, ReplyBacklog replies, boolean takeReplies, boolean zooKeeperClosed) {
+    ByteBuf input = input().writeInt(id).writeInt(0).writeLong(now());
+    input.writeInt((int) Math.min(fromClient.bytes(), CLIENT_BYTES));
+    fromClient.moveTo(input, CLIENT_BYTES);
+    if (takeReplies && !replies.isEmpty()) {
+      replica.metrics.replies.add(replies.moveTo(input, input.writableBytes()));
+      replica.metrics.replyBatches.increment();
+    }
+    if (zooKeeperClosed && replies.isEmpty()) {
+      input.setInt(Integer.BYTES, ZOOKEEPER_CLOSED);
+    }
+    return call(Op.PUMP, input);
+  }
+
+  /** Wipes the session and gives the seat back. An enclave that does not wipe is destroyed. */
+  void close() {
+    try {
+      if (open) {
+        call(Op.CLOSE, input().writeInt(id)).release();
+      }
+    } catch (EnclaveException e) {
+      discard(e);
+    } finally {
+      replica.pool.giveBack(slot);
+    }
+  }
+
+  private ByteBuf call(Op op, ByteBuf input) {
+    try {
+      return slot.enclave.call(op, input, BUFFERS.get().output);
+    } catch (EnclaveException e) {
+      if (e.fault() != Fault.EXPIRED) {
+        discard(e);
+      }
+      throw e;
+    }
+  }
+
+  private void discard(EnclaveException cause) {
+    if (replica.pool.discard(slot)) {
+      replica.metrics.enclaveDeaths.increment();
+      LOG.warn("Replacing an entry enclave; its clients will reconnect. {}", cause.getMessage());
+      if (replica.settings.clientsPerEnclave() > 1) {
+        replica.wakeConnections();
+      }
+    }
+  }
+
+  private static ByteBuf input() {
+    return BUFFERS.get().input.clear();
+  }
+
+  private static long now() {
+    return System.currentTimeMillis() / 1000;
+  }
+}

@@ -1,0 +1,45 @@
+package org.securekeeper.server;
+
+import org.apache.jute.BinaryInputArchive;
+
+/**
+ * Ciphertext is longer than what it hides. So the user's {@code jute.maxbuffer} is enforced by the
+ * enclave on plaintext, and ZooKeeper behind it runs with a larger one.
+ *
+ * @param plaintextFrame the user's limit
+ */
+record FrameLimits(int plaintextFrame) {
+  private static final String MAX_BUFFER = "jute.maxbuffer";
+  private static final String EXTRA_SIZE = "zookeeper.jute.maxbuffer.extrasize";
+  private static final int STOCK_DEFAULT = 0xfffff;
+
+  /** The worst growth of a request: {@code /a} is stored in 45 bytes. */
+  private static final int GROWTH = 24;
+
+  /** Reads the user's limit and raises ZooKeeper's. Call it once, before any record is read. */
+  static FrameLimits raise() {
+    int user = Integer.getInteger(MAX_BUFFER, STOCK_DEFAULT);
+    if (user < 1024) {
+      throw new StartupException(MAX_BUFFER + " is " + user + ": set it to 1024 or more");
+    }
+    int inner = grown(Math.max(user, STOCK_DEFAULT));
+    int extra = Math.max(inner, grown(Integer.getInteger(EXTRA_SIZE, 0)));
+    System.setProperty(MAX_BUFFER, Integer.toString(inner));
+    System.setProperty(EXTRA_SIZE, Integer.toString(extra));
+    if (BinaryInputArchive.maxBuffer != inner) {
+      throw new StartupException(
+          "ZooKeeper read jute.maxbuffer before SecureKeeper could raise it: run the server in a"
+              + " JVM of its own");
+    }
+    return new FrameLimits(user);
+  }
+
+  /** The stored bytes that the ephemeral paths of one session may take. */
+  int ephemeralBytes() {
+    return grown(plaintextFrame);
+  }
+
+  private static int grown(int size) {
+    return (int) Math.max(0, Math.min((long) size * GROWTH, Integer.MAX_VALUE / 2));
+  }
+}

@@ -1,0 +1,99 @@
+package org.securekeeper.server;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.Enclave;
+import org.securekeeper.enclave.Op;
+
+/** An enclave that catches up with the replica's bundle before each call. */
+final class KeyedEnclave implements AutoCloseable {
+  private static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
+  private static final int SMALL_OUTPUT = 2048;
+
+  private final Enclave enclave;
+  private final Supplier<@Nullable Bundle> current;
+  private final LongAdder ecalls;
+  private @Nullable Bundle loaded;
+
+  KeyedEnclave(Enclave enclave, Supplier<@Nullable Bundle> current, LongAdder ecalls) {
+    this.enclave = enclave;
+    this.current = current;
+    this.ecalls = ecalls;
+  }
+
+  /**
+   * Makes one call. Both buffers are direct, and stay the caller's.
+   *
+   * @return the output, to be released: {@code scratch} where it fits, else a new buffer
+   */
+  synchronized ByteBuf call(Op op, ByteBuf input, ByteBuf scratch) {
+    catchUp();
+    int length =
+        ecall(
+            op,
+            input.internalNioBuffer(input.readerIndex(), input.readableBytes()),
+            scratch.internalNioBuffer(0, scratch.capacity()));
+    if (length <= scratch.capacity()) {
+      return scratch.setIndex(0, length).retain();
+    }
+    ByteBuf larger = ByteBufAllocator.DEFAULT.directBuffer(length);
+    try {
+      ecall(Op.FETCH, NOTHING, larger.internalNioBuffer(0, length));
+      return larger.writerIndex(length).retain();
+    } finally {
+      larger.release();
+    }
+  }
+
+  /** Makes one call off the hot path. Releases the input; the caller releases the output. */
+  ByteBuf call(Op op, ByteBuf input) {
+    ByteBuf scratch = ByteBufAllocator.DEFAULT.directBuffer(SMALL_OUTPUT);
+    try {
+      return call(op, input, scratch);
+    } finally {
+      scratch.release();
+      input.release();
+    }
+  }
+
+  /** A buffer for {@link #call(Op, ByteBuf)}. */
+  static ByteBuf input(int size) {
+    return ByteBufAllocator.DEFAULT.directBuffer(size);
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Comparing sealed files by content would read them.
+  synchronized void catchUp() {
+    Bundle bundle = current.get();
+    if (bundle == loaded || bundle == null) {
+      return;
+    }
+    if (loaded == null || loaded.sealed != bundle.sealed) {
+      ecall(Op.LOAD, bundle.sealed, NOTHING);
+    }
+    if (!bundle.dismissed.isEmpty()) {
+      ByteBuf epochs = input(Integer.BYTES * (1 + bundle.dismissed.size()));
+      try {
+        epochs.writeInt(bundle.dismissed.size());
+        bundle.dismissed.forEach(epochs::writeInt);
+        ecall(Op.DISMISS, epochs.nioBuffer(), NOTHING);
+      } finally {
+        epochs.release();
+      }
+    }
+    loaded = bundle;
+  }
+
+  private int ecall(Op op, ByteBuffer input, ByteBuffer output) {
+    ecalls.increment();
+    return enclave.call(op, input, output);
+  }
+
+  @Override
+  public void close() {
+    enclave.close();
+  }
+}
