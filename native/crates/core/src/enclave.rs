@@ -1,0 +1,211 @@
+//! Every call that the host can make. It may make them with any bytes, in any order.
+
+use crate::bundle::Bundle;
+use crate::format::name::Place;
+use crate::format::sequential;
+use crate::jute::{Reader, Writer};
+use crate::provision::Attestation;
+use crate::session::{Input, Scratch, Session, trim};
+use crate::{Fault, Platform};
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+/// The operations, as `docs/enclave-interface.md` gives them.
+pub mod op {
+    pub const FETCH: u32 = 0;
+    pub const ATTEST: u32 = 1;
+    pub const INSTALL: u32 = 2;
+    pub const LOAD: u32 = 3;
+    pub const OPEN: u32 = 4;
+    pub const PUMP: u32 = 5;
+    pub const CLOSE: u32 = 6;
+    pub const NUMBER: u32 = 7;
+    pub const RECOGNIZE: u32 = 8;
+    pub const DISMISS: u32 = 9;
+}
+
+const MAX_SESSIONS: usize = 4096;
+const MAX_DISMISSED: usize = 1024;
+
+/// The longest input of an operation. A boundary checks this before it copies the input in.
+pub const fn max_input(operation: u32) -> usize {
+    match operation {
+        op::PUMP => 512 << 10,
+        _ => 32 << 20,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Entry,
+    Counter,
+}
+
+pub struct Enclave<P> {
+    platform: P,
+    attestation: Option<Attestation>,
+    bundle: Option<Bundle>,
+    role: Option<Role>,
+    sessions: BTreeMap<u32, Box<Session>>,
+    last_session: u32,
+    scratch: Scratch,
+    /// The only bytes that leave the enclave.
+    output: Vec<u8>,
+}
+
+impl<P: Platform> Enclave<P> {
+    pub fn new(platform: P) -> Self {
+        Self {
+            platform,
+            attestation: None,
+            bundle: None,
+            role: None,
+            sessions: BTreeMap::new(),
+            last_session: 0,
+            scratch: Scratch::default(),
+            output: Vec::new(),
+        }
+    }
+
+    /// Runs one operation on input that the host can no longer change.
+    pub fn call(&mut self, operation: u32, input: &[u8]) -> Result<&[u8], Fault> {
+        if operation == op::FETCH {
+            return Ok(&self.output);
+        }
+        // The output is stored only once it is whole, so FETCH never finds half of one.
+        let mut out = core::mem::take(&mut self.output);
+        out.clear();
+        trim(&mut out);
+        if input.len() > max_input(operation) {
+            return Err(Fault::Malformed);
+        }
+        let input = &mut Reader::new(input);
+        match operation {
+            op::ATTEST => self.attest(input, &mut out),
+            op::INSTALL => self.install(input, &mut out),
+            op::LOAD => self.load(input, &mut out),
+            op::OPEN => self.open(input, &mut out),
+            op::PUMP => self.pump(input, &mut out),
+            op::CLOSE => self.close(input),
+            op::NUMBER => self.number(input, &mut out),
+            op::RECOGNIZE => self.recognize(input, &mut out),
+            op::DISMISS => self.dismiss(input),
+            _ => Err(Fault::Malformed),
+        }?;
+        self.output = out;
+        Ok(&self.output)
+    }
+
+    fn attest(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        self.attestation = Some(Attestation::begin(&self.platform, input, out)?);
+        Ok(())
+    }
+
+    fn install(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let granted = self.attestation.as_ref().ok_or(Fault::Order)?.open(input)?;
+        let bundle = Bundle::parse(&granted.state).map_err(|_| Fault::Bundle)?;
+        if bundle.keys.cluster_id != granted.cluster_id {
+            return Err(Fault::Foreign);
+        }
+        *out = self.platform.seal(&granted.state)?;
+        self.adopt(bundle)?;
+        // The HPKE key opens one bundle, so a recorded grant is of no use later.
+        self.attestation = None;
+        Ok(())
+    }
+
+    fn load(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let state = self.platform.unseal(input.rest())?;
+        let bundle = Bundle::parse(&state).map_err(|_| Fault::Bundle)?;
+        bundle.write_status(out);
+        self.adopt(bundle)
+    }
+
+    fn adopt(&mut self, bundle: Bundle) -> Result<(), Fault> {
+        if let Some(held) = &self.bundle {
+            bundle.check_follows(held)?;
+        }
+        self.bundle = Some(bundle);
+        // New keys never serve a client that only the old bundle let in.
+        self.sessions
+            .values_mut()
+            .for_each(|session| session.forget_client());
+        Ok(())
+    }
+
+    fn open(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let (now, max_frame) = (input.i64()?, input.u32()?);
+        input.finish()?;
+        let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
+        take_role(&mut self.role, Role::Entry)?;
+        bundle.tick(now)?;
+        if self.sessions.len() == MAX_SESSIONS {
+            return Err(Fault::Full);
+        }
+        let session = Box::new(Session::new(bundle, max_frame as usize)?);
+        // Numbers stay positive as an `i32`, and come round again only after 2^31 sessions.
+        loop {
+            self.last_session = self.last_session % i32::MAX as u32 + 1;
+            if !self.sessions.contains_key(&self.last_session) {
+                break;
+            }
+        }
+        self.sessions.insert(self.last_session, session);
+        out.put_u32(self.last_session);
+        Ok(())
+    }
+
+    fn pump(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let id = input.u32()?;
+        let input = Input {
+            server_closed: input.flag()?,
+            now: input.i64()?,
+            from_client: input.bytes()?,
+            from_server: input.rest(),
+        };
+        let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
+        let session = self.sessions.get_mut(&id).ok_or(Fault::Order)?;
+        session.pump(bundle, &input, &mut self.scratch, out);
+        Ok(())
+    }
+
+    fn close(&mut self, input: &mut Reader) -> Result<(), Fault> {
+        let id = input.u32()?;
+        input.finish()?;
+        self.sessions.remove(&id).ok_or(Fault::Order)?;
+        self.scratch = Scratch::default();
+        Ok(())
+    }
+
+    fn number(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
+        take_role(&mut self.role, Role::Counter)?;
+        sequential::finish(&bundle.keys, input.i32()?, input.rest(), out)
+    }
+
+    fn recognize(&self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let names = &self.bundle.as_ref().ok_or(Fault::Order)?.keys.names;
+        let child = names.decode_child(&Place::ROOT, input.rest());
+        out.put_i32(child.is_ok_and(|(_, place)| !place.is_plain()).into());
+        Ok(())
+    }
+
+    fn dismiss(&mut self, input: &mut Reader) -> Result<(), Fault> {
+        let epochs = input.list(Reader::u32)?;
+        input.finish()?;
+        if epochs.len() > MAX_DISMISSED {
+            return Err(Fault::Malformed);
+        }
+        self.bundle.as_mut().ok_or(Fault::Order)?.dismissed = epochs;
+        Ok(())
+    }
+}
+
+fn take_role(role: &mut Option<Role>, wanted: Role) -> Result<(), Fault> {
+    if *role.get_or_insert(wanted) == wanted {
+        Ok(())
+    } else {
+        Err(Fault::Role)
+    }
+}

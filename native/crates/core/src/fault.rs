@@ -1,0 +1,50 @@
+//! The two ways to fail: a call is refused, or one session ends. Neither can carry user data.
+
+use crate::jute::Malformed;
+
+/// Why the enclave refused a call. The numbers are part of the interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Fault {
+    Malformed = -1,
+    Order = -2,
+    Role = -3,
+    Signature = -4,
+    Foreign = -5,
+    Stale = -6,
+    Seal = -7,
+    Bundle = -8,
+    Expired = -9,
+    Full = -10,
+    Pending = -11,
+    Epoch = -12,
+    Platform = -13,
+    /// For the boundary around the core: an earlier call panicked.
+    Dead = -100,
+    /// For the boundary around the core: a bad pointer, or a second thread.
+    Boundary = -101,
+}
+
+impl From<Malformed> for Fault {
+    fn from(_: Malformed) -> Self {
+        Self::Malformed
+    }
+}
+
+/// Why a session ends, by whose doing. The host logs the sentence, so it is a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    Orderly,
+    Client(&'static str),
+    Host(&'static str),
+    Owner(&'static str),
+}
+
+impl End {
+    pub(crate) fn reason(self) -> &'static str {
+        match self {
+            Self::Orderly => "",
+            Self::Client(reason) | Self::Host(reason) | Self::Owner(reason) => reason,
+        }
+    }
+}

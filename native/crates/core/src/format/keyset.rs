@@ -1,0 +1,110 @@
+//! The cluster's storage keys, derived from the owner's secrets.
+
+use super::credential::Credentials;
+use super::name::Names;
+use crate::jute::{Malformed, Reader};
+use aes_siv::KeyInit;
+use alloc::collections::BTreeMap;
+use ring::hkdf;
+use xaes_256_gcm::Xaes256Gcm;
+use zeroize::Zeroizing;
+
+pub struct Keyset {
+    pub cluster_id: [u8; 16],
+    pub names: Names,
+    pub credentials: Credentials,
+    write_epoch: u32,
+    /// Epochs pile up over the years and most are rarely read, so only the secrets are kept.
+    secrets: BTreeMap<u32, Zeroizing<[u8; 32]>>,
+    /// The write epoch's payload key, whose schedule nearly every call needs.
+    current: Xaes256Gcm,
+}
+
+/// The two keys of an epoch. What is sealed for one purpose never opens for the other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Payload = 1,
+    Pending = 2,
+}
+
+impl Keyset {
+    pub fn parse(encoded: &[u8]) -> Result<Self, Malformed> {
+        let mut input = Reader::new(encoded);
+        let cluster_id = *input.fixed()?;
+        let name_secret = Secret::new(&cluster_id, input.fixed()?);
+        let write_epoch = input.u32()?;
+        let mut secrets = BTreeMap::new();
+        for _ in 0..input.count()? {
+            let (epoch, secret) = (input.u32()?, Zeroizing::new(*input.fixed()?));
+            if epoch == 0 || secrets.insert(epoch, secret).is_some() {
+                return Err(Malformed);
+            }
+        }
+        input.finish()?;
+        let secret = secrets.get(&write_epoch).ok_or(Malformed)?;
+        Ok(Self {
+            current: cipher(&cluster_id, secret, Purpose::Payload, write_epoch),
+            names: Names::new(&name_secret),
+            credentials: Credentials::new(&name_secret),
+            cluster_id,
+            write_epoch,
+            secrets,
+        })
+    }
+
+    pub fn write_epoch(&self) -> u32 {
+        self.write_epoch
+    }
+
+    /// In rising order.
+    pub fn epochs(&self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator {
+        self.secrets.keys().copied()
+    }
+
+    /// Runs `work` with one of an epoch's keys, if the keyset has that epoch.
+    pub(super) fn with_key<T>(
+        &self,
+        purpose: Purpose,
+        epoch: u32,
+        work: impl FnOnce(&Xaes256Gcm) -> T,
+    ) -> Option<T> {
+        if purpose == Purpose::Payload && epoch == self.write_epoch {
+            return Some(work(&self.current));
+        }
+        let secret = self.secrets.get(&epoch)?;
+        Some(work(&cipher(&self.cluster_id, secret, purpose, epoch)))
+    }
+}
+
+fn cipher(cluster_id: &[u8; 16], secret: &[u8; 32], purpose: Purpose, epoch: u32) -> Xaes256Gcm {
+    let label: &[u8] = match purpose {
+        Purpose::Payload => b"payload",
+        Purpose::Pending => b"pending",
+    };
+    let key = Secret::new(cluster_id, secret).derive::<32>(label, &epoch.to_be_bytes());
+    Xaes256Gcm::new((&*key).into())
+}
+
+/// One of the owner's secrets, bound to the cluster.
+pub(super) struct Secret(hkdf::Prk);
+
+impl Secret {
+    fn new(cluster_id: &[u8; 16], secret: &[u8; 32]) -> Self {
+        Self(hkdf::Salt::new(hkdf::HKDF_SHA256, cluster_id).extract(secret))
+    }
+
+    pub(super) fn derive<const N: usize>(&self, label: &[u8], suffix: &[u8]) -> Zeroizing<[u8; N]> {
+        struct Length(usize);
+        impl hkdf::KeyType for Length {
+            fn len(&self) -> usize {
+                self.0
+            }
+        }
+        let mut key = Zeroizing::new([0; N]);
+        self.0
+            .expand(&[b"securekeeper 1 ", label, suffix], Length(N))
+            .and_then(|output| output.fill(&mut *key))
+            .expect("HKDF gives a key of this length");
+        key
+    }
+}

@@ -1,0 +1,18 @@
+//! Stored format 1, which `docs/stored-format.md` gives byte by byte.
+
+pub mod credential;
+pub mod envelope;
+pub mod keyset;
+pub mod name;
+pub mod path;
+pub mod sequential;
+
+pub use keyset::Keyset;
+pub use path::{PlainPath, StoredPath};
+
+/// The first byte of a stored name or payload.
+const VERSION: u8 = 1;
+
+/// Stored bytes failed their check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Damaged;

@@ -1,0 +1,31 @@
+//! SecureKeeper's trusted core. It does no I/O: the host hands it bytes and gets bytes back.
+//!
+//! A good order of reading:
+//!
+//! 1. `enclave`: every call that the host can make.
+//! 2. `provision` and `bundle`: how keys arrive.
+//! 3. `session` and `tls`: one client's connection.
+//! 4. `protocol`: what happens to each request and reply, starting from the table in `opcode`.
+//! 5. [`format`]: what the host stores. [`policy`]: who may see it.
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod bundle;
+mod enclave;
+mod fault;
+pub mod format;
+pub mod jute;
+mod notice;
+mod platform;
+pub mod policy;
+mod protocol;
+mod provision;
+mod random;
+mod session;
+mod tls;
+
+pub use enclave::{Enclave, max_input, op};
+pub use fault::Fault;
+pub use platform::{Platform, ProofKind};

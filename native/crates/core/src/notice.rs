@@ -1,0 +1,71 @@
+//! What the enclave tells the host about a session. Nothing here takes a plaintext type.
+
+use crate::fault::End;
+use crate::format::StoredPath;
+use crate::jute::Writer;
+use alloc::vec::Vec;
+
+const IDENTITY: i32 = 1;
+const ENDED: i32 = 2;
+const DAMAGED: i32 = 3;
+const DENIED: i32 = 4;
+const UNKNOWN_EPOCH: i32 = 5;
+
+const MAX_PATH: usize = 4096;
+/// Past this many bytes in one call, damage is counted without its path.
+const MAX_DETAIL: usize = 16 * MAX_PATH;
+
+#[derive(Default)]
+pub(crate) struct Notices(Vec<u8>);
+
+impl Notices {
+    pub(crate) fn identity(&mut self, mapped: &str) {
+        self.add(IDENTITY, mapped.as_bytes());
+    }
+
+    pub(crate) fn ended(&mut self, end: End) {
+        self.add(ENDED, end.reason().as_bytes());
+    }
+
+    /// Damage at a node that the client asked for, or at what the host called one of its children.
+    pub(crate) fn damaged(&mut self, node: impl FnOnce() -> StoredPath, child: Option<&[u8]>) {
+        if self.0.len() > MAX_DETAIL {
+            return self.add(DAMAGED, b"");
+        }
+        let mut path = Vec::from(node().as_str());
+        if let Some(child) = child {
+            if path != b"/" {
+                path.push(b'/');
+            }
+            path.put(child);
+        }
+        self.damaged_path(&path);
+    }
+
+    /// Damage in a path that came from the host.
+    pub(crate) fn damaged_path(&mut self, path: &[u8]) {
+        let room = if self.0.len() > MAX_DETAIL {
+            0
+        } else {
+            MAX_PATH
+        };
+        self.add(DAMAGED, &path[..path.len().min(room)]);
+    }
+
+    pub(crate) fn denied(&mut self) {
+        self.add(DENIED, b"");
+    }
+
+    pub(crate) fn unknown_epoch(&mut self, epoch: u32) {
+        self.add(UNKNOWN_EPOCH, &epoch.to_be_bytes());
+    }
+
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    fn add(&mut self, kind: i32, detail: &[u8]) {
+        self.0.put_i32(kind);
+        self.0.put_bytes(detail);
+    }
+}

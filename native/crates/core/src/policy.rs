@@ -1,0 +1,175 @@
+//! The owner's policy: who may do what under which path, and how payloads are padded.
+//! A decision costs one hash look-up for each level of the path, however many rules there are.
+
+use crate::format::PlainPath;
+use crate::jute::{Malformed, Reader};
+use alloc::string::String;
+use alloc::sync::Arc;
+use hashbrown::HashMap;
+
+const MAX_PADDING: usize = 1 << 20;
+
+/// The SHA-256 of a CA's certificate.
+pub type CaId = [u8; 32];
+
+/// Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    #[default]
+    None,
+    /// The node lies on the way to a grant: the client may know that it exists.
+    See,
+    Read,
+    Write,
+}
+
+pub struct Policy {
+    restricted: bool,
+    clients: HashMap<(CaId, String), Rights>,
+    /// `None` for a path that only leads to a rule. A multiple of 0 means the next power of two.
+    padding: HashMap<String, Option<usize>>,
+}
+
+/// One principal's grants, with each path that leads to one.
+#[derive(Clone)]
+pub struct Rights(Arc<HashMap<String, Grant>>);
+
+#[derive(Clone, Copy, Default)]
+struct Grant {
+    subtree: Access,
+    leads_on: bool,
+}
+
+impl Policy {
+    pub fn parse(encoded: &[u8]) -> Result<Self, Malformed> {
+        let path = |input: &mut Reader| PlainPath::new(input.bytes()?).ok_or(Malformed);
+        let mut input = Reader::new(encoded);
+        let mut policy = Self {
+            restricted: input.flag()?,
+            clients: HashMap::new(),
+            padding: HashMap::new(),
+        };
+        for _ in 0..input.count()? {
+            let principal = (*input.fixed()?, input.string()?.into());
+            let rights = policy.clients.entry(principal).or_insert_with(Rights::none);
+            for _ in 0..input.count()? {
+                let (path, write) = (path(&mut input)?, input.flag()?);
+                rights.grant(&path, if write { Access::Write } else { Access::Read });
+            }
+        }
+        for _ in 0..input.count()? {
+            let (path, multiple) = (path(&mut input)?, input.u32()? as usize);
+            if multiple > MAX_PADDING {
+                return Err(Malformed);
+            }
+            for prefix in prefixes(path.as_str()) {
+                policy.padding.entry(prefix.into()).or_default();
+            }
+            policy.padding.insert(path.as_str().into(), Some(multiple));
+        }
+        input.finish()?;
+        Ok(policy)
+    }
+
+    pub fn is_restricted(&self) -> bool {
+        self.restricted
+    }
+
+    /// The rights of `subject` under the first of `cas` that the policy names it with.
+    pub fn rights(&self, cas: &[CaId], subject: &str) -> Rights {
+        if !self.restricted {
+            let mut all = Rights::none();
+            all.grant(&PlainPath::root(), Access::Write);
+            return all;
+        }
+        let named = cas
+            .iter()
+            .find_map(|ca| self.clients.get(&(*ca, String::from(subject))));
+        named.cloned().unwrap_or_else(Rights::none)
+    }
+
+    /// How many bytes to add to `length` bytes of data at `path`. The deepest rule wins.
+    pub fn padding(&self, path: &PlainPath, length: usize) -> usize {
+        let rule = prefixes(path.as_str())
+            .map_while(|prefix| self.padding.get(prefix))
+            .flatten()
+            .last();
+        // Empty data fills a block too, or it would stand out.
+        match rule {
+            None | Some(1) => 0,
+            Some(0) => length.next_power_of_two() - length,
+            Some(&multiple) => length.max(1).next_multiple_of(multiple) - length,
+        }
+    }
+}
+
+impl Rights {
+    fn none() -> Self {
+        Self(Arc::default())
+    }
+
+    fn grant(&mut self, path: &PlainPath, access: Access) {
+        let grants = Arc::make_mut(&mut self.0);
+        for prefix in prefixes(path.as_str()) {
+            let grant = grants.entry(prefix.into()).or_default();
+            if prefix == path.as_str() {
+                grant.subtree = grant.subtree.max(access);
+            } else {
+                grant.leads_on = true;
+            }
+        }
+    }
+
+    /// Whether a grant lies below `path`.
+    pub fn is_ancestor(&self, path: &PlainPath) -> bool {
+        self.0
+            .get(path.as_str())
+            .is_some_and(|grant| grant.leads_on)
+    }
+
+    pub fn access(&self, path: &PlainPath) -> Access {
+        // A quota node spells the path that it refers to, so it is as secret as that path.
+        // Changing a quota needs the right to write the quota tree as well.
+        let mut path = path.as_str();
+        let mut cap = Access::Write;
+        while let Some(referred) = below(path, "/zookeeper/quota") {
+            cap = cap.min(self.granted(path).max(Access::Read));
+            path = referred;
+        }
+        // Clients need these at start, and the host knows them anyway.
+        let public = match path {
+            "/" | "/zookeeper" => Access::See,
+            "/zookeeper/config" => Access::Read,
+            _ => Access::None,
+        };
+        self.granted(path).max(public).min(cap)
+    }
+
+    fn granted(&self, path: &str) -> Access {
+        let mut inherited = Access::None;
+        for prefix in prefixes(path) {
+            let Some(grant) = self.0.get(prefix) else {
+                return inherited;
+            };
+            inherited = inherited.max(grant.subtree);
+        }
+        // The path is in the table, so it is a grant or leads to one.
+        inherited.max(Access::See)
+    }
+}
+
+/// `/`, `/a` and `/a/b` for `/a/b`: whole chunks only.
+fn prefixes(path: &str) -> impl Iterator<Item = &str> {
+    let ancestors = path
+        .match_indices('/')
+        .map(move |(end, _)| &path[..end.max(1)]);
+    ancestors.chain((path.len() > 1).then_some(path))
+}
+
+/// `path` as seen from `top`, if it is `top` or lies under it.
+fn below<'a>(path: &'a str, top: &str) -> Option<&'a str> {
+    match path.strip_prefix(top)? {
+        "" => Some("/"),
+        rest => rest.starts_with('/').then_some(rest),
+    }
+}

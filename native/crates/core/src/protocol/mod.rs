@@ -1,0 +1,89 @@
+//! ZooKeeper's client protocol, translated in both directions. Every message is parsed and
+//! written anew, so nothing passes through by default.
+
+mod acl;
+mod connect;
+mod conversation;
+mod multi;
+mod opcode;
+mod pending;
+mod reply;
+mod request;
+mod result;
+mod step;
+mod target;
+
+pub(crate) use conversation::Conversation;
+
+use crate::bundle::Bundle;
+use crate::fault::End;
+use crate::jute::Malformed;
+use crate::notice::Notices;
+use crate::policy::Rights;
+use crate::tls::Principal;
+use alloc::vec::Vec;
+
+/// ZooKeeper's error codes that the enclave gives itself.
+mod code {
+    pub(super) const OK: i32 = 0;
+    pub(super) const RUNTIME_INCONSISTENCY: i32 = -2;
+    pub(super) const DATA_INCONSISTENCY: i32 = -3;
+    pub(super) const MARSHALLING_ERROR: i32 = -5;
+    pub(super) const UNIMPLEMENTED: i32 = -6;
+    pub(super) const BAD_ARGUMENTS: i32 = -8;
+    pub(super) const NO_NODE: i32 = -101;
+    pub(super) const NO_AUTH: i32 = -102;
+    pub(super) const NODE_EXISTS: i32 = -110;
+    pub(super) const AUTH_FAILED: i32 = -115;
+}
+
+/// The xids with a meaning of their own.
+mod xid {
+    pub(super) const EVENT: i32 = -1;
+    pub(super) const PING: i32 = -2;
+    pub(super) const AUTH: i32 = -4;
+}
+
+/// What one call's messages are translated under.
+pub(crate) struct Context<'a> {
+    pub(crate) bundle: &'a Bundle,
+    pub(crate) principal: &'a Principal,
+    pub(crate) rights: &'a Rights,
+    pub(crate) max_frame: usize,
+    pub(crate) notices: &'a mut Notices,
+    /// Room for one decrypted payload.
+    pub(crate) payload: &'a mut Vec<u8>,
+}
+
+impl Context<'_> {
+    /// The longest frame behind the enclave. A path of one-letter names grows the most: 22.5 times.
+    fn max_stored_frame(&self) -> usize {
+        24 * self.max_frame
+    }
+}
+
+/// A request that the enclave answers itself, with this error code.
+#[derive(Clone, Copy)]
+struct Refusal(i32);
+
+impl From<Malformed> for Refusal {
+    fn from(_: Malformed) -> Self {
+        Self(code::MARSHALLING_ERROR)
+    }
+}
+
+/// A reply that cannot go to the client as it is.
+enum Failure {
+    /// This one call fails, with this error code.
+    Call(i32),
+    Session(End),
+}
+
+const MALFORMED_REPLY: End = End::Host("a reply from ZooKeeper is malformed");
+const WRONG_REPLY: End = End::Host("a reply from ZooKeeper does not fit its request");
+
+impl From<Malformed> for Failure {
+    fn from(_: Malformed) -> Self {
+        Self::Session(MALFORMED_REPLY)
+    }
+}

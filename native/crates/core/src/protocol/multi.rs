@@ -1,0 +1,121 @@
+//! multi and multiRead: lists of the same steps that also stand alone.
+
+use super::opcode::{self, Scope, Shape, Treatment};
+use super::pending::Expected;
+use super::step::Step;
+use super::{Context, Failure, Refusal, WRONG_REPLY, code};
+use crate::jute::{Reader, Writer};
+use alloc::vec::Vec;
+
+/// A part of a multi, with its opcode. `None` was denied and not sent.
+pub(super) type Part = Option<(i32, Step)>;
+
+pub(super) fn request(
+    context: &mut Context,
+    scope: Scope,
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<Expected, Refusal> {
+    let start = out.len();
+    let mut parts = Vec::new();
+    loop {
+        let (opcode, done, _) = (input.i32()?, input.bool()?, input.i32()?);
+        if done {
+            break;
+        }
+        let Treatment::Node(node) = opcode::treatment(opcode, scope) else {
+            return Err(Refusal(code::MARSHALLING_ERROR));
+        };
+        let before = out.len();
+        put_header(opcode, -1, out);
+        let step = Step::translate(context, node, input, out)?.ok();
+        if step.is_none() {
+            context.notices.denied();
+            out.truncate(before);
+        }
+        parts.push(step.map(|step| (opcode, step)));
+        // Padding can make a short multi enormous.
+        if out.len() - start > context.max_stored_frame() {
+            return Err(Refusal(code::BAD_ARGUMENTS));
+        }
+    }
+    put_end(out);
+    // Reads fail one by one; writes fail together.
+    Ok(match parts.iter().position(Option::is_none) {
+        Some(denied) if scope == Scope::Multi => Expected::DeniedMulti {
+            parts: parts.len(),
+            denied,
+        },
+        _ => Expected::Multi(parts),
+    })
+}
+
+/// Returns how many bytes of padding the payloads had.
+pub(super) fn reply(
+    context: &mut Context,
+    parts: &[Part],
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<usize, Failure> {
+    let mut padding = 0;
+    for part in parts {
+        let Some((asked, step)) = part else {
+            put_error(code::NO_AUTH, out);
+            continue;
+        };
+        let (answered, done, _) = (input.i32()?, input.bool()?, input.i32()?);
+        let expected = if step.node.reply == Shape::CreatedStat {
+            opcode::CREATE2
+        } else {
+            *asked
+        };
+        if done || (answered != expected && answered != opcode::ERROR) {
+            return Err(Failure::Session(WRONG_REPLY));
+        }
+        if answered == opcode::ERROR {
+            put_error(input.i32()?, out);
+            continue;
+        }
+        let before = out.len();
+        put_header(answered, code::OK, out);
+        match step.finish(context, input, out) {
+            Ok(bytes) => padding += bytes,
+            Err(Failure::Call(error)) => {
+                out.truncate(before);
+                put_error(error, out);
+            }
+            Err(end) => return Err(end),
+        }
+    }
+    let (_, done, _) = (input.i32()?, input.bool()?, input.i32()?);
+    if !done {
+        return Err(Failure::Session(WRONG_REPLY));
+    }
+    put_end(out);
+    Ok(padding)
+}
+
+/// The reply that ZooKeeper would give if part `denied` had failed its ACL.
+pub(super) fn denial(parts: usize, denied: usize, out: &mut Vec<u8>) {
+    (0..denied).for_each(|_| put_error(code::OK, out));
+    put_error(code::NO_AUTH, out);
+    (denied + 1..parts).for_each(|_| put_error(code::RUNTIME_INCONSISTENCY, out));
+    put_end(out);
+}
+
+fn put_header(opcode: i32, error: i32, out: &mut Vec<u8>) {
+    out.put_i32(opcode);
+    out.push(0);
+    out.put_i32(error);
+}
+
+fn put_error(error: i32, out: &mut Vec<u8>) {
+    put_header(opcode::ERROR, error, out);
+    out.put_i32(error);
+}
+
+fn put_end(out: &mut Vec<u8>) {
+    out.put_i32(-1);
+    out.push(1);
+    out.put_i32(-1);
+}

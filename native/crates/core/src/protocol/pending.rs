@@ -1,0 +1,102 @@
+//! The requests that ZooKeeper has not answered yet. A reply is believed only as the answer to
+//! the oldest of them, and is checked against what that request said.
+
+use super::multi::Part;
+use super::step::Step;
+use super::xid;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+
+/// Past either limit the enclave takes no more requests until replies have come.
+const MAX_REQUESTS: usize = 2048;
+const MAX_BYTES: usize = 2 << 20;
+
+pub(super) enum Expected {
+    Step(Step),
+    Multi(Vec<Part>),
+    /// The session's ephemerals that start with this text.
+    Ephemerals(Vec<u8>),
+    WhoAmI,
+    Config,
+    Empty,
+    Ping,
+    Close,
+    Auth,
+    Sasl,
+    /// A create of an ancestor of a grant, sent as `exists`.
+    Ancestor,
+    /// The enclave's own answers. A ping went in the request's place: it keeps the reply in
+    /// order, supplies the zxid, and keeps the session alive.
+    Refused(i32),
+    DeniedMulti {
+        parts: usize,
+        denied: usize,
+    },
+}
+
+impl Expected {
+    pub(super) fn is_ping(&self) -> bool {
+        matches!(
+            self,
+            Self::Ping | Self::Refused(_) | Self::DeniedMulti { .. }
+        )
+    }
+}
+
+pub(super) struct Pending {
+    pub(super) client_xid: i32,
+    pub(super) expected: Expected,
+    sent_xid: i32,
+    size: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    ordered: VecDeque<Pending>,
+    /// ZooKeeper answers auth and SASL at once, ahead of the others.
+    immediate: VecDeque<Pending>,
+    bytes: usize,
+    last_xid: i32,
+}
+
+impl Queue {
+    /// Returns the xid for ZooKeeper. It is the enclave's own, so that no choice of the client's
+    /// can make one kind of reply pass for another.
+    pub(super) fn push(&mut self, client_xid: i32, expected: Expected, size: usize) -> i32 {
+        let sent_xid = match expected {
+            Expected::Auth => xid::AUTH,
+            _ if expected.is_ping() => xid::PING,
+            _ => {
+                self.last_xid = self.last_xid % i32::MAX + 1;
+                self.last_xid
+            }
+        };
+        let queue = match expected {
+            Expected::Auth | Expected::Sasl => &mut self.immediate,
+            _ => &mut self.ordered,
+        };
+        queue.push_back(Pending {
+            client_xid,
+            expected,
+            sent_xid,
+            size,
+        });
+        self.bytes += size;
+        sent_xid
+    }
+
+    /// The request that a reply with this xid answers, if it is that request's turn.
+    pub(super) fn pop(&mut self, xid: i32) -> Option<Pending> {
+        let due = |pending: &mut Pending| pending.sent_xid == xid;
+        let pending = self
+            .ordered
+            .pop_front_if(due)
+            .or_else(|| self.immediate.pop_front_if(due))?;
+        self.bytes -= pending.size;
+        Some(pending)
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.ordered.len() + self.immediate.len() >= MAX_REQUESTS || self.bytes >= MAX_BYTES
+    }
+}

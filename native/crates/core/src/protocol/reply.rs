@@ -1,0 +1,148 @@
+//! A reply or watch event from the host, on its way to the client.
+
+use super::pending::{Expected, Queue};
+use super::result::STAT;
+use super::{Context, Failure, MALFORMED_REPLY, acl, code, multi, xid};
+use crate::fault::End;
+use crate::format::PlainPath;
+use crate::jute::{Malformed, Reader, Writer};
+use crate::policy::Access;
+use alloc::vec::Vec;
+
+/// Appends one whole frame, or nothing.
+pub(super) fn translate(
+    context: &mut Context,
+    queue: &mut Queue,
+    frame: &[u8],
+    out: &mut Vec<u8>,
+) -> Result<(), End> {
+    let mut input = Reader::new(frame);
+    let (Ok(xid), Ok(zxid), Ok(error)) = (input.i32(), input.i64(), input.i32()) else {
+        return Err(MALFORMED_REPLY);
+    };
+    if xid == xid::EVENT {
+        return event(context, zxid, &mut input, out).map_err(|_| MALFORMED_REPLY);
+    }
+    let pending = queue.pop(xid).ok_or(End::Host(
+        "a reply from ZooKeeper answers no request, or comes out of turn",
+    ))?;
+
+    let start = out.len();
+    let length = out.slot();
+    out.put_i32(if matches!(pending.expected, Expected::Ping) {
+        xid::PING
+    } else {
+        pending.client_xid
+    });
+    out.put_i64(zxid);
+    let header = out.len();
+    out.put_i32(code::OK);
+    let translated = match (&pending.expected, error) {
+        (expected, code::OK) => body(context, expected, &mut input, out),
+        (Expected::Ancestor, code::NO_NODE) => {
+            context.notices.denied();
+            Err(Failure::Call(code::NO_AUTH))
+        }
+        (_, error) => Err(Failure::Call(error)),
+    };
+    match translated {
+        Ok(padding) => {
+            // Clients ignore what follows a reply. Without these zeros, the length of the TLS
+            // record would give away what the payload's padding hides.
+            let room = context.max_frame.saturating_sub(out.len() - start);
+            out.resize(out.len() + padding.min(room), 0);
+        }
+        Err(Failure::Call(error)) => {
+            out.truncate(header);
+            out.put_i32(error);
+        }
+        Err(Failure::Session(end)) => {
+            out.truncate(start);
+            return Err(end);
+        }
+    }
+    out.end_bytes(length);
+    if matches!(pending.expected, Expected::Close) {
+        Err(End::Orderly)
+    } else {
+        Ok(())
+    }
+}
+
+/// Returns how many bytes of padding the reply's payloads had.
+fn body(
+    context: &mut Context,
+    expected: &Expected,
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<usize, Failure> {
+    let mut padding = 0;
+    match expected {
+        Expected::Step(step) => padding = step.finish(context, input, out)?,
+        Expected::Multi(parts) => padding = multi::reply(context, parts, input, out)?,
+        Expected::Ephemerals(prefix) => ephemerals(context, prefix, input, out)?,
+        Expected::WhoAmI => acl::translate_who_am_i(context.bundle, input, out)?,
+        Expected::Config => {
+            out.put_nullable(input.nullable()?);
+            out.put(input.take(STAT)?);
+        }
+        Expected::Sasl => out.put_nullable(input.nullable()?),
+        Expected::Empty | Expected::Ping | Expected::Close | Expected::Auth => {}
+        Expected::Ancestor => return Err(Failure::Call(code::NODE_EXISTS)),
+        Expected::Refused(error) => return Err(Failure::Call(*error)),
+        Expected::DeniedMulti { parts, denied } => multi::denial(*parts, *denied, out),
+    }
+    input.finish()?;
+    Ok(padding)
+}
+
+fn ephemerals(
+    context: &mut Context,
+    prefix: &[u8],
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<(), Malformed> {
+    let (slot, mut shown) = (out.slot(), 0);
+    for _ in 0..input.count()? {
+        let path = reveal(context, input.bytes()?);
+        if let Some(path) = path.filter(|path| path.as_str().as_bytes().starts_with(prefix)) {
+            out.put_bytes(path.as_str().as_bytes());
+            shown += 1;
+        }
+    }
+    out.end_count(slot, shown);
+    Ok(())
+}
+
+fn event(
+    context: &mut Context,
+    zxid: i64,
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<(), Malformed> {
+    let (kind, state, stored) = (input.i32()?, input.i32()?, input.bytes()?);
+    input.finish()?;
+    if let Some(path) = reveal(context, stored) {
+        let length = out.slot();
+        out.put_i32(xid::EVENT);
+        out.put_i64(zxid);
+        out.put_i32(code::OK);
+        out.put_i32(kind);
+        out.put_i32(state);
+        out.put_bytes(path.as_str().as_bytes());
+        out.end_bytes(length);
+    }
+    Ok(())
+}
+
+/// Decodes a path of the host's choosing. It can choose any that it stores, so only the policy
+/// keeps a name from a client that it helps.
+fn reveal(context: &mut Context, stored: &[u8]) -> Option<PlainPath> {
+    match context.bundle.keys.names.decode(stored) {
+        Ok((path, _)) => (context.rights.access(&path) >= Access::See).then_some(path),
+        Err(_) => {
+            context.notices.damaged_path(stored);
+            None
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! A client's request, on its way to ZooKeeper.
+
+use super::opcode::{self, Body, Node, Scope, Treatment};
+use super::pending::{Expected, Queue};
+use super::step::{Denied, Step};
+use super::target::Kind;
+use super::{Context, Refusal, acl, code, multi};
+use crate::fault::End;
+use crate::format::PlainPath;
+use crate::jute::{Malformed, Reader, Writer};
+use crate::policy::Access;
+use alloc::vec::Vec;
+
+/// Appends exactly one frame: the translated request, or a ping if the enclave answers it.
+pub(super) fn translate(
+    context: &mut Context,
+    queue: &mut Queue,
+    frame: &[u8],
+    out: &mut Vec<u8>,
+) -> Result<(), End> {
+    let mut input = Reader::new(frame);
+    let (Ok(client_xid), Ok(mut opcode)) = (input.i32(), input.i32()) else {
+        return Err(End::Client("a request has no header"));
+    };
+    let length = out.slot();
+    let header = out.len();
+    out.put(&[0; 8]);
+
+    let expected = match body(context, &mut opcode, &mut input, out) {
+        Ok(_) if out.len() - header > context.max_stored_frame() => {
+            Expected::Refused(code::BAD_ARGUMENTS)
+        }
+        Ok(expected) => expected,
+        Err(Refusal(error)) => Expected::Refused(error),
+    };
+    if expected.is_ping() {
+        opcode = opcode::PING;
+        out.truncate(header + 8);
+    }
+    let xid = queue.push(client_xid, expected, frame.len());
+    out[header..header + 4].copy_from_slice(&xid.to_be_bytes());
+    out[header + 4..header + 8].copy_from_slice(&opcode.to_be_bytes());
+    out.end_bytes(length);
+    Ok(())
+}
+
+fn body(
+    context: &mut Context,
+    opcode: &mut i32,
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<Expected, Refusal> {
+    Ok(match opcode::treatment(*opcode, Scope::Alone) {
+        Treatment::Node(node) => return single(context, node, opcode, input, out),
+        Treatment::Multi(scope) => multi::request(context, scope, input, out)?,
+        Treatment::SetWatches(lists) => {
+            out.put_i64(input.i64()?);
+            (0..lists).try_for_each(|_| watches(context, input, out))?;
+            Expected::Empty
+        }
+        Treatment::GetEphemerals => {
+            let prefix = input.nullable()?.unwrap_or_default();
+            out.put_bytes(b"/");
+            // ZooKeeper takes a prefix that is blank, or `/` among blanks, to mean all.
+            let mut visible = prefix.iter().filter(|&&byte| byte > b' ');
+            let all = matches!((visible.next(), visible.next()), (None | Some(b'/'), None));
+            Expected::Ephemerals(if all { Vec::new() } else { prefix.into() })
+        }
+        Treatment::Auth => {
+            acl::translate_auth(context.bundle, input, out)?;
+            Expected::Auth
+        }
+        Treatment::Sasl if context.bundle.opens(b"sasl") => {
+            out.put_nullable(input.nullable()?);
+            Expected::Sasl
+        }
+        Treatment::Sasl => Expected::Refused(code::AUTH_FAILED),
+        Treatment::WhoAmI => Expected::WhoAmI,
+        Treatment::Reconfig => {
+            let config = PlainPath::new(b"/zookeeper/config").ok_or(Malformed)?;
+            if context.rights.access(&config) < Access::Write {
+                return Err(deny(context));
+            }
+            // The joining servers, the leaving ones, the new members; then the version.
+            for _ in 0..3 {
+                out.put_nullable(input.nullable()?);
+            }
+            out.put_i64(input.i64()?);
+            Expected::Config
+        }
+        Treatment::Ping => Expected::Ping,
+        Treatment::Close => Expected::Close,
+        Treatment::Refuse => Expected::Refused(code::UNIMPLEMENTED),
+    })
+}
+
+fn single(
+    context: &mut Context,
+    node: Node,
+    opcode: &mut i32,
+    input: &mut Reader,
+    out: &mut Vec<u8>,
+) -> Result<Expected, Refusal> {
+    match Step::translate(context, node, input, out)? {
+        Ok(step) => Ok(Expected::Step(step)),
+        // "Create parents if needed" counts on NodeExists for a parent that is there.
+        Err(Denied(target))
+            if node.body == Body::Create
+                && matches!(target.kind, Kind::Node)
+                && context.rights.is_ancestor(&target.path) =>
+        {
+            *opcode = opcode::EXISTS;
+            out.put_bytes(
+                target
+                    .stored(&context.bundle.keys.names)
+                    .as_str()
+                    .as_bytes(),
+            );
+            out.push(0);
+            Ok(Expected::Ancestor)
+        }
+        Err(_) => Err(deny(context)),
+    }
+}
+
+/// One list of paths to watch again, without those that the client could not have watched.
+fn watches(context: &mut Context, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Malformed> {
+    let (slot, mut kept) = (out.slot(), 0);
+    for _ in 0..input.count()? {
+        let path = PlainPath::new(input.bytes()?);
+        if let Some(path) = path.filter(|path| context.rights.access(path) >= Access::See) {
+            out.put_bytes(
+                context
+                    .bundle
+                    .keys
+                    .names
+                    .encode(&path)
+                    .0
+                    .as_str()
+                    .as_bytes(),
+            );
+            kept += 1;
+        }
+    }
+    out.end_count(slot, kept);
+    Ok(())
+}
+
+fn deny(context: &mut Context) -> Refusal {
+    context.notices.denied();
+    Refusal(code::NO_AUTH)
+}

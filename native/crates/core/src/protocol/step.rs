@@ -1,0 +1,116 @@
+//! A request on one path, alone or as part of a multi, on its way to ZooKeeper.
+
+use super::opcode::{Body, Node, Shape};
+use super::target::{Kind, Target};
+use super::{Context, acl};
+use crate::format::envelope::{self, Payload};
+use crate::format::sequential;
+use crate::jute::{Malformed, Reader, Writer};
+use alloc::vec::Vec;
+
+/// The create modes for which ZooKeeper appends a number.
+const SEQUENTIAL_MODES: [i32; 3] = [2, 3, 6];
+
+/// What is kept of the request, to check and translate its result.
+pub(super) struct Step {
+    pub(super) node: Node,
+    pub(super) target: Target,
+    /// The length of the data that the request writes.
+    pub(super) written: Option<usize>,
+    /// The path as the client spelt it, for a reply that repeats it.
+    pub(super) echo: Vec<u8>,
+}
+
+/// The policy refuses the request for this target.
+pub(super) struct Denied(pub(super) Target);
+
+impl Step {
+    /// Reads one request and, if the policy allows it, appends its translation.
+    pub(super) fn translate(
+        context: &mut Context,
+        node: Node,
+        input: &mut Reader,
+        out: &mut Vec<u8>,
+    ) -> Result<Result<Self, Denied>, Malformed> {
+        let asked = input.bytes()?;
+        let writes = matches!(node.body, Body::Create | Body::SetData);
+        let data = if writes { input.nullable()? } else { None };
+        let entries = match node.body {
+            Body::Create | Body::Acl => Some(acl::read(input)?),
+            Body::SetData | Body::Nothing => None,
+        };
+        // A create's mode, or the version that setData expects.
+        let number = if writes { Some(input.i32()?) } else { None };
+        let tail = input.take(node.tail)?;
+
+        let start = out.len();
+        let sequential = node.body == Body::Create
+            && number.is_some_and(|mode| SEQUENTIAL_MODES.contains(&mode));
+        let target = Target::write(&context.bundle.keys.names, asked, sequential, out);
+        if context.rights.access(&target.path) < node.needs {
+            // Not even the stored path leaves: it would tell a host that helps the client
+            // which ciphertext belongs to a guessed name.
+            out.truncate(start);
+            return Ok(Err(Denied(target)));
+        }
+
+        if writes {
+            let version = match (node.body, number) {
+                (Body::Create, _) => Some(0),
+                (_, Some(-1) | None) => None,
+                (_, Some(expected)) => Some(expected.wrapping_add(1)),
+            };
+            write_data(context, &target, data, version, out);
+        }
+        if let Some(entries) = entries {
+            acl::write_stored(context.bundle, &entries, out);
+        }
+        if let Some(number) = number {
+            out.put_i32(number);
+        }
+        out.put(tail);
+        Ok(Ok(Self {
+            node,
+            target,
+            written: writes.then(|| data.map_or(0, <[u8]>::len)),
+            echo: if node.reply == Shape::Echo {
+                asked.into()
+            } else {
+                Vec::new()
+            },
+        }))
+    }
+}
+
+fn write_data(
+    context: &Context,
+    target: &Target,
+    data: Option<&[u8]>,
+    version: Option<i32>,
+    out: &mut Vec<u8>,
+) {
+    let keys = &context.bundle.keys;
+    let padding = context
+        .bundle
+        .policy
+        .padding(&target.path, data.map_or(0, <[u8]>::len));
+    let payload = Payload {
+        data,
+        version,
+        padding,
+    };
+    match &target.kind {
+        Kind::Bad => out.put_nullable(None),
+        Kind::Node if target.place.is_plain() => out.put_nullable(data),
+        Kind::Node => {
+            let slot = out.slot();
+            envelope::seal(keys, &target.path, &payload, out);
+            out.end_bytes(slot);
+        }
+        Kind::Sequential(prefix) => {
+            let slot = out.slot();
+            sequential::seal_pending(keys, prefix, &payload, out);
+            out.end_bytes(slot);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Attestation: fresh keys are bound into evidence, and the owner's answer is opened with them.
+
+use crate::jute::{Reader, Writer};
+use crate::random::random;
+use crate::{Fault, Platform};
+use alloc::vec::Vec;
+use hpke::aead::AesGcm256;
+use hpke::kdf::HkdfSha256;
+use hpke::kem::X25519HkdfSha256 as X25519;
+use hpke::{Deserializable, Kem, OpModeR, Serializable};
+use ring::digest;
+use ring::rand::SystemRandom;
+use ring::signature::{
+    ECDSA_P256_SHA256_ASN1_SIGNING as P256, ED25519, EcdsaKeyPair, KeyPair, UnparsedPublicKey,
+};
+use zeroize::Zeroizing;
+
+const CONTEXT: &[u8] = b"securekeeper bundle 1";
+
+/// Evidence that is out with the owner, and the private halves of the keys in it.
+pub(crate) struct Attestation {
+    owner_key: [u8; 32],
+    report_data: [u8; 64],
+    hpke_key: <X25519 as Kem>::PrivateKey,
+    tls_key: Zeroizing<Vec<u8>>,
+}
+
+/// The owner's answer, checked and decrypted.
+pub(crate) struct Granted {
+    pub(crate) cluster_id: [u8; 16],
+    /// What is sealed: the owner key, the TLS key and the bundle.
+    pub(crate) state: Zeroizing<Vec<u8>>,
+}
+
+impl Attestation {
+    /// Appends the evidence. The host names the owner key, and a false one gains it nothing:
+    /// the key is in the evidence, and the owner answers only to its own.
+    pub(crate) fn begin(
+        platform: &impl Platform,
+        input: &mut Reader,
+        out: &mut Vec<u8>,
+    ) -> Result<Self, Fault> {
+        let (owner_key, nonce, target_info) =
+            (*input.fixed::<32>()?, input.fixed::<32>()?, input.bytes()?);
+        input.finish()?;
+
+        let (hpke_key, hpke_public) = X25519::derive_keypair(&*Zeroizing::new(random::<32>()));
+        let rng = SystemRandom::new();
+        let tls_key = EcdsaKeyPair::generate_pkcs8(&P256, &rng).map_err(|_| Fault::Platform)?;
+        let tls_pair =
+            EcdsaKeyPair::from_pkcs8(&P256, tls_key.as_ref(), &rng).map_err(|_| Fault::Platform)?;
+
+        let claims = [
+            b"SKC1",
+            &owner_key[..],
+            nonce,
+            &hpke_public.to_bytes(),
+            tls_pair.public_key().as_ref(),
+        ]
+        .concat();
+        let report_data = Reader::new(digest::digest(&digest::SHA512, &claims).as_ref()).array()?;
+        let (kind, proof) = platform.prove(target_info, &report_data)?;
+        out.put_bytes(&claims);
+        out.put_i32(kind as i32);
+        out.put_bytes(&proof);
+        Ok(Self {
+            owner_key,
+            report_data,
+            hpke_key,
+            tls_key: Zeroizing::new(tls_key.as_ref().into()),
+        })
+    }
+
+    pub(crate) fn open(&self, grant: &mut Reader) -> Result<Granted, Fault> {
+        let (cluster_id, enc) = (*grant.fixed::<16>()?, grant.fixed::<32>()?);
+        let (ciphertext, signature) = (grant.bytes()?, grant.bytes()?);
+        grant.finish()?;
+
+        // Anyone can encrypt to the HPKE key. The signature over the report data is what says
+        // that the owner made this bundle, for this very attestation.
+        let signed = [CONTEXT, &self.report_data, &cluster_id, enc, ciphertext].concat();
+        UnparsedPublicKey::new(&ED25519, self.owner_key)
+            .verify(&signed, signature)
+            .map_err(|_| Fault::Signature)?;
+
+        let bundle = Deserializable::from_bytes(enc)
+            .and_then(|enc| {
+                hpke::single_shot_open::<AesGcm256, HkdfSha256, X25519>(
+                    &OpModeR::Base,
+                    &self.hpke_key,
+                    &enc,
+                    CONTEXT,
+                    ciphertext,
+                    &self.report_data,
+                )
+            })
+            .map(Zeroizing::new)
+            .map_err(|_| Fault::Bundle)?;
+
+        let mut state = Zeroizing::new(Vec::with_capacity(64 + self.tls_key.len() + bundle.len()));
+        state.put_bytes(&self.owner_key);
+        state.put_bytes(&self.tls_key);
+        state.put(&bundle);
+        Ok(Granted { cluster_id, state })
+    }
+}
