@@ -39,6 +39,13 @@
       <artifactId>logback-classic</artifactId>
     </dependency>
     <dependency>
+      <!-- ZooKeeper's command-line client has no prompt without it. -->
+      <groupId>org.jline</groupId>
+      <artifactId>jline</artifactId>
+      <version>3.30.14</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <scope>test</scope>

@@ -1,0 +1,105 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.securekeeper.server.provision.Request;
+
+/** The first gate: a request gets further only with the credential of a replica on the roster. */
+final class Admission {
+  /** The same for every cause, so that a stranger learns nothing about the roster. */
+  static final String REFUSAL =
+      "it is not enrolled; 'securekeeper replica add' writes an enrolment";
+
+  /** A request from an enrolled replica, and the state to decide it by. Read the state only. */
+  static final class Admitted {
+    final OwnerState state;
+    final Roster.Replica replica;
+    final Request request;
+    final String origin;
+
+    private Admitted(OwnerState state, Roster.Replica replica, Request request, String origin) {
+      this.state = state;
+      this.replica = replica;
+      this.request = request;
+      this.origin = origin;
+    }
+  }
+
+  private final OwnerFolder folder;
+
+  /** Strangers must not be able to fill the owner's disk. */
+  private final RateLimit logged = new RateLimit(60);
+
+  private final AtomicLong unlogged = new AtomicLong();
+
+  private byte[] content;
+  private OwnerState state;
+
+  Admission(OwnerFolder folder) throws IOException {
+    this.folder = folder;
+    content = folder.content();
+    state = folder.decode(content);
+  }
+
+  /**
+   * Empty for a stranger.
+   *
+   * @param origin an address or a file, for the audit log
+   * @throws ProtocolException if the message is no request
+   */
+  Optional<Admitted> admit(byte[] message, String origin) throws IOException {
+    int split = message.length - Request.CREDENTIAL_LENGTH;
+    Request request;
+    try {
+      request = Request.decode(ByteBuffer.wrap(message, 0, Math.max(0, split)));
+    } catch (ProtocolException e) {
+      turnAway("the request does not parse: " + e.getMessage(), "", origin);
+      throw e;
+    }
+    OwnerState now = currentState();
+    Roster.Replica replica = now.roster().find(request.replica()).orElse(null);
+    String credential =
+        new String(message, split, Request.CREDENTIAL_LENGTH, StandardCharsets.US_ASCII);
+    if (!request.cluster().equals(now.keyset().clusterId())) {
+      turnAway("it is enrolled in another cluster", request.replica(), origin);
+    } else if (replica == null) {
+      turnAway("it is not on the roster", request.replica(), origin);
+    } else if (!credential.chars().allMatch(HexFormat::isHexDigit)
+        || !replica.credential().matches(HexFormat.of().parseHex(credential))) {
+      turnAway("its credential is wrong", request.replica(), origin);
+    } else {
+      return Optional.of(new Admitted(now, replica, request, origin));
+    }
+    return Optional.empty();
+  }
+
+  /** Reads the file for every request, so that no decision rests on what the owner has changed. */
+  private synchronized OwnerState currentState() throws IOException {
+    byte[] latest = folder.content();
+    if (!Arrays.equals(latest, content)) {
+      state = folder.decode(latest);
+      content = latest;
+    }
+    return state;
+  }
+
+  private void turnAway(String reason, String name, String origin) throws IOException {
+    if (!logged.allows()) {
+      unlogged.incrementAndGet();
+      return;
+    }
+    folder
+        .audit()
+        .append(
+            "refused",
+            reason,
+            Map.of("replica", name, "from", origin, "unloggedBefore", unlogged.getAndSet(0)));
+  }
+}

@@ -1,0 +1,170 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import org.securekeeper.admin.owner.Admission.Admitted;
+import org.securekeeper.admin.owner.Sightings.Attested;
+import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.evidence.CollateralSource;
+import org.securekeeper.evidence.Evidence;
+import org.securekeeper.evidence.EvidenceRefusedException;
+import org.securekeeper.evidence.EvidenceVerifier;
+import org.securekeeper.evidence.VerifiedEvidence;
+import org.securekeeper.server.provision.Answer;
+import org.securekeeper.server.provision.Holding;
+
+/** Decides what an enrolled replica gets, for the service and for the exchange of files alike. */
+final class Attester {
+  /** Renewing this often leaves the owner nearly the whole lifetime to be away. */
+  private static final Duration RENEWAL = Duration.ofHours(1);
+
+  private static final Duration SEEN_PRECISION = Duration.ofSeconds(10);
+  private static final int ATTESTATIONS_A_MINUTE = 300;
+
+  private final OwnerFolder folder;
+  private final Map<String, CollateralSource> collateral = new ConcurrentHashMap<>();
+  private final Map<String, RateLimit> limits = new ConcurrentHashMap<>();
+
+  Attester(OwnerFolder folder) {
+    this.folder = folder;
+  }
+
+  /** Records a report, and answers with a challenge if the replica needs a new bundle. */
+  Answer report(Admitted admitted) throws IOException {
+    OwnerState state = admitted.state;
+    Holding held = admitted.request.holding();
+    Attested attested = folder.sightings().of(admitted.replica.name()).attested();
+    boolean current =
+        held.serial() == state.serial()
+            && held.epochs().equals(state.keyset().epochs())
+            && !isDue(held)
+            && attested != null
+            && attested.measurement().equals(admitted.request.measurement());
+    // Only against the owner's newest bundle does an unknown epoch prove damage.
+    List<Integer> dismissed = current ? neverMade(admitted) : List.of();
+    record(admitted, dismissed, sighting -> current ? sighting.refused("") : sighting);
+    Answer answer = Answer.current(state.serial(), dismissed);
+    return current ? answer : answer.withChallenge(Secret.randomBytes(32));
+  }
+
+  /**
+   * Grants a bundle, or says why not.
+   *
+   * @param nonce the open challenge, which the caller must never pass again
+   */
+  Answer attest(Admitted admitted, byte[] nonce) throws IOException {
+    OwnerState state = admitted.state;
+    String name = admitted.replica.name();
+    if (!limits.computeIfAbsent(name, key -> new RateLimit(ATTESTATIONS_A_MINUTE)).allows()) {
+      return Answer.refused(
+          state.serial(), "it asked for over " + ATTESTATIONS_A_MINUTE + " bundles in a minute");
+    }
+    Optional<String> ahead = aheadOfOwner(admitted);
+    if (ahead.isPresent()) {
+      return refuse(admitted, ahead.get());
+    }
+    VerifiedEvidence enclave;
+    try {
+      enclave =
+          verifier(state)
+              .verify(
+                  Evidence.parse(admitted.request.evidence()), state.ownerKey().publicKey(), nonce);
+    } catch (EvidenceRefusedException e) {
+      return refuse(admitted, String.valueOf(e.getMessage()));
+    }
+    byte[] grant = Grants.make(state, admitted.replica, enclave, Instant.now());
+    Map<String, Object> details = details(admitted);
+    details.put("backend", enclave.backend());
+    details.put("measurement", enclave.measurement());
+    enclave.platform().ifPresent(platform -> details.put("platform", platform));
+    enclave.tcbStatus().ifPresent(status -> details.put("tcbStatus", status));
+    // No key leaves before the log has it.
+    folder.audit().append("granted", occasion(admitted), details);
+    Attested attested =
+        new Attested(enclave.backend(), enclave.measurement(), enclave.tcbStatus().orElse("none"));
+    List<Integer> dismissed = neverMade(admitted);
+    record(admitted, dismissed, sighting -> sighting.granted(attested));
+    return Answer.granted(state.serial(), grant, dismissed);
+  }
+
+  private Answer refuse(Admitted admitted, String reason) throws IOException {
+    folder.audit().append("refused", reason, details(admitted));
+    record(admitted, List.of(), sighting -> sighting.refused(reason));
+    return Answer.refused(admitted.state.serial(), reason);
+  }
+
+  /** A bundle from an old backup would take epochs away from the replica, and data with them. */
+  private static Optional<String> aheadOfOwner(Admitted admitted) {
+    OwnerState state = admitted.state;
+    Holding held = admitted.request.holding();
+    Set<Integer> made = new HashSet<>(state.keyset().epochs());
+    state.retiredKeysets().forEach(keyset -> made.addAll(keyset.epochs()));
+    if (held.serial() <= state.serial() && made.containsAll(held.epochs())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "its bundle %d is newer than the owner's folder, which may be an old backup; restore the newest"
+            .formatted(held.serial()));
+  }
+
+  private static List<Integer> neverMade(Admitted admitted) {
+    Set<Integer> epochs = Set.copyOf(admitted.state.keyset().epochs());
+    return admitted.request.unknownEpochs().stream()
+        .filter(each -> !epochs.contains(each))
+        .toList();
+  }
+
+  private static boolean isDue(Holding held) {
+    long interval = Math.min(RENEWAL.toSeconds(), (held.notAfter() - held.issued()) / 4);
+    return Instant.now().getEpochSecond() > held.issued() + interval;
+  }
+
+  private static String occasion(Admitted admitted) {
+    long held = admitted.request.holding().serial();
+    return "the evidence passed, and the replica "
+        + (held == 0
+            ? "has no bundle"
+            : held < admitted.state.serial()
+                ? "has the older bundle " + held
+                : "renews its bundle");
+  }
+
+  private EvidenceVerifier verifier(OwnerState state) {
+    return new EvidenceVerifier(
+        state.trust(),
+        state
+            .collateral()
+            .map(location -> collateral.computeIfAbsent(location, CollateralSource::parse))
+            .orElseGet(CollateralSource::none));
+  }
+
+  private static Map<String, Object> details(Admitted admitted) {
+    return new HashMap<>(
+        Map.of(
+            "replica", admitted.replica.name(),
+            "from", admitted.origin,
+            "serial", admitted.state.serial()));
+  }
+
+  private synchronized void record(
+      Admitted admitted, List<Integer> dismissed, UnaryOperator<Sighting> outcome)
+      throws IOException {
+    String name = admitted.replica.name();
+    Sighting before = folder.sightings().of(name);
+    long now = Instant.now().getEpochSecond();
+    long seen = Math.abs(now - before.seen()) < SEEN_PRECISION.toSeconds() ? before.seen() : now;
+    Sighting after = outcome.apply(before.reported(seen, admitted.request, dismissed));
+    if (!after.equals(before)) {
+      folder.sightings().put(name, after);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import org.bouncycastle.asn1.ASN1ObjectIdentifier;
+import org.bouncycastle.asn1.DEROctetString;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.crypto.InvalidCipherTextException;
+import org.bouncycastle.crypto.hpke.HPKE;
+import org.bouncycastle.crypto.hpke.HPKEContextWithEncapsulation;
+import org.securekeeper.evidence.Evidence;
+import org.securekeeper.evidence.VerifiedEvidence;
+import org.securekeeper.server.provision.WireWriter;
+
+/** Makes the grant and the bundle of docs/enclave-interface.md, for verified evidence only. */
+final class Grants {
+  private static final int BUNDLE_FORMAT = 1;
+
+  private Grants() {}
+
+  static byte[] make(
+      OwnerState state, Roster.Replica replica, VerifiedEvidence enclave, Instant now)
+      throws IOException {
+    HPKE hpke =
+        new HPKE(
+            HPKE.mode_base, HPKE.kem_X25519_SHA256, HPKE.kdf_HKDF_SHA256, HPKE.aead_AES_GCM256);
+    byte[] bundle = bundle(state, replica, enclave, now);
+    byte[] enc;
+    byte[] ciphertext;
+    try {
+      HPKEContextWithEncapsulation sender =
+          hpke.setupBaseS(hpke.deserializePublicKey(enclave.hpkeKey()), OwnerKey.grantContext());
+      enc = sender.getEncapsulation();
+      ciphertext = sender.seal(enclave.reportData(), bundle);
+    } catch (InvalidCipherTextException | IllegalStateException e) {
+      throw new IOException("nothing can be encrypted to the evidence's HPKE key", e);
+    }
+    byte[] signed =
+        new WireWriter()
+            .raw(enclave.reportData())
+            .raw(state.clusterId())
+            .raw(enc)
+            .raw(ciphertext)
+            .toBytes();
+    return new WireWriter()
+        .bytes(state.clusterId())
+        .bytes(enc)
+        .bytes(ciphertext)
+        .bytes(state.ownerKey().signGrant(signed))
+        .toBytes();
+  }
+
+  private static byte[] bundle(
+      OwnerState state, Roster.Replica replica, VerifiedEvidence enclave, Instant now)
+      throws IOException {
+    Instant notAfter = now.plus(state.certificateLifetime());
+    Extension evidence =
+        Extension.create(
+            new ASN1ObjectIdentifier(Evidence.CERTIFICATE_EXTENSION),
+            false,
+            new DEROctetString(enclave.evidence().encoded()));
+    // The server CA signs nowhere else: a client that trusts it is talking to an attested key.
+    X509Certificate certificate =
+        state
+            .serverCa()
+            .issueServer(replica.name(), enclave.tlsKey(), replica.hosts(), notAfter, evidence);
+    WireWriter out =
+        new WireWriter()
+            .i32(BUNDLE_FORMAT)
+            .i64(state.serial())
+            .i64(now.getEpochSecond())
+            .i64(notAfter.getEpochSecond())
+            .bytes(state.keyset().encode())
+            .list(List.of(Certificates.der(certificate)), WireWriter::bytes);
+    state.clients().encode(out, now);
+    return out.list(state.authSchemes(), WireWriter::string)
+        .bytes(state.policy().encode())
+        .toBytes();
+  }
+}

@@ -1,0 +1,52 @@
+package org.securekeeper.admin.owner;
+
+import java.nio.charset.StandardCharsets;
+import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
+import org.bouncycastle.crypto.signers.Ed25519Signer;
+import org.bouncycastle.util.Arrays;
+
+/**
+ * The owner's Ed25519 key. Each kind of message is signed behind a context of its own, and no
+ * context begins another, so a signed checkpoint can never pass for a grant.
+ */
+public final class OwnerKey {
+  private static final byte[] CHECKPOINT =
+      "securekeeper checkpoint 1".getBytes(StandardCharsets.US_ASCII);
+
+  private final Ed25519PrivateKeyParameters key;
+
+  OwnerKey(Secret seed) {
+    key = new Ed25519PrivateKeyParameters(seed.reveal());
+  }
+
+  public byte[] publicKey() {
+    return key.generatePublicKey().getEncoded();
+  }
+
+  public byte[] signCheckpoint(byte[] content) {
+    return sign(Arrays.concatenate(CHECKPOINT, content));
+  }
+
+  public boolean signedCheckpoint(byte[] content, byte[] signature) {
+    Ed25519Signer verifier = new Ed25519Signer();
+    verifier.init(false, key.generatePublicKey());
+    verifier.update(CHECKPOINT, 0, CHECKPOINT.length);
+    verifier.update(content, 0, content.length);
+    return verifier.verifySignature(signature);
+  }
+
+  byte[] signGrant(byte[] content) {
+    return sign(Arrays.concatenate(grantContext(), content));
+  }
+
+  static byte[] grantContext() {
+    return "securekeeper bundle 1".getBytes(StandardCharsets.US_ASCII);
+  }
+
+  private byte[] sign(byte[] message) {
+    Ed25519Signer signer = new Ed25519Signer();
+    signer.init(true, key);
+    signer.update(message, 0, message.length);
+    return signer.generateSignature();
+  }
+}

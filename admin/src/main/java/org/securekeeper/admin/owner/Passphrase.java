@@ -1,0 +1,72 @@
+package org.securekeeper.admin.owner;
+
+import java.io.Console;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
+
+/** Finds a passphrase: in a file, in the environment or at the terminal, in that order. */
+final class Passphrase {
+  static final String VARIABLE = "SECUREKEEPER_PASSPHRASE";
+
+  private Passphrase() {}
+
+  static Optional<String> given(@Nullable Path file) {
+    if (file != null) {
+      return Optional.of(firstLine(file));
+    }
+    String value = System.getenv(VARIABLE);
+    if (value != null && value.isEmpty()) {
+      throw new CommandException(VARIABLE + " is empty. Set it to the passphrase, or unset it.");
+    }
+    return Optional.ofNullable(value).map(text -> readable(text, VARIABLE));
+  }
+
+  static String require(@Nullable Path file, Path folder) {
+    return given(file).orElseGet(() -> ask("Passphrase for " + folder + ": "));
+  }
+
+  static String choose() {
+    String passphrase = ask("New passphrase: ");
+    if (passphrase.isEmpty() || !passphrase.equals(ask("Once more: "))) {
+      throw new CommandException("The passphrases are empty or differ. Nothing was changed.");
+    }
+    return passphrase;
+  }
+
+  static String firstLine(Path file) {
+    try {
+      return TextFile.read(file)
+          .lines()
+          .findFirst()
+          .filter(line -> !line.isEmpty())
+          .map(line -> readable(line, file.toString()))
+          .orElseThrow(() -> new CommandException("The first line of " + file + " is empty."));
+    } catch (IOException e) {
+      throw new CommandException("Cannot read the passphrase file " + file + ".", e);
+    }
+  }
+
+  private static String ask(String prompt) {
+    Console console = System.console();
+    char[] typed = console == null ? null : console.readPassword("%s", prompt);
+    if (typed == null) {
+      throw new CommandException(
+          "A passphrase is needed, and there is no terminal to ask at. Pass --passphrase-file, or set "
+              + VARIABLE
+              + ".");
+    }
+    return readable(new String(typed), "What you typed");
+  }
+
+  /** Undecodable bytes all become one character: a weaker passphrase, and another one elsewhere. */
+  private static String readable(String passphrase, String source) {
+    if (passphrase.indexOf('\uFFFD') >= 0) {
+      throw new CommandException(
+          source + " has characters that cannot be decoded. Use UTF-8, in the locale too.");
+    }
+    return passphrase;
+  }
+}

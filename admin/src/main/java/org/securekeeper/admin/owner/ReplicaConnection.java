@@ -1,0 +1,107 @@
+package org.securekeeper.admin.owner;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.SimpleChannelInboundHandler;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.Admission.Admitted;
+import org.securekeeper.server.provision.Answer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One connection to the attestation service: a request, its answer, and only then the next. */
+@SuppressWarnings("FutureReturnValueIgnored")
+final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
+  private static final Logger LOG = LoggerFactory.getLogger(ReplicaConnection.class);
+  private static final RateLimit COMPLAINTS = new RateLimit(3);
+
+  private final Admission admission;
+  private final Attester attester;
+  private final Executor workers;
+  private final Runnable onAdmitted;
+
+  private boolean busy;
+  private volatile boolean enrolled;
+  private volatile byte[] challenge = new byte[0];
+
+  ReplicaConnection(Admission admission, Attester attester, Executor workers, Runnable onAdmitted) {
+    this.admission = admission;
+    this.attester = attester;
+    this.workers = workers;
+    this.onAdmitted = onAdmitted;
+  }
+
+  @Override
+  protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
+    if (busy) {
+      context.close();
+      return;
+    }
+    busy = true;
+    byte[] message = ByteBufUtil.getBytes(frame);
+    String origin = String.valueOf(context.channel().remoteAddress()).replaceFirst("^/", "");
+    // Deciding reads files and may fetch collateral, so it stays off the event loop.
+    workers.execute(() -> send(context, decide(message, origin)));
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    LOG.debug("Closing the connection from {}", context.channel().remoteAddress(), cause);
+    context.close();
+  }
+
+  private Answer decide(byte[] message, String origin) {
+    // A challenge holds for the next request on this connection, and for nothing else.
+    byte[] nonce = challenge;
+    challenge = new byte[0];
+    enrolled = false;
+    try {
+      Optional<Admitted> admitted = admission.admit(message, origin);
+      if (admitted.isEmpty()) {
+        return Answer.refused(0, Admission.REFUSAL);
+      }
+      enrolled = true;
+      onAdmitted.run();
+      Answer answer =
+          admitted.get().request.evidence().length == 0
+              ? attester.report(admitted.get())
+              : attester.attest(admitted.get(), nonce);
+      challenge = answer.nonce();
+      return answer;
+    } catch (ProtocolException e) {
+      return Answer.refused(0, "its request does not parse: " + e.getMessage());
+    } catch (IOException | RuntimeException e) {
+      if (COMPLAINTS.allows()) {
+        LOG.error(
+            "Cannot answer {}: {}",
+            origin,
+            e instanceof CommandException ? e.getMessage() : e.toString());
+      }
+      return Answer.refused(0, "the service has failed, and its own output says why");
+    }
+  }
+
+  private void send(ChannelHandlerContext context, Answer answer) {
+    if (context.executor().isShuttingDown()) {
+      return;
+    }
+    // The listener is in place before the write, and so before the next request can arrive.
+    ChannelPromise sending = context.newPromise();
+    sending.addListener(
+        sent -> {
+          if (sent.isSuccess() && enrolled) {
+            busy = false;
+          } else {
+            context.close();
+          }
+        });
+    context.writeAndFlush(Unpooled.wrappedBuffer(answer.encode()), sending);
+  }
+}

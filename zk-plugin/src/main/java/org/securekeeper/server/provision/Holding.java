@@ -1,0 +1,25 @@
+package org.securekeeper.server.provision;
+
+import java.net.ProtocolException;
+import java.util.List;
+
+/** The public facts of the bundle that a replica holds, in the order in which LOAD gives them. */
+public record Holding(
+    long serial, long issued, long notAfter, int writeEpoch, List<Integer> epochs) {
+  public static final Holding NOTHING = new Holding(0, 0, 0, 0, List.of());
+
+  static Holding read(WireReader in) throws ProtocolException {
+    Holding holding = new Holding(in.i64(), in.i64(), in.i64(), in.i32(), in.integers());
+    // Past the year 9999, arithmetic on these would overflow.
+    if (holding.serial < 0
+        || Math.min(holding.issued, holding.notAfter) < 0
+        || Math.max(holding.issued, holding.notAfter) > 253_402_300_799L) {
+      throw new ProtocolException("a serial or time is out of range");
+    }
+    return holding;
+  }
+
+  void write(WireWriter out) {
+    out.i64(serial).i64(issued).i64(notAfter).i32(writeEpoch).list(epochs, WireWriter::i32);
+  }
+}

@@ -1,0 +1,44 @@
+package org.securekeeper.server.provision;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.Collection;
+import java.util.function.BiConsumer;
+
+/** Builds a message in the encoding of docs/enclave-interface.md. */
+public final class WireWriter {
+  private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+
+  public WireWriter i32(int value) {
+    return raw(ByteBuffer.allocate(Integer.BYTES).putInt(value).array());
+  }
+
+  public WireWriter i64(long value) {
+    return raw(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+  }
+
+  public WireWriter bytes(byte[] value) {
+    return i32(value.length).raw(value);
+  }
+
+  public WireWriter string(String value) {
+    return bytes(value.getBytes(StandardCharsets.UTF_8));
+  }
+
+  public <T> WireWriter list(Collection<T> items, BiConsumer<WireWriter, T> item) {
+    i32(items.size());
+    items.forEach(each -> item.accept(this, each));
+    return this;
+  }
+
+  /** Appends bytes without their length. */
+  public WireWriter raw(byte[] value) {
+    out.writeBytes(value);
+    return this;
+  }
+
+  public byte[] toBytes() {
+    return out.toByteArray();
+  }
+}
