@@ -1,0 +1,34 @@
+//! The header of the SDK's `sgx_sealed_data_t`, which comes from the host and which the SDK trusts.
+
+/// A key request of 512 bytes, two lengths and a tag. The ciphertext follows.
+pub const HEADER_LEN: usize = 560;
+
+/// `SGX_KEYPOLICY_MRENCLAVE`.
+pub const TO_MEASUREMENT: u16 = 1;
+/// The SDK's default masks. They bind the key to the debug flag, among others.
+pub const FLAGS_MASK: u64 = 0xFF00_0000_0000_000B;
+pub const MISC_MASK: u32 = 0xF000_0000;
+
+const SEAL_KEY: u16 = 4;
+
+/// The length of the plaintext, if this is a blob as the enclave seals them.
+///
+/// The header says which key opens the blob, and the host can launch this image under a signer of
+/// its own. Were a key bound to the signer accepted, any enclave of the host's could forge a blob.
+pub fn plain_len(blob: &[u8]) -> Option<u32> {
+    let len = u32::try_from(blob.len().checked_sub(HEADER_LEN)?).ok()?;
+    let expected: [(usize, &[u8]); 10] = [
+        (0, &SEAL_KEY.to_le_bytes()),
+        (2, &TO_MEASUREMENT.to_le_bytes()),
+        (24, &FLAGS_MASK.to_le_bytes()),
+        (32, &[0; 8]),
+        (72, &MISC_MASK.to_le_bytes()),
+        (76, &[0; 436]),
+        (512, &len.to_le_bytes()),
+        (516, &[0; 12]),
+        (528, &len.to_le_bytes()),
+        (532, &[0; 12]),
+    ];
+    let ours = |(at, field): &(usize, &[u8])| blob[*at..].starts_with(field);
+    expected.iter().all(ours).then_some(len)
+}

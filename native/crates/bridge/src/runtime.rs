@@ -1,0 +1,148 @@
+//! Intel's untrusted runtime, for hardware or simulation. It is loaded by name at run time, so the
+//! bridge builds without the SDK, and neither runtime can answer for the other.
+
+use std::ffi::{OsStr, c_int, c_void};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{RwLock, RwLockReadGuard};
+
+use libloading::Library;
+use securekeeper_boundary::{BOUNDARY, Call, DEAD};
+
+use crate::signals;
+
+/// An `sgx_status_t`.
+pub type Status = u32;
+const SUCCESS: Status = 0;
+const OUT_OF_TCS: Status = 0x1003;
+
+type Create = unsafe extern "C" fn(
+    image: *mut u8,
+    image_len: usize,
+    debug: c_int,
+    id: *mut u64,
+    attributes: *mut c_void,
+    features: u32,
+    feature_values: *const c_void,
+) -> Status;
+type Ecall = unsafe extern "C" fn(u64, c_int, *const OcallTable, *mut Marshalled) -> Status;
+type Destroy = unsafe extern "C" fn(u64) -> Status;
+
+/// What `sgx_edger8r` makes of the one ecall in enclave-edl/securekeeper.edl.
+#[repr(C)]
+struct Marshalled {
+    result: i32,
+    op: u32,
+    input: *const u8,
+    input_len: usize,
+    output: *mut u8,
+    output_len: usize,
+}
+
+#[repr(C)]
+struct OcallTable {
+    count: usize,
+    first: usize,
+}
+
+static NO_OCALLS: OcallTable = OcallTable { count: 0, first: 0 };
+
+pub struct Runtime {
+    create: Create,
+    ecall: Ecall,
+    destroy: Destroy,
+    started: AtomicBool,
+    _libraries: (Option<Library>, Library),
+}
+
+impl Runtime {
+    /// `dependency` is a library that the runtime needs and the system's loader would not find.
+    pub fn load(dependency: Option<&OsStr>, library: &OsStr) -> Result<Self, libloading::Error> {
+        // SAFETY: these are Intel's libraries, and the types are those of sgx_urts.h and
+        // sgx_edger8r.h. The functions live as long as the libraries beside them.
+        unsafe {
+            let dependency = dependency.map(|path| Library::new(path)).transpose()?;
+            let library = Library::new(library)?;
+            Ok(Self {
+                create: *library.get(b"sgx_create_enclave_from_buffer_ex")?,
+                ecall: *library.get(b"sgx_ecall")?,
+                destroy: *library.get(b"sgx_destroy_enclave")?,
+                started: AtomicBool::new(false),
+                _libraries: (dependency, library),
+            })
+        }
+    }
+
+    /// Starts a signed image, never for debugging. The runtime patches the bytes that it is given.
+    pub fn launch(&'static self, mut image: Vec<u8>) -> Result<SgxEnclave, Status> {
+        let _running = running();
+        let mut id = 0;
+        // SAFETY: the image is ours for the length of the call; the rest is optional.
+        let mut create = || unsafe {
+            let (start, len) = (image.as_mut_ptr(), image.len());
+            (self.create)(start, len, 0, &mut id, ptr::null_mut(), 0, ptr::null())
+        };
+        let status = if self.started.load(Ordering::Acquire) {
+            create()
+        } else {
+            signals::preserved(create)
+        };
+        if status != SUCCESS {
+            return Err(status);
+        }
+        if !self.started.swap(true, Ordering::AcqRel) {
+            // SAFETY: the bridge is never unloaded.
+            unsafe { libc::atexit(stop_calls) };
+        }
+        Ok(SgxEnclave { runtime: self, id })
+    }
+}
+
+pub struct SgxEnclave {
+    runtime: &'static Runtime,
+    id: u64,
+}
+
+impl SgxEnclave {
+    /// # Safety
+    /// The call's ranges are mapped.
+    pub unsafe fn call(&self, call: Call) -> i32 {
+        let _running = running();
+        let mut marshalled = Marshalled {
+            result: DEAD,
+            op: call.op,
+            input: call.input,
+            input_len: call.input_len,
+            output: call.output,
+            output_len: call.output_len,
+        };
+        // SAFETY: ecall 0 takes this structure.
+        match unsafe { (self.runtime.ecall)(self.id, 0, &NO_OCALLS, &mut marshalled) } {
+            SUCCESS => marshalled.result,
+            OUT_OF_TCS => BOUNDARY,
+            // It crashed, or the machine slept and lost its enclaves.
+            _ => DEAD,
+        }
+    }
+}
+
+impl Drop for SgxEnclave {
+    fn drop(&mut self) {
+        let _running = running();
+        // SAFETY: the id is live, and is not used again.
+        unsafe { (self.runtime.destroy)(self.id) };
+    }
+}
+
+/// At exit the runtime's destructors unmap every enclave, while the JVM's threads still run.
+/// Exit handlers run newest first, so this one gets in before them: it waits for the calls under
+/// way, and holds back all later ones.
+extern "C" fn stop_calls() {
+    std::mem::forget(RUNNING.write());
+}
+
+static RUNNING: RwLock<()> = RwLock::new(());
+
+fn running() -> Option<RwLockReadGuard<'static, ()>> {
+    RUNNING.read().ok()
+}
