@@ -1,0 +1,139 @@
+package org.securekeeper.server;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.BindException;
+import java.util.List;
+import org.apache.zookeeper.Version;
+import org.apache.zookeeper.audit.ZKAuditProvider;
+import org.apache.zookeeper.client.FourLetterWordMain;
+import org.apache.zookeeper.server.DatadirCleanupManager;
+import org.apache.zookeeper.server.ExitCode;
+import org.apache.zookeeper.server.ServerCnxnFactory;
+import org.apache.zookeeper.server.ServerConfig;
+import org.apache.zookeeper.server.ZooKeeperServerMain;
+import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
+import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
+import org.apache.zookeeper.server.quorum.QuorumPeerConfig.ConfigException;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.Backend;
+import org.securekeeper.enclave.UnavailableException;
+import org.securekeeper.server.provision.Provisioner;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs one replica, alone or in an ensemble. Its one argument is the path of zoo.cfg. */
+public final class SecureKeeperMain {
+  private static final Logger LOG = LoggerFactory.getLogger(SecureKeeperMain.class);
+
+  /** ZooKeeper makes the connection factory by reflection, so it cannot be handed this. */
+  private static volatile @Nullable Replica replica;
+
+  private SecureKeeperMain() {}
+
+  /** Ends the JVM when the server ends: with 0, with 2 for a refused start, and else with 1. */
+  public static void main(String[] args) {
+    ExitCode exit = ExitCode.EXECUTION_FINISHED;
+    try {
+      CommandLine command =
+          CommandLine.parse(
+              List.of(args), () -> ManagementFactory.getRuntimeMXBean().getInputArguments());
+      if (command.status()) {
+        FourLetterWordMain.main(command.arguments().toArray(String[]::new));
+      } else {
+        run(command.arguments().get(0));
+      }
+    } catch (StartupException | UnavailableException e) {
+      exit = fail(e.getMessage(), ExitCode.INVALID_INVOCATION);
+    } catch (ConfigException e) {
+      exit = fail(withCause(e), ExitCode.INVALID_INVOCATION);
+    } catch (Exception | LinkageError e) {
+      LOG.error("The server failed", e);
+      exit = fail(withCause(e), ExitCode.UNEXPECTED_ERROR);
+    }
+    System.exit(exit.getValue());
+  }
+
+  static Replica replica() {
+    Replica running = replica;
+    if (running == null) {
+      throw new StartupException(
+          "The counter hook is missing, so sequential creates would fail: start the server with"
+              + " the main class org.securekeeper.server.SecureKeeperMain");
+    }
+    return running;
+  }
+
+  private static void run(String configFile)
+      throws ConfigException, IOException, AdminServerException {
+    StartupChecks.version(Version.getVersion());
+    QuorumPeerConfig config = new QuorumPeerConfig();
+    config.parse(configFile);
+    Settings settings = Settings.from(System.getProperties());
+    StartupChecks.configuration(config, System.getProperties(), settings);
+    FrameLimits limits = FrameLimits.raise();
+    System.setProperty(
+        ServerCnxnFactory.ZOOKEEPER_SERVER_CNXN_FACTORY, EntryCnxnFactory.class.getName());
+    QuorumPeerConfig.configureSSLAuth();
+
+    Backend backend = Backend.fromLabel(settings.backend());
+    backend.requireAvailable();
+    announce(backend, settings);
+    try (BundleSource source = new Provisioner(settings, backend)) {
+      Replica started = new Replica(settings, backend, limits, source);
+      replica = started;
+      source.start(started);
+      runZooKeeper(config, started);
+    } catch (BindException e) {
+      throw new StartupException(
+          "cannot listen on %s (%s): free that port, or change clientPort"
+              .formatted(config.getClientPortAddress(), e.getMessage()),
+          e);
+    }
+  }
+
+  private static void runZooKeeper(QuorumPeerConfig config, Replica replica)
+      throws IOException, AdminServerException {
+    new DatadirCleanupManager(
+            config.getDataDir(),
+            config.getDataLogDir(),
+            config.getSnapRetainCount(),
+            config.getPurgeInterval())
+        .start();
+    if (config.isDistributed()) {
+      new Ensemble(replica).runFromConfig(config);
+    } else {
+      ServerConfig standalone = new ServerConfig();
+      standalone.readFrom(config);
+      new ZooKeeperServerMain().runFromConfig(standalone);
+    }
+  }
+
+  private static void announce(Backend backend, Settings settings) {
+    if (backend.isolates()) {
+      LOG.info("SecureKeeper runs on the backend {}: keys stay in hardware enclaves", backend);
+    } else {
+      LOG.warn(
+          "SecureKeeper runs on the backend {}, which gives NO ISOLATION: whoever can read this"
+              + " process's memory or {} has the keys",
+          backend,
+          settings.stateDir());
+    }
+    if (settings.modelledEcallCycles() > 0) {
+      LOG.warn("Each ecall spins for {} cycles, as a model", settings.modelledEcallCycles());
+    }
+  }
+
+  private static String withCause(Throwable failure) {
+    Throwable cause = failure.getCause();
+    String message = failure.getMessage() == null ? failure.toString() : failure.getMessage();
+    return cause == null ? message : message + ": " + withCause(cause);
+  }
+
+  private static ExitCode fail(@Nullable String reason, ExitCode exit) {
+    ZKAuditProvider.addServerStartFailureAuditLog();
+    LOG.error("SecureKeeper cannot run: {}", reason);
+    System.err.println("SecureKeeper cannot run: " + reason);
+    return exit;
+  }
+}
