@@ -92,7 +92,8 @@ public final class DataFolder {
     }
     // A server would answer for such a node, so it must not escape a check that walks the tree.
     long orphans = state.size() - StreamSupport.stream(state.spliterator(), false).count();
-    if (orphans != 0) {
+    state.hasOrphans = orphans != 0;
+    if (state.hasOrphans) {
       state.faults.add(orphans + " nodes cannot be reached from the root");
     }
   }
@@ -135,8 +136,13 @@ public final class DataFolder {
     return dataDir;
   }
 
-  Path logDir() {
-    return logDir;
+  /** Changes when a server writes a transaction. */
+  String fingerprint() throws IOException {
+    StringBuilder files = new StringBuilder();
+    for (LogFile log : logsAfter(0)) {
+      files.append(log.path()).append(Files.getLastModifiedTime(log.path()));
+    }
+    return files.toString();
   }
 
   private SnapshotFile newestSnapshot() throws IOException {

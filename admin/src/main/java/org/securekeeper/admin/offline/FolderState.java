@@ -23,6 +23,7 @@ public final class FolderState implements Iterable<Znode> {
   final Map<Long, Integer> sessions = new TreeMap<>();
   final List<String> faults = new ArrayList<>();
   final List<String> notes = new ArrayList<>();
+  boolean hasOrphans;
 
   FolderState() {}
 

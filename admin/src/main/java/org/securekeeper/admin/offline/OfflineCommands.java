@@ -7,6 +7,6 @@ import org.securekeeper.admin.CommandGroup;
 public final class OfflineCommands implements CommandGroup {
   @Override
   public List<Class<?>> commands() {
-    return List.of();
+    return List.of(MigrateCommand.class, CheckpointCommand.class, VerifyCommand.class);
   }
 }

@@ -2,8 +2,9 @@ package org.securekeeper.admin.offline;
 
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
-import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -25,12 +26,11 @@ final class SnapshotWriter implements Closeable {
   private static final int DIGEST_VERSION = 2;
   private static final long MIGRATED = 0x534b4d31L << 32; // "SKM1"
 
-  private final FileOutputStream file;
   private final CheckedOutputStream out;
   private final OutputArchive archive;
 
   SnapshotWriter(Path path) throws IOException {
-    file = new FileOutputStream(path.toFile());
+    OutputStream file = Files.newOutputStream(path);
     out = new CheckedOutputStream(new BufferedOutputStream(file, 1 << 16), new Adler32());
     archive = BinaryOutputArchive.getArchive(out);
   }
@@ -71,7 +71,6 @@ final class SnapshotWriter implements Closeable {
     archive.writeRecord(new DataNode(data, aclId(aclIndex), stat), "node");
   }
 
-  /** Ends the file and forces it to disk. */
   void finish(long zxid) throws IOException {
     archive.writeString("/", "end");
     SnapStream.sealStream(out, archive);
@@ -82,8 +81,6 @@ final class SnapshotWriter implements Closeable {
     SnapStream.sealStream(out, archive);
     archive.writeLong(zxid, "lastZxid");
     SnapStream.sealStream(out, archive);
-    out.flush();
-    file.getFD().sync();
   }
 
   @Override

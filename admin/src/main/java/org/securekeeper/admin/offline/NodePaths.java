@@ -1,0 +1,70 @@
+package org.securekeeper.admin.offline;
+
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.zookeeper.Quotas;
+import org.apache.zookeeper.ZooDefs;
+
+/** What can be told from a node's path. */
+final class NodePaths {
+  /** The trusted core's limit. */
+  static final int MAX_DEPTH = 1024;
+
+  private static final Set<String> BUILT_IN =
+      Set.of(Quotas.procZookeeper, Quotas.quotaZookeeper, ZooDefs.CONFIG_NODE);
+
+  private NodePaths() {}
+
+  static String child(String parent, String name) {
+    return parent.equals("/") ? "/" + name : parent + "/" + name;
+  }
+
+  static String parent(String path) {
+    return path.substring(0, Math.max(1, path.lastIndexOf('/')));
+  }
+
+  static int depth(String path) {
+    return path.equals("/") ? 0 : (int) path.chars().filter(c -> c == '/').count();
+  }
+
+  /** Whether {@code path} is {@code top} or lies below it. */
+  static boolean within(String path, String top) {
+    return path.startsWith(top)
+        && (path.length() == top.length() || top.equals("/") || path.charAt(top.length()) == '/');
+  }
+
+  /** The order in which a {@link FolderState} is walked. */
+  static int compare(String a, String b) {
+    for (int i = 0; i < Math.min(a.length(), b.length()); i++) {
+      if (a.charAt(i) != b.charAt(i)) {
+        return a.charAt(i) == '/' ? -1 : b.charAt(i) == '/' ? 1 : a.charAt(i) - b.charAt(i);
+      }
+    }
+    return a.length() - b.length();
+  }
+
+  /** Whether ZooKeeper makes this node by itself, and cannot run without it. */
+  static boolean isBuiltIn(String path) {
+    return BUILT_IN.contains(path);
+  }
+
+  /** Whether ZooKeeper reads this node's name and value, so that no key covers them. */
+  static boolean isLeftPlain(String path) {
+    return isBuiltIn(path) || isQuotaLimit(path) || isQuotaCount(path);
+  }
+
+  static boolean isQuotaLimit(String path) {
+    return within(path, Quotas.quotaZookeeper) && path.endsWith("/" + Quotas.limitNode);
+  }
+
+  static boolean isQuotaCount(String path) {
+    return within(path, Quotas.quotaZookeeper) && path.endsWith("/" + Quotas.statNode);
+  }
+
+  /** Text from a data folder, which the host may have forged, made safe for a terminal. */
+  static String printable(String text) {
+    return text.codePoints()
+        .mapToObj(c -> Character.isISOControl(c) ? "\\x%02x".formatted(c) : Character.toString(c))
+        .collect(Collectors.joining());
+  }
+}
