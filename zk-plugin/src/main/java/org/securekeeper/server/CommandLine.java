@@ -9,10 +9,16 @@ import java.util.function.Supplier;
  * <p>{@code zkServer.sh} has no setting for the main class. Named last in {@code SERVER_JVMFLAGS},
  * ours runs in its place, and gets the rest of the script's command line as its arguments.
  *
- * @param status whether this is {@code zkServer.sh status}, which runs a client with the same flags
- * @param arguments the config file, or that client's arguments
+ * @param arguments the config file, or the status client's arguments
  */
-record CommandLine(boolean status, List<String> arguments) {
+record CommandLine(Caller caller, List<String> arguments) {
+  enum Caller {
+    DIRECT,
+    SCRIPT_START,
+    /** {@code zkServer.sh status} runs a client with the server's flags. */
+    SCRIPT_STATUS
+  }
+
   private static final String SERVER = "org.apache.zookeeper.server.quorum.QuorumPeerMain";
   private static final String STATUS = "org.apache.zookeeper.client.FourLetterWordMain";
 
@@ -25,7 +31,8 @@ record CommandLine(boolean status, List<String> arguments) {
 
   static CommandLine parse(List<String> words, Supplier<List<String>> jvmFlags) {
     if (words.contains(STATUS)) {
-      return new CommandLine(true, words.subList(words.indexOf(STATUS) + 1, words.size()));
+      return new CommandLine(
+          Caller.SCRIPT_STATUS, words.subList(words.indexOf(STATUS) + 1, words.size()));
     }
     int server = words.indexOf(SERVER);
     for (String flag : words.subList(0, Math.max(server, 0))) {
@@ -39,6 +46,7 @@ record CommandLine(boolean status, List<String> arguments) {
     if (words.size() != server + 2) {
       throw new StartupException("it takes one argument, the path of zoo.cfg");
     }
-    return new CommandLine(false, words.subList(server + 1, words.size()));
+    return new CommandLine(
+        server < 0 ? Caller.DIRECT : Caller.SCRIPT_START, words.subList(server + 1, words.size()));
   }
 }

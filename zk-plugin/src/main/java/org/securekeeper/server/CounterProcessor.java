@@ -80,7 +80,8 @@ final class CounterProcessor extends HookedPrepProcessor {
   private CreateRequest numbered(CreateRequest create, CreateMode mode) throws KeeperException {
     String path = create.getPath();
     if (!path.endsWith(PLACEHOLDER) || create.getData() == null) {
-      throw new KeeperException.BadArgumentsException(path);
+      // The enclave's stand-in for a bad path, which ZooKeeper refuses as it would the real one.
+      return create;
     }
     String parent = path.substring(0, path.length() - PLACEHOLDER.length());
     OptionalInt sequence = nextSequenceNumber(parent);

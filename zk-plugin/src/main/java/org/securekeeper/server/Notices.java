@@ -68,6 +68,8 @@ final class Notices {
 
   private void damaged(String storedPath) {
     replica.metrics.integrityFailures.increment();
-    DAMAGE.warn("Stored data failed its integrity check at {}", SparingLog.printable(storedPath));
+    if (!storedPath.isEmpty()) {
+      DAMAGE.warn("Stored data failed its integrity check at {}", SparingLog.printable(storedPath));
+    }
   }
 }

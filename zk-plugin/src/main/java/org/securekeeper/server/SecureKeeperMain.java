@@ -38,7 +38,11 @@ public final class SecureKeeperMain {
       CommandLine command =
           CommandLine.parse(
               List.of(args), () -> ManagementFactory.getRuntimeMXBean().getInputArguments());
-      if (command.status()) {
+      if (command.caller() == CommandLine.Caller.DIRECT) {
+        // An HTTP port on every interface is opt-in, except where a stock installation had it.
+        System.getProperties().putIfAbsent("zookeeper.admin.enableServer", "false");
+      }
+      if (command.caller() == CommandLine.Caller.SCRIPT_STATUS) {
         FourLetterWordMain.main(command.arguments().toArray(String[]::new));
       } else {
         run(command.arguments().get(0));

@@ -61,13 +61,15 @@ public record Settings(
           "securekeeper.backend is '" + backend + "': set it to one of " + BACKENDS);
     }
     int max = (int) number(values, "maxEnclaves", 4096, 1, 1_000_000);
+    int shared = (int) number(values, "clientsPerEnclave", 1, 1, 4096);
+    int warm = Math.min(max, Math.max(4, 32 / shared));
     return new Settings(
         backend,
         path(values, "stateDir", "a folder outside dataDir, for the sealed keys"),
         path(values, "enrolment", "the file that 'securekeeper replica add' wrote"),
         Optional.ofNullable(values.get("attestationService")),
-        (int) number(values, "clientsPerEnclave", 1, 1, 4096),
-        (int) number(values, "warmEnclaves", Math.min(32, max), 1, max),
+        shared,
+        (int) number(values, "warmEnclaves", warm, 1, max),
         max,
         Duration.ofMillis(number(values, "handshakeTimeoutMs", 10_000, 1, 3_600_000)),
         number(values, "modelledEcallCycles", 0, 0, 1_000_000_000));
@@ -112,7 +114,7 @@ public record Settings(
    * ZooKeeper reads zoo.cfg as Latin-1 and, on a reconfig, writes it back as UTF-8. Each round
    * garbles text that is not ASCII once more; this undoes them all.
    */
-  private static String asTyped(String value) {
+  static String asTyped(String value) {
     while (ISO_8859_1.newEncoder().canEncode(value)) {
       String decoded;
       try {
