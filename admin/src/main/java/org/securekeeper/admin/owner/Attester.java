@@ -90,7 +90,7 @@ final class Attester {
     // No key leaves before the log has it.
     folder.audit().append("granted", occasion(admitted), details);
     Attested attested =
-        new Attested(enclave.backend(), enclave.measurement(), enclave.tcbStatus().orElse("none"));
+        new Attested(enclave.backend(), enclave.measurement(), enclave.tcbStatus().orElse(null));
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
     return Answer.granted(state.serial(), grant, dismissed);

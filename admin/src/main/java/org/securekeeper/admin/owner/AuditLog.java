@@ -20,6 +20,10 @@ final class AuditLog {
     this.file = file;
   }
 
+  Path file() {
+    return file;
+  }
+
   /** Returns once the line is on disk. */
   void append(String event, String reason, Map<String, ?> details) throws IOException {
     JsonObject entry = new JsonObject();

@@ -28,11 +28,17 @@ import org.securekeeper.server.provision.PrivateFiles;
 
 /** The files that a client needs, and their issue. */
 public final class ClientFolder {
-  static final String CERTIFICATE = "cert.pem";
-  static final String KEY = "key.pem";
-
   private static final String CA = "ca.pem";
-  private static final Duration LIFETIME = Duration.ofDays(365);
+  private static final String CERTIFICATE = "cert.pem";
+  private static final String CONFIGURATION = "zk-client.cfg";
+  private static final String OWNER_KEY = "owner.pem";
+  private static final String KEY = "key.pem";
+  private static final String STORE = "client.p12";
+
+  static final List<String> PUBLIC_FILES = List.of(CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
+  static final List<String> ALL_FILES =
+      List.of(KEY, STORE, CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
+  static final Duration LIFETIME = Duration.ofDays(365);
 
   private ClientFolder() {}
 
@@ -110,7 +116,7 @@ public final class ClientFolder {
     } catch (GeneralSecurityException e) {
       throw new IOException("cannot make a PKCS#12 store: " + e.getMessage(), e);
     }
-    PrivateFiles.write(out.resolve("client.p12"), ByteBuffer.wrap(bytes.toByteArray()));
+    PrivateFiles.write(out.resolve(STORE), ByteBuffer.wrap(bytes.toByteArray()));
   }
 
   private static void writePublic(Path out, X509Certificate serverCa, X509Certificate certificate)
@@ -118,7 +124,7 @@ public final class ClientFolder {
     PrivateFiles.createFolder(out);
     PrivateFiles.write(out.resolve(CA), Pem.encode(serverCa));
     PrivateFiles.write(out.resolve(CERTIFICATE), Pem.encode(certificate));
-    PrivateFiles.write(out.resolve("zk-client.cfg"), configuration(out.toRealPath()));
+    PrivateFiles.write(out.resolve(CONFIGURATION), configuration(out.toRealPath()));
   }
 
   private static void writeOwnerKey(OwnerState state, Path out) throws IOException {
@@ -126,7 +132,7 @@ public final class ClientFolder {
         new SubjectPublicKeyInfo(
             new AlgorithmIdentifier(EdECObjectIdentifiers.id_Ed25519),
             state.ownerKey().publicKey());
-    PrivateFiles.write(out.resolve("owner.pem"), Pem.encode(key));
+    PrivateFiles.write(out.resolve(OWNER_KEY), Pem.encode(key));
   }
 
   /** Java leaves the public point out of a PKCS#8 key, and some TLS libraries need it. */

@@ -1,7 +1,6 @@
 package org.securekeeper.admin.owner;
 
 import java.math.BigInteger;
-import java.nio.charset.StandardCharsets;
 import java.security.PublicKey;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
@@ -10,8 +9,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import javax.security.auth.x500.X500Principal;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.KnownClients;
 import org.securekeeper.admin.policy.Policy;
@@ -19,18 +16,11 @@ import org.securekeeper.server.provision.WireWriter;
 
 /** Who may connect: the client CAs, what the owner's own has issued, and what is revoked. */
 public final class Clients implements KnownClients {
-  private static final int BY_SERIAL = 1;
-  private static final int BY_SUBJECT = 2;
-
   record Issued(String name, String serial, long notAfter, boolean revoked) {}
-
-  /** Of an outside CA. The value is a serial number in hex, or a subject. */
-  private record Revocation(String ca, int kind, String value) {}
 
   private final Authority ca;
   private final List<Issued> issued = new ArrayList<>();
-  private final Map<String, String> outsideCas = new TreeMap<>();
-  private final List<Revocation> revocations = new ArrayList<>();
+  private final OutsideCas outside = new OutsideCas();
 
   Clients(Authority ca) {
     this.ca = ca;
@@ -41,11 +31,8 @@ public final class Clients implements KnownClients {
     return ca.certificate();
   }
 
-  /** Other trusted client CAs, by the name that the owner gave each. */
-  public Map<String, X509Certificate> outsideCas() {
-    Map<String, X509Certificate> cas = new TreeMap<>();
-    outsideCas.forEach((name, stored) -> cas.put(name, Certificates.fromBase64(stored)));
-    return cas;
+  OutsideCas outside() {
+    return outside;
   }
 
   /** Every name that was ever issued a certificate. {@link Authority#subject} gives its subject. */
@@ -80,7 +67,7 @@ public final class Clients implements KnownClients {
   static void requireName(String name) {
     if (!isName(name)) {
       throw new CommandException(
-          "A client's name has 1 to 64 characters, no control character and no space at its ends.");
+          "A name has 1 to 64 characters, no control character and no space at its ends.");
     }
   }
 
@@ -120,76 +107,29 @@ public final class Clients implements KnownClients {
     return !before.equals(issued);
   }
 
-  boolean revokeOutside(String caName, BigInteger serial) {
-    return add(new Revocation(outsideId(caName), BY_SERIAL, hex(serial)));
-  }
-
-  boolean revokeOutside(String caName, X500Principal subject) {
-    return add(new Revocation(outsideId(caName), BY_SUBJECT, subject.getName()));
-  }
-
-  void trustCa(String name, X509Certificate certificate) {
-    String stored = Certificates.toBase64(certificate);
-    if (!outsideCas.getOrDefault(name, stored).equals(stored)) {
-      throw new CommandException("Another CA is called \"" + name + "\". Choose a new --name.");
-    }
-    // Revocations and policies name one CA, so a second entry for its key would get around them.
-    for (X509Certificate other : allCas()) {
-      if (!outsideCas.containsKey(name)
-          && other.getPublicKey().equals(certificate.getPublicKey())) {
-        throw new CommandException(
-            "A CA with this key is trusted already: " + other.getSubjectX500Principal().getName());
-      }
-    }
-    outsideCas.put(name, stored);
-  }
-
-  /** Its revocations stay, in case the CA is trusted again. */
-  boolean distrustCa(String name) {
-    return outsideCas.remove(name) != null;
-  }
-
   /** Writes a bundle's client CAs and revocations. */
   void encode(WireWriter out, Instant now) {
-    List<X509Certificate> cas = allCas();
-    out.list(cas, (list, each) -> list.bytes(Certificates.der(each)));
-    List<String> ids = cas.stream().map(Certificates::fingerprint).toList();
-    List<Revocation> all = new ArrayList<>();
+    X509Certificate own = ca();
+    List<byte[]> revoked = new ArrayList<>();
     for (Issued each : issued) {
       // An enclave's clock is never before its bundle's issue, so what has ended stays ended.
       if (each.revoked() && each.notAfter() >= now.getEpochSecond()) {
-        all.add(new Revocation(ids.get(0), BY_SERIAL, each.serial()));
+        revoked.add(Revocation.of(new BigInteger(each.serial(), 16)).encode(own));
       }
     }
-    revocations.stream().filter(each -> ids.contains(each.ca())).forEach(all::add);
-    out.list(
-        all,
-        (list, each) ->
-            list.bytes(HexFormat.of().parseHex(each.ca()))
-                .i32(each.kind())
-                .bytes(
-                    each.kind() == BY_SERIAL
-                        ? HexFormat.of().parseHex(each.value())
-                        : each.value().getBytes(StandardCharsets.UTF_8)));
+    for (Map.Entry<String, List<X509Certificate>> family : outside.byName().entrySet()) {
+      for (Revocation revocation : outside.revocations(family.getKey())) {
+        family.getValue().forEach(member -> revoked.add(revocation.encode(member)));
+      }
+    }
+    out.list(allCas(), (list, each) -> list.bytes(Certificates.der(each)));
+    out.list(revoked, WireWriter::raw);
   }
 
   private List<X509Certificate> allCas() {
     List<X509Certificate> cas = new ArrayList<>(List.of(ca()));
-    cas.addAll(outsideCas().values());
+    outside.byName().values().forEach(cas::addAll);
     return cas;
-  }
-
-  private boolean add(Revocation revocation) {
-    return !revocations.contains(revocation) && revocations.add(revocation);
-  }
-
-  private String outsideId(String name) {
-    X509Certificate certificate = outsideCas().get(name);
-    if (certificate == null) {
-      throw new CommandException(
-          "No outside CA is called \"" + name + "\". Trusted are " + outsideCas.keySet() + ".");
-    }
-    return Certificates.fingerprint(certificate);
   }
 
   private static String hex(BigInteger serial) {

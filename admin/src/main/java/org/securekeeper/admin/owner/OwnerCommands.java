@@ -7,6 +7,16 @@ import org.securekeeper.admin.CommandGroup;
 public final class OwnerCommands implements CommandGroup {
   @Override
   public List<Class<?>> commands() {
-    return List.of();
+    return List.of(
+        InitCommand.class,
+        TrustCommand.class,
+        ReplicaCommand.class,
+        AttestCommand.class,
+        ProvisionCommand.class,
+        ServerCommand.class,
+        ClientCommand.class,
+        KeysCommand.class,
+        StatusCommand.class,
+        SuperDigestCommand.class);
   }
 }

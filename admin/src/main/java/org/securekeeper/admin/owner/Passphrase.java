@@ -11,6 +11,9 @@ import org.securekeeper.admin.CommandException;
 final class Passphrase {
   static final String VARIABLE = "SECUREKEEPER_PASSPHRASE";
 
+  private static final String OTHERWISE =
+      "Give the folder's passphrase with --passphrase-file, or in " + VARIABLE + ".";
+
   private Passphrase() {}
 
   static Optional<String> given(@Nullable Path file) {
@@ -25,13 +28,13 @@ final class Passphrase {
   }
 
   static String require(@Nullable Path file, Path folder) {
-    return given(file).orElseGet(() -> ask("Passphrase for " + folder + ": "));
+    return given(file).orElseGet(() -> ask("Passphrase for " + folder + ": ", OTHERWISE));
   }
 
   static String choose() {
-    String passphrase = ask("New passphrase: ");
-    if (passphrase.isEmpty() || !passphrase.equals(ask("Once more: "))) {
-      throw new CommandException("The passphrases are empty or differ. Nothing was changed.");
+    String passphrase = ask("New passphrase: ", OTHERWISE);
+    if (!passphrase.equals(ask("Once more: ", OTHERWISE))) {
+      throw new CommandException("The passphrases differ. Nothing was changed.");
     }
     return passphrase;
   }
@@ -49,14 +52,13 @@ final class Passphrase {
     }
   }
 
-  private static String ask(String prompt) {
+  static String ask(String prompt, String otherwise) {
     Console console = System.console();
     char[] typed = console == null ? null : console.readPassword("%s", prompt);
-    if (typed == null) {
+    if (typed == null || typed.length == 0) {
       throw new CommandException(
-          "A passphrase is needed, and there is no terminal to ask at. Pass --passphrase-file, or set "
-              + VARIABLE
-              + ".");
+          (console == null ? "There is no terminal to ask at. " : "Nothing was typed. ")
+              + otherwise);
     }
     return readable(new String(typed), "What you typed");
   }

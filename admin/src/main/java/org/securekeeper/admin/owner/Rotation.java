@@ -73,6 +73,9 @@ public final class Rotation {
         (skipped.isEmpty() ? "Every replica" : "Every replica but " + String.join(", ", skipped))
             + (rotating ? " writes epoch " + epoch : " has bundle " + changed.serial())
             + ".");
+    if (rotating) {
+      say(out, "Back up " + folder.stateFile() + " now: older copies cannot read the new epoch.");
+    }
   }
 
   /** A replica counts a dismissed epoch as damage, so that number must never hold good data. */

@@ -1,0 +1,25 @@
+package org.securekeeper.admin.owner;
+
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.securekeeper.admin.Logging;
+import org.securekeeper.server.SecureKeeperMain;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "server",
+    description = "Run one replica. It serves once its owner has provisioned it.")
+final class ServerCommand implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "ZOO_CFG",
+      description = "ZooKeeper's configuration, with the securekeeper.* keys.")
+  private Path configuration;
+
+  @Override
+  public Integer call() {
+    Logging.forServer();
+    SecureKeeperMain.main(new String[] {configuration.toAbsolutePath().toString()});
+    return 0;
+  }
+}
