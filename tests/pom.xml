@@ -18,7 +18,6 @@
     <tags>!long &amp; !third-party</tags>
     <securekeeper.test.backend>software</securekeeper.test.backend>
     <curator.version>5.9.0</curator.version>
-    <old.zookeeper.version>3.8.6</old.zookeeper.version>
   </properties>
 
   <dependencies>
@@ -118,23 +117,54 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <id>old-client</id>
+            <id>zookeeper-releases</id>
             <phase>process-test-resources</phase>
             <goals>
               <goal>copy</goal>
             </goals>
             <configuration>
-              <outputDirectory>${project.build.directory}/old-client</outputDirectory>
+              <skip>${maven.test.skip}</skip>
+              <outputDirectory>${project.build.directory}/zookeeper-releases</outputDirectory>
               <artifactItems>
                 <artifactItem>
                   <groupId>org.apache.zookeeper</groupId>
                   <artifactId>zookeeper</artifactId>
-                  <version>${old.zookeeper.version}</version>
+                  <version>3.5.10</version>
                 </artifactItem>
                 <artifactItem>
                   <groupId>org.apache.zookeeper</groupId>
                   <artifactId>zookeeper-jute</artifactId>
-                  <version>${old.zookeeper.version}</version>
+                  <version>3.5.10</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper</artifactId>
+                  <version>3.6.4</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper-jute</artifactId>
+                  <version>3.6.4</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper</artifactId>
+                  <version>3.7.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper-jute</artifactId>
+                  <version>3.7.2</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper</artifactId>
+                  <version>3.8.4</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper-jute</artifactId>
+                  <version>3.8.4</version>
                 </artifactItem>
               </artifactItems>
             </configuration>
