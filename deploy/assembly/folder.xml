@@ -41,6 +41,10 @@
       <outputDirectory>docs</outputDirectory>
     </fileSet>
     <fileSet>
+      <directory>${project.basedir}/../ycsb-binding/workloads</directory>
+      <outputDirectory>workloads</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>${project.basedir}</directory>
       <outputDirectory>deploy</outputDirectory>
       <excludes>

@@ -6,7 +6,7 @@ import org.apache.zookeeper.Quotas;
 import org.apache.zookeeper.ZooDefs;
 
 /** What can be told from a node's path. */
-final class NodePaths {
+public final class NodePaths {
   /** The trusted core's limit. */
   static final int MAX_DEPTH = 1024;
 
@@ -19,16 +19,16 @@ final class NodePaths {
     return parent.equals("/") ? "/" + name : parent + "/" + name;
   }
 
-  static String parent(String path) {
+  public static String parent(String path) {
     return path.substring(0, Math.max(1, path.lastIndexOf('/')));
   }
 
-  static int depth(String path) {
+  public static int depth(String path) {
     return path.equals("/") ? 0 : (int) path.chars().filter(c -> c == '/').count();
   }
 
   /** Whether {@code path} is {@code top} or lies below it. */
-  static boolean within(String path, String top) {
+  public static boolean within(String path, String top) {
     return path.startsWith(top)
         && (path.length() == top.length() || top.equals("/") || path.charAt(top.length()) == '/');
   }
@@ -62,7 +62,7 @@ final class NodePaths {
   }
 
   /** Text from a data folder, which the host may have forged, made safe for a terminal. */
-  static String printable(String text) {
+  public static String printable(String text) {
     return text.codePoints()
         .mapToObj(c -> Character.isISOControl(c) ? "\\x%02x".formatted(c) : Character.toString(c))
         .collect(Collectors.joining());

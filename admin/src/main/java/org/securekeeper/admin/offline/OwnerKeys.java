@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.zookeeper.Quotas;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ import org.securekeeper.admin.owner.OwnerKey;
 import org.securekeeper.admin.owner.OwnerState;
 
 /** The owner's current and retired keysets, and which of them a data folder is under. */
-final class OwnerKeys implements AutoCloseable {
+public final class OwnerKeys implements AutoCloseable {
   /** The enclave maps or passes these by itself. Others need the owner's consent. */
   private static final Set<String> BUILT_IN_SCHEMES = Set.of("world", "digest", "x509", "ip");
 
@@ -30,7 +31,7 @@ final class OwnerKeys implements AutoCloseable {
   private final List<Codec> codecs = new ArrayList<>();
   private final List<Encrypted> forms = new ArrayList<>();
 
-  OwnerKeys(OwnerFolder folder) throws IOException {
+  public OwnerKeys(OwnerFolder folder) throws IOException {
     this.folder = folder;
     this.state = folder.read();
     this.allowedSchemes = state.authSchemes();
@@ -53,6 +54,11 @@ final class OwnerKeys implements AutoCloseable {
   Successor successor() {
     Keyset next = state.keyset().successor();
     return new Successor(form(next), () -> folder.update("migrate rekey", s -> s.retireKeys(next)));
+  }
+
+  /** Opens the nodes of {@code data} with the keys that it is under, until this is closed. */
+  public Function<Znode, PlainNode> opener(FolderState data) {
+    return formOf(data)::open;
   }
 
   /** The keys that the data is under. */

@@ -5,7 +5,7 @@ import org.apache.zookeeper.data.ACL;
 import org.jspecify.annotations.Nullable;
 
 /** A node as clients see it, or as much of it as is genuine. */
-final class PlainNode {
+public final class PlainNode {
   private final String path;
   private final boolean named;
   private final byte @Nullable [] data;
@@ -31,22 +31,26 @@ final class PlainNode {
     return new PlainNode(damage.path(), false, null, List.of(), damage);
   }
 
-  String path() {
+  public String path() {
     return path;
   }
 
-  boolean named() {
+  public boolean named() {
     return named;
   }
 
   /** Null too if the value is damaged. */
-  byte @Nullable [] data() {
+  public byte @Nullable [] data() {
     return data;
   }
 
   /** Empty if the ACL is damaged. */
   List<ACL> acl() {
     return acl;
+  }
+
+  public boolean damaged() {
+    return damage != null;
   }
 
   @Nullable Finding damage() {

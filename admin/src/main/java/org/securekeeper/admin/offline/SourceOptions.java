@@ -10,7 +10,7 @@ import org.securekeeper.admin.CommandException;
 import picocli.CommandLine.Option;
 
 /** The options that name the data folder to read. */
-final class SourceOptions {
+public final class SourceOptions {
   @Option(
       names = "--from",
       required = true,
@@ -31,7 +31,7 @@ final class SourceOptions {
   }
 
   /** The folder whose replica would win an election: the latest epoch, then the latest zxid. */
-  DataFolder newest(PrintWriter err) throws IOException {
+  public DataFolder newest(PrintWriter err) throws IOException {
     List<DataFolder> folders = folders();
     DataFolder newest = folders.get(0);
     if (folders.size() == 1) {
@@ -53,7 +53,7 @@ final class SourceOptions {
   }
 
   /** Reads the folder, and passes on what is worth a remark but is no damage. */
-  static FolderState read(DataFolder folder, PrintWriter err) throws IOException {
+  public static FolderState read(DataFolder folder, PrintWriter err) throws IOException {
     err.println("Reading " + folder.dataDir());
     err.flush();
     FolderState state;
