@@ -34,7 +34,7 @@ public final class NodePaths {
   }
 
   /** The order in which a {@link FolderState} is walked. */
-  static int compare(String a, String b) {
+  public static int compare(String a, String b) {
     for (int i = 0; i < Math.min(a.length(), b.length()); i++) {
       if (a.charAt(i) != b.charAt(i)) {
         return a.charAt(i) == '/' ? -1 : b.charAt(i) == '/' ? 1 : a.charAt(i) - b.charAt(i);
@@ -49,7 +49,7 @@ public final class NodePaths {
   }
 
   /** Whether ZooKeeper reads this node's name and value, so that no key covers them. */
-  static boolean isLeftPlain(String path) {
+  public static boolean isLeftPlain(String path) {
     return isBuiltIn(path) || isQuotaLimit(path) || isQuotaCount(path);
   }
 
