@@ -15,6 +15,9 @@ import org.securekeeper.admin.dev.ClusterFolder.Shape;
 
 /** Replicas on this machine, each a JVM of its own that ends no later than this one. */
 public abstract sealed class Cluster implements AutoCloseable permits LocalCluster, StockCluster {
+  static final String CLIENT_NAME = "dev";
+  static final List<String> HOSTS = List.of("localhost", FreePorts.LOOPBACK);
+
   private final Path dir;
   private final ClusterFolder folder;
   private final ClientAccess client;
@@ -163,6 +166,14 @@ public abstract sealed class Cluster implements AutoCloseable permits LocalClust
     if (!found.kind().equals(wanted.kind())) {
       throw new CommandException(
           dir + " holds a cluster of another kind (" + found.kind() + "). Choose another folder.");
+    }
+    if (found.backend().isolates() != wanted.backend().isolates()) {
+      throw new CommandException(
+          dir
+              + " was made with --backend "
+              + found.backend()
+              + ", and its keys cannot move between"
+              + " hardware and a backend without isolation. Choose another folder with --dir.");
     }
     if (found.replicas() != wanted.replicas() || found.observers() != wanted.observers()) {
       throw new CommandException(

@@ -9,7 +9,6 @@ import java.io.Reader;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
@@ -17,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.enclave.Backend;
+import org.securekeeper.server.provision.PrivateFiles;
 
 /** A local cluster's folder, which one process at a time holds. */
 final class ClusterFolder implements AutoCloseable {
@@ -26,7 +26,6 @@ final class ClusterFolder implements AutoCloseable {
   private static final String MARKER = "cluster.properties";
   private static final String LOCK = "cluster.lock";
   private static final String FORMAT = "1";
-  private static final Set<String> HARMLESS = Set.of(LOCK, MARKER + ".new", "lost+found");
 
   /** A file lock belongs to the process, and closing any channel to the file would drop it. */
   private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
@@ -54,7 +53,7 @@ final class ClusterFolder implements AutoCloseable {
       return Optional.of(parse(dir.resolve(MARKER)));
     }
     try (Stream<Path> entries = Files.list(dir)) {
-      if (entries.allMatch(entry -> HARMLESS.contains(entry.getFileName().toString()))) {
+      if (entries.allMatch(ClusterFolder::isHarmless)) {
         return Optional.empty();
       }
     }
@@ -131,10 +130,15 @@ final class ClusterFolder implements AutoCloseable {
     }
   }
 
-  /** A script that polls for the file must never read half of it. */
+  /** In one step, since a script that polls for the file must never read half of it. */
   private void publish(String name, String text) throws IOException {
-    Path draft = Files.writeString(dir.resolve(name + ".new"), text + "\n");
-    Files.move(draft, dir.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+    PrivateFiles.write(dir.resolve(name), text + "\n");
+  }
+
+  /** What a crash during the first write leaves, and what a fresh file system has. */
+  private static boolean isHarmless(Path entry) {
+    String name = entry.getFileName().toString();
+    return name.equals(LOCK) || name.equals("lost+found") || name.startsWith("." + MARKER);
   }
 
   private static Shape parse(Path marker) throws IOException {

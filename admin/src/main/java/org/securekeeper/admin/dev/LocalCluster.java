@@ -1,18 +1,39 @@
 package org.securekeeper.admin.dev;
 
-import java.io.IOException;
-import java.nio.file.Path;
-import org.securekeeper.admin.CommandException;
+import static org.securekeeper.admin.dev.FreePorts.LOOPBACK;
 
-/** SecureKeeper replicas on this machine, with their owner and its attestation service. */
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.AttestationService;
+import org.securekeeper.admin.owner.ClientFolder;
+import org.securekeeper.admin.owner.Enrolments;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.enclave.Backend;
+import org.securekeeper.server.SecureKeeperMain;
+
+/**
+ * SecureKeeper replicas on this machine, with their owner and its attestation service. Keys reach
+ * the enclaves just as in production; only the owner's trust in the current build is automatic.
+ */
 public final class LocalCluster extends Cluster {
+  private final int servicePort;
+  private @Nullable AttestationService service;
+
   private LocalCluster(ClusterOptions options) throws IOException {
-    super(options, "securekeeper", true, LocalCluster.class);
+    super(options, "securekeeper", true, SecureKeeperMain.class);
+    servicePort = FreePorts.outside(replica(1).port(), replicas().size());
   }
 
   /** Writes the cluster's files and starts the attestation service, but no replica. */
   public static LocalCluster open(ClusterOptions options) throws IOException, InterruptedException {
-    throw new CommandException("This build has no attestation service yet.");
+    options.backend.requireAvailable();
+    LocalCluster cluster = new LocalCluster(options);
+    cluster.orClose(() -> cluster.prepare(options.backend));
+    return cluster;
   }
 
   /** Returns once all replicas serve. */
@@ -28,10 +49,49 @@ public final class LocalCluster extends Cluster {
     return dir().resolve("owner");
   }
 
-  public void startAttestationService() throws IOException, InterruptedException {}
+  /** Brings the service back after {@link #stopAttestationService}, on the same port. */
+  public synchronized void startAttestationService() throws IOException, InterruptedException {
+    if (service == null) {
+      service =
+          AttestationService.start(
+              OwnerFolder.open(ownerDir()), new InetSocketAddress(LOOPBACK, servicePort));
+    }
+  }
 
-  public void stopAttestationService() {}
+  public synchronized void stopAttestationService() {
+    if (service != null) {
+      service.close();
+      service = null;
+    }
+  }
 
   @Override
-  void issue(String name, Path out) throws IOException {}
+  void stopServices() {
+    stopAttestationService();
+  }
+
+  @Override
+  void issue(String name, Path out) throws IOException {
+    ClientFolder.issue(OwnerFolder.open(ownerDir()), name, out);
+  }
+
+  private void prepare(Backend backend) throws IOException, InterruptedException {
+    OwnerFolder owner =
+        OwnerFolder.exists(ownerDir())
+            ? OwnerFolder.open(ownerDir())
+            : OwnerFolder.init(ownerDir(), backend.isolates(), null, state -> {});
+    owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
+    ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
+    for (Replica replica : replicas()) {
+      Path enrolment = replica.dir().resolve("enrolment");
+      Map<String, String> config = new LinkedHashMap<>();
+      config.put("securekeeper.backend", backend.label());
+      config.put("securekeeper.stateDir", replica.stateDir().toString());
+      config.put("securekeeper.enrolment", enrolment.toString());
+      config.put("securekeeper.attestationService", LOOPBACK + ":" + servicePort);
+      configure(replica, config);
+      Enrolments.enrol(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
+    }
+    startAttestationService();
+  }
 }

@@ -4,17 +4,17 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /** Turns Ctrl-C and SIGTERM into an interrupt, and holds the JVM until the work has cleaned up. */
-final class StopSignal {
+public final class StopSignal {
   private static final int CLEAN_UP_SECONDS = 60;
 
   /** Work that cleans up behind itself when it is interrupted. */
-  interface Work {
+  public interface Work {
     void run() throws Exception;
   }
 
   private StopSignal() {}
 
-  static void interrupts(Work work) throws Exception {
+  public static void interrupts(Work work) throws Exception {
     Thread worker = Thread.currentThread();
     CountDownLatch signalled = new CountDownLatch(1);
     CountDownLatch finished = new CountDownLatch(1);

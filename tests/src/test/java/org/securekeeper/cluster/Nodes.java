@@ -1,0 +1,35 @@
+package org.securekeeper.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZooDefs;
+import org.apache.zookeeper.ZooKeeper;
+
+/** Nodes that hold text and are open to all. */
+public final class Nodes {
+  private Nodes() {}
+
+  public static String create(ZooKeeper client, String path, String value)
+      throws KeeperException, InterruptedException {
+    return create(client, path, value, CreateMode.PERSISTENT);
+  }
+
+  public static String create(ZooKeeper client, String path, String value, CreateMode mode)
+      throws KeeperException, InterruptedException {
+    return client.create(path, value.getBytes(UTF_8), ZooDefs.Ids.OPEN_ACL_UNSAFE, mode);
+  }
+
+  public static void write(ZooKeeper client, String path, String value)
+      throws KeeperException, InterruptedException {
+    client.setData(path, value.getBytes(UTF_8), -1);
+  }
+
+  /** Reads after a sync, so that it sees what was written through other replicas. */
+  public static String read(ZooKeeper client, String path)
+      throws KeeperException, InterruptedException {
+    client.sync(path);
+    return new String(client.getData(path, false, null), UTF_8);
+  }
+}
