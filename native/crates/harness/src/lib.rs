@@ -1,0 +1,25 @@
+//! Plays the three parties around the trusted core: the owner, a TLS client, and a host that
+//! does whatever a test tells it to.
+
+mod ca;
+pub mod fuzz;
+mod host;
+mod link;
+pub mod message;
+mod owner;
+
+pub use ca::{Ca, Identity};
+pub use host::Host;
+pub use link::{Link, Notice};
+pub use owner::{NOW, Owner, Rules};
+
+/// Every name, value and credential that must stay hidden has this word in it. [`Host`] fails any
+/// test in which the enclave returns it.
+pub const SECRET: &str = "secret";
+
+pub fn contains(haystack: &[u8], needle: impl AsRef<[u8]>) -> bool {
+    let needle = needle.as_ref();
+    haystack
+        .windows(needle.len())
+        .any(|window| window == needle)
+}

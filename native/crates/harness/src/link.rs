@@ -1,0 +1,225 @@
+//! A TLS client's connection through the enclave, with the test in ZooKeeper's place.
+
+use crate::message::{self, Message, Reply};
+use crate::{Host, Identity, NOW, Owner};
+use rustls::client::ClientConnection;
+use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::{ClientConfig, RootCertStore, SupportedProtocolVersion};
+use securekeeper_core::jute::Reader;
+use securekeeper_core::op;
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Identity(String),
+    Damaged(String),
+    Denied,
+    UnknownEpoch(u32),
+}
+
+pub struct Link {
+    pub host: Host,
+    pub session: i32,
+    pub now: i64,
+    tls: ClientConnection,
+    /// What the enclave has given ZooKeeper and the client, and the test has not taken.
+    pub to_server: Vec<u8>,
+    pub to_client: Vec<u8>,
+    /// How many TLS bytes the host has carried to the client.
+    pub carried: usize,
+    pub notices: Vec<Notice>,
+    pub paused: bool,
+    /// The reason, once the session has ended.
+    pub ended: Option<String>,
+    /// What the client's TLS made of the server's.
+    pub tls_error: Option<rustls::Error>,
+}
+
+impl Link {
+    pub const MAX_FRAME: i32 = 0xf_ffff;
+
+    /// A session of a new client of the owner's, with a ZooKeeper session on top.
+    pub fn connect(host: &Host, owner: &Owner, name: &str) -> Self {
+        Self::connect_as(host, owner, &owner.client_cas[0].issue(name))
+    }
+
+    pub fn connect_as(host: &Host, owner: &Owner, identity: &Identity) -> Self {
+        let mut link = Self::open(host, owner, Some(identity), &rustls::version::TLS13);
+        link.ask(&message::connect(0, [0; 16]));
+        link.answer(&message::connected(1, [1; 16]));
+        assert_eq!(link.take_replies().len(), 1, "no session: {:?}", link.ended);
+        link.notices.clear();
+        link
+    }
+
+    /// Opens a session in the enclave. The handshake runs with the first bytes that are sent.
+    pub fn open(
+        host: &Host,
+        owner: &Owner,
+        identity: Option<&Identity>,
+        version: &'static SupportedProtocolVersion,
+    ) -> Self {
+        let mut roots = RootCertStore::empty();
+        roots.add(owner.server_ca.der().clone()).unwrap();
+        #[allow(deprecated, reason = "the core's own provider")]
+        let builder =
+            ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+                .with_protocol_versions(&[version])
+                .unwrap()
+                .with_root_certificates(roots);
+        let config = match identity {
+            Some(Identity { certificate, key }) => builder
+                .with_client_auth_cert(
+                    vec![certificate.clone()],
+                    PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
+                )
+                .unwrap(),
+            None => builder.with_no_client_auth(),
+        };
+        let mut tls =
+            ClientConnection::new(Arc::new(config), "localhost".try_into().unwrap()).unwrap();
+        tls.set_buffer_limit(None);
+        let session = host
+            .call(op::OPEN, &Message::new().i64(NOW).i32(Self::MAX_FRAME))
+            .unwrap();
+        Self {
+            host: host.clone(),
+            session: Reader::new(&session).i32().unwrap(),
+            now: NOW,
+            tls,
+            to_server: Vec::new(),
+            to_client: Vec::new(),
+            carried: 0,
+            notices: Vec::new(),
+            paused: false,
+            ended: None,
+            tls_error: None,
+        }
+    }
+
+    /// Sends one request, and returns the one frame that ZooKeeper gets for it.
+    pub fn ask(&mut self, request: &[u8]) -> Vec<u8> {
+        self.send(&Message::new().bytes(request));
+        let mut frames = take_frames(&mut self.to_server);
+        assert_eq!(frames.len(), 1, "ended: {:?}", self.ended);
+        frames.remove(0)
+    }
+
+    /// Sends one request, has the host answer it with this body, and returns what the client gets.
+    pub fn exchange(&mut self, request: &[u8], body: &[u8]) -> Option<Reply> {
+        let sent = self.ask(request);
+        self.answer(&message::reply_to(&sent, 0).raw(body));
+        self.take_replies().pop().map(Reply::from)
+    }
+
+    pub fn answer(&mut self, frame: &[u8]) {
+        for piece in Message::new().bytes(frame).chunks(256 << 10) {
+            self.pump(&[], piece);
+        }
+    }
+
+    pub fn take_replies(&mut self) -> Vec<Vec<u8>> {
+        take_frames(&mut self.to_client)
+    }
+
+    pub fn take_requests(&mut self) -> Vec<Vec<u8>> {
+        take_frames(&mut self.to_server)
+    }
+
+    pub fn send(&mut self, plain: &[u8]) {
+        self.send_in_pieces(plain, 128 << 10);
+    }
+
+    /// Carries the client's TLS, handshake included, at most `size` bytes to a call.
+    pub fn send_in_pieces(&mut self, plain: &[u8], size: usize) {
+        let mut wire = self.encrypt(plain);
+        while !wire.is_empty() && self.ended.is_none() {
+            wire.chunks(size).for_each(|piece| self.pump(piece, &[]));
+            wire = self.encrypt(&[]);
+        }
+    }
+
+    /// The client's next TLS bytes, for the host to carry or not.
+    pub fn encrypt(&mut self, plain: &[u8]) -> Vec<u8> {
+        self.tls.writer().write_all(plain).unwrap();
+        let mut wire = Vec::new();
+        while self.tls.wants_write() {
+            self.tls.write_tls(&mut wire).unwrap();
+        }
+        wire
+    }
+
+    pub fn pump(&mut self, from_client: &[u8], from_server: &[u8]) {
+        let input = Message::new()
+            .i32(self.session)
+            .i32(0)
+            .i64(self.now)
+            .bytes(from_client)
+            .raw(from_server);
+        let output = self.host.call(op::PUMP, &input).unwrap();
+        let mut output = Reader::new(&output);
+        self.paused = output.i32().unwrap() & 2 != 0;
+        self.to_server.extend(output.bytes().unwrap());
+        let mut wire = output.bytes().unwrap();
+        self.carried += wire.len();
+        while !wire.is_empty() && self.tls_error.is_none() {
+            assert!(
+                self.tls.read_tls(&mut wire).unwrap() > 0,
+                "bytes after the end of TLS"
+            );
+            self.tls_error = self.tls.process_new_packets().err();
+            // An error here only says that no more has come yet.
+            let _ = self.tls.reader().read_to_end(&mut self.to_client);
+        }
+        while output.finish().is_err() {
+            let (kind, detail) = (output.i32().unwrap(), output.bytes().unwrap());
+            let text = String::from_utf8_lossy(detail).into_owned();
+            match kind {
+                1 => self.notices.push(Notice::Identity(text)),
+                2 => self.ended = Some(text),
+                3 => self.notices.push(Notice::Damaged(text)),
+                4 => self.notices.push(Notice::Denied),
+                5 => self
+                    .notices
+                    .push(Notice::UnknownEpoch(Reader::new(detail).u32().unwrap())),
+                _ => panic!("unknown notice {kind}"),
+            }
+        }
+    }
+
+    /// Asserts that the session ended for this reason, and that the client got nothing.
+    #[track_caller]
+    pub fn assert_ended(&self, reason: &str) {
+        assert!(
+            self.ended
+                .as_ref()
+                .is_some_and(|ended| ended.contains(reason)),
+            "ended: {:?}",
+            self.ended
+        );
+        assert_eq!(self.to_client, []);
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        // A test may have closed the session itself.
+        let _ = self.host.call(op::CLOSE, &self.session.to_be_bytes());
+    }
+}
+
+fn take_frames(stream: &mut Vec<u8>) -> Vec<Vec<u8>> {
+    let stream = std::mem::take(stream);
+    let mut input = Reader::new(&stream);
+    let mut frames = Vec::new();
+    while input.finish().is_err() {
+        frames.push(
+            input
+                .bytes()
+                .expect("the enclave writes whole frames")
+                .to_vec(),
+        );
+    }
+    frames
+}

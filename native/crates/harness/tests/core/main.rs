@@ -1,0 +1,30 @@
+//! The trusted core against a hostile host. Besides what each test asserts, the harness fails it
+//! if any call returns plaintext to the host.
+
+mod counter;
+mod credentials;
+mod forgery;
+mod limits;
+mod order;
+mod padding;
+mod policy;
+mod policy_model;
+mod provisioning;
+mod random;
+mod tls;
+mod vectors;
+
+use securekeeper_core::format::Keyset;
+use securekeeper_harness::{Host, Link, Owner};
+
+/// A connected client of this owner's, named `alice`, and the storage keys.
+fn session_of(owner: &Owner) -> (Link, Keyset) {
+    (
+        Link::connect(&Host::of(owner), owner, "alice"),
+        owner.keys(),
+    )
+}
+
+fn session() -> (Link, Keyset) {
+    session_of(&Owner::new(1))
+}

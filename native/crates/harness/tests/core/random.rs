@@ -1,0 +1,80 @@
+//! The fuzz targets on seeded input, which makes them the round trips' property tests too.
+
+use rand::rngs::StdRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use securekeeper_harness::fuzz;
+
+/// Runs `target` on inputs that are mostly tokens, small numbers and separators.
+fn run(target: fn(&[u8]), rounds: usize) {
+    let rng = &mut StdRng::seed_from_u64(7);
+    for _ in 0..rounds {
+        let byte = |rng: &mut StdRng| match rng.random_range(0..10) {
+            0..6 => rng.random_range(0xf0..=0xff),
+            6 => fuzz::SEPARATOR,
+            7 | 8 => rng.random_range(0..23),
+            _ => rng.random(),
+        };
+        target(
+            &(0..rng.random_range(0..200))
+                .map(|_| byte(rng))
+                .collect::<Vec<_>>(),
+        );
+    }
+}
+
+#[test]
+fn requests() {
+    run(fuzz::requests, 300);
+}
+
+#[test]
+fn streams() {
+    run(fuzz::streams, 100);
+}
+
+#[test]
+fn replies() {
+    run(fuzz::replies, 300);
+}
+
+#[test]
+fn names() {
+    let rng = &mut StdRng::seed_from_u64(7);
+    let pieces = [
+        "/",
+        "/",
+        "a",
+        ".",
+        "é",
+        "世",
+        "\u{80}",
+        "sixteen-bytes-xx",
+        "/zookeeper",
+        "/quota",
+        "/config",
+        "/zookeeper_stats",
+    ];
+    for _ in 0..20_000 {
+        let path: String = (0..rng.random_range(0..8))
+            .map(|_| *pieces.choose(rng).unwrap())
+            .collect();
+        fuzz::names(format!("/{path}").as_bytes());
+    }
+    run(fuzz::names, 1000);
+}
+
+#[test]
+fn envelopes() {
+    run(fuzz::envelopes, 5000);
+}
+
+#[test]
+fn bundles() {
+    run(fuzz::bundles, 300);
+}
+
+#[test]
+fn sealed_files() {
+    run(fuzz::sealed_files, 300);
+}

@@ -1,0 +1,220 @@
+//! Who gets a session, and what the host can do to the stream.
+
+use crate::session;
+use rcgen::{DistinguishedName, DnType, DnValue};
+use rustls::version::{TLS12, TLS13};
+use securekeeper_core::{Fault, op};
+use securekeeper_harness::message::*;
+use securekeeper_harness::{Ca, Host, Identity, Link, NOW, Notice, Owner};
+
+fn assert_no_session(owner: &Owner, identity: Option<&Identity>, reason: &str) {
+    for version in [&TLS13, &TLS12] {
+        let mut link = Link::open(&Host::of(owner), owner, identity, version);
+        link.send(&Message::new().bytes(&*connect(0, [0; 16])));
+        link.assert_ended(reason);
+        assert_eq!((&link.to_server[..], &link.notices[..]), (&[][..], &[][..]));
+    }
+}
+
+#[test]
+fn both_versions_work_one_byte_at_a_time() {
+    let owner = Owner::new(1);
+    let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("secret"));
+    for version in [&TLS13, &TLS12] {
+        let mut link = Link::open(&host, &owner, Some(&identity), version);
+        link.send_in_pieces(
+            &Message::new()
+                .bytes(&*connect(0, [0; 16]))
+                .bytes(&*exists("/secret")),
+            1,
+        );
+        assert_eq!(link.take_requests(), [connect(0, [0; 16]).to_vec()]);
+        assert_eq!(
+            link.notices,
+            [Notice::Identity(
+                owner.keys().credentials.store_x509("CN=secret")
+            )]
+        );
+        Message::new()
+            .bytes(&*connected(1, [1; 16]))
+            .chunks(1)
+            .for_each(|byte| link.pump(&[], byte));
+        assert_eq!(
+            (link.take_replies().len(), link.take_requests().len()),
+            (1, 1)
+        );
+    }
+}
+
+#[test]
+fn a_client_needs_a_valid_certificate_from_a_trusted_ca() {
+    let owner = Owner::new(1);
+    assert_no_session(&owner, None, "no certificate");
+    assert_no_session(
+        &owner,
+        Some(&Ca::new("clients").issue("alice")),
+        "not from a CA",
+    );
+    assert_no_session(
+        &owner,
+        Some(&owner.server_ca.issue("alice")),
+        "not from a CA",
+    );
+    let ended = owner.client_cas[0].issue_with("alice", |params| {
+        params.not_after = rcgen::date_time_ymd(2020, 1, 1)
+    });
+    assert_no_session(&owner, Some(&ended), "has ended");
+}
+
+#[test]
+fn a_refused_client_is_told_by_an_alert() {
+    let owner = Owner::new(1);
+    let mut link = Link::open(&Host::of(&owner), &owner, None, &TLS13);
+    link.send(b"ruok");
+    assert_eq!(
+        link.tls_error,
+        Some(rustls::Error::AlertReceived(
+            rustls::AlertDescription::CertificateRequired
+        ))
+    );
+}
+
+#[test]
+fn revocation_refuses_new_connections_and_ends_open_ones() {
+    for revocation in [(1, vec![0, 0x80]), (2, b"CN=alice".to_vec())] {
+        let mut owner = Owner::new(1);
+        let identity = owner.client_cas[0]
+            .issue_with("alice", |params| params.serial_number = Some(0x80.into()));
+        let host = Host::of(&owner);
+        let (mut open, mut other) = (
+            Link::connect_as(&host, &owner, &identity),
+            Link::connect(&host, &owner, "bob"),
+        );
+        let sent = open.ask(&get("/a"));
+        owner.revoked.push(revocation);
+        host.update(&owner);
+
+        open.answer(
+            &reply_to(&sent, 0).raw(&*value(&stored_data(&owner.keys(), "/a", "secret"), 0)),
+        );
+        open.assert_ended("revoked");
+        assert_no_session(&owner, Some(&identity), "revoked");
+        assert_eq!(opcode_of(&other.ask(&get("/a"))), 4);
+    }
+}
+
+#[test]
+fn a_handshake_begun_under_an_old_bundle_is_judged_by_the_new_one() {
+    let mut owner = Owner::new(1);
+    let host = Host::of(&owner);
+    let mut link = Link::open(
+        &host,
+        &owner,
+        Some(&owner.client_cas[0].issue("alice")),
+        &TLS13,
+    );
+    owner.client_cas = vec![Ca::new("others")];
+    host.update(&owner);
+    link.send(&Message::new().bytes(&*connect(0, [0; 16])));
+    link.assert_ended("no longer trusted");
+    assert_eq!(link.to_server, []);
+}
+
+#[test]
+fn an_ended_certificate_serves_nobody() {
+    let (mut link, _) = session();
+    link.now = NOW + 3601;
+    link.send(&Message::new().bytes(&*get("/a")));
+    link.assert_ended("replica's certificate has ended");
+    assert_eq!(
+        link.host
+            .call(op::OPEN, &Message::new().i64(link.now).i32(1024)),
+        Err(Fault::Expired)
+    );
+}
+
+#[test]
+fn the_host_cannot_turn_the_clock_back_past_the_bundle() {
+    let owner = Owner::new(1);
+    let ended = owner.client_cas[0].issue_with("alice", |params| {
+        params.not_after = rcgen::date_time_ymd(2020, 1, 1)
+    });
+    let mut link = Link::open(&Host::of(&owner), &owner, Some(&ended), &TLS13);
+    link.now = 1_500_000_000;
+    link.send(b"ruok");
+    link.assert_ended("has ended");
+}
+
+#[test]
+fn the_host_cannot_replay_or_change_the_clients_records() {
+    for replay in [true, false] {
+        let (mut link, _) = session();
+        let mut record = link.encrypt(&Message::new().bytes(&*set("/a", "secret", -1)));
+        if replay {
+            link.pump(&record, &[]);
+            assert_eq!(link.take_requests().len(), 1);
+        } else {
+            record[20] ^= 1;
+        }
+        link.pump(&record, &[]);
+        link.assert_ended("not valid TLS");
+        assert_eq!(link.to_server, []);
+    }
+}
+
+#[test]
+fn the_host_cannot_speak_first() {
+    let owner = Owner::new(1);
+    let mut link = Link::open(
+        &Host::of(&owner),
+        &owner,
+        Some(&owner.client_cas[0].issue("alice")),
+        &TLS13,
+    );
+    link.answer(&connected(1, [1; 16]));
+    link.assert_ended("before the handshake");
+}
+
+#[test]
+fn a_four_letter_word_passes_and_nothing_after_it() {
+    let owner = Owner::new(1);
+    let mut link = Link::open(
+        &Host::of(&owner),
+        &owner,
+        Some(&owner.client_cas[0].issue("alice")),
+        &TLS13,
+    );
+    link.send(b"ruok secret");
+    link.pump(&[], b"imok");
+    assert_eq!(
+        (&link.to_server[..], &link.to_client[..]),
+        (&b"ruok"[..], &b"imok"[..])
+    );
+}
+
+#[test]
+fn a_subject_is_spelt_as_java_spells_it() {
+    let owner = Owner::new(1);
+    let mut name = DistinguishedName::new();
+    name.push(DnType::CountryName, "DE");
+    name.push(DnType::OrganizationName, " A, \"B\" + C=D ");
+    name.push(
+        DnType::CustomDnType(vec![1, 2, 840, 113_549, 1, 9, 1]),
+        DnValue::Ia5String("a@b".try_into().unwrap()),
+    );
+    name.push(
+        DnType::CommonName,
+        DnValue::BmpString("grüße".try_into().unwrap()),
+    );
+    let identity = owner.client_cas[0].issue_with("", |params| params.distinguished_name = name);
+    let mut link = Link::open(&Host::of(&owner), &owner, Some(&identity), &TLS13);
+    link.send(b"ruok");
+    let [Notice::Identity(mapped)] = &link.notices[..] else {
+        panic!("{:?}", link.ended)
+    };
+    let expected = r#"CN=grüße,1.2.840.113549.1.9.1=#1603614062,O=\ A\, \"B\" \+ C\=D\ ,C=DE"#;
+    assert_eq!(
+        owner.keys().credentials.recover_x509(mapped).unwrap(),
+        expected
+    );
+}
