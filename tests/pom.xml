@@ -41,6 +41,12 @@
       <version>4.3.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.cryptomator</groupId>
+      <artifactId>siv-mode</artifactId>
+      <version>1.6.1</version>
+      <scope>test</scope>
+    </dependency>
 
     <!-- ZooKeeper's and Curator's own tests, and what they need. -->
     <dependency>
@@ -201,6 +207,37 @@
                   <properties>
                     <mdep.outputFile>classpath</mdep.outputFile>
                   </properties>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- With the SGX SDK, the black-box tests run a second time, in simulated enclaves. -->
+    <profile>
+      <id>sgx-sim</id>
+      <activation>
+        <property>
+          <name>env.SGX_SDK</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>sgx-sim</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>sgx-sim</reportNameSuffix>
+                  <systemPropertyVariables>
+                    <securekeeper.test.backend>sgx-sim</securekeeper.test.backend>
+                  </systemPropertyVariables>
                 </configuration>
               </execution>
             </executions>
