@@ -28,6 +28,7 @@
         <targetPath>${native.resources}</targetPath>
         <includes>
           <include>libsecurekeeper_*.so</include>
+          <include>enclave-*.signed.so</include>
         </includes>
       </resource>
     </resources>
@@ -51,6 +52,18 @@
             <configuration>
               <skip>${cargo.skip}</skip>
               <commandlineArgs>build --release --workspace --locked</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>enclave</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${cargo.skip}</skip>
+              <executable>bash</executable>
+              <commandlineArgs>enclave/build.sh --tests-skipped=${cargo.test.skip}</commandlineArgs>
             </configuration>
           </execution>
           <!-- In the release profile too, so that the dependencies are compiled once. -->

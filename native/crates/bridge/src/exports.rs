@@ -34,13 +34,11 @@ unsafe extern "system" fn Java_org_securekeeper_enclave_Bridge_createSoftware(
 unsafe extern "system" fn Java_org_securekeeper_enclave_Bridge_loadRuntime(
     java: Java,
     _: jclass,
-    dependency: jbyteArray,
     library: jbyteArray,
 ) -> jlong {
     // SAFETY: Java's promise.
-    let (dependency, library) = unsafe { (java.read(dependency), java.read(library)) };
-    let dependency = Some(OsStr::from_bytes(&dependency)).filter(|path| !path.is_empty());
-    let load = || Runtime::load(dependency, OsStr::from_bytes(&library));
+    let library = unsafe { java.read(library) };
+    let load = || Runtime::load(OsStr::from_bytes(&library));
     java.throwing(|| load().map_err(|error| error.to_string()))
         .map_or(0, handle)
 }

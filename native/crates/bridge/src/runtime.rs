@@ -4,7 +4,7 @@
 use std::ffi::{OsStr, c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{RwLock, RwLockReadGuard};
+use std::sync::{Once, RwLock, RwLockReadGuard};
 
 use libloading::Library;
 use securekeeper_boundary::{BOUNDARY, Call, DEAD};
@@ -52,23 +52,21 @@ pub struct Runtime {
     ecall: Ecall,
     destroy: Destroy,
     started: AtomicBool,
-    _libraries: (Option<Library>, Library),
+    _library: Library,
 }
 
 impl Runtime {
-    /// `dependency` is a library that the runtime needs and the system's loader would not find.
-    pub fn load(dependency: Option<&OsStr>, library: &OsStr) -> Result<Self, libloading::Error> {
-        // SAFETY: these are Intel's libraries, and the types are those of sgx_urts.h and
-        // sgx_edger8r.h. The functions live as long as the libraries beside them.
+    pub fn load(library: &OsStr) -> Result<Self, libloading::Error> {
+        // SAFETY: this is Intel's runtime, and the types are those of sgx_urts.h and
+        // sgx_edger8r.h. The functions live as long as the library beside them.
         unsafe {
-            let dependency = dependency.map(|path| Library::new(path)).transpose()?;
             let library = Library::new(library)?;
             Ok(Self {
                 create: *library.get(b"sgx_create_enclave_from_buffer_ex")?,
                 ecall: *library.get(b"sgx_ecall")?,
                 destroy: *library.get(b"sgx_destroy_enclave")?,
                 started: AtomicBool::new(false),
-                _libraries: (dependency, library),
+                _library: library,
             })
         }
     }
@@ -90,10 +88,11 @@ impl Runtime {
         if status != SUCCESS {
             return Err(status);
         }
-        if !self.started.swap(true, Ordering::AcqRel) {
-            // SAFETY: the bridge is never unloaded.
-            unsafe { libc::atexit(stop_calls) };
-        }
+        self.started.store(true, Ordering::Release);
+        // Once for all runtimes: a second handler would wait for the first one's lock.
+        static AT_EXIT: Once = Once::new();
+        // SAFETY: the bridge is never unloaded.
+        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(stop_calls) });
         Ok(SgxEnclave { runtime: self, id })
     }
 }

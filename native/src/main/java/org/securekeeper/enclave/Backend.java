@@ -1,6 +1,7 @@
 package org.securekeeper.enclave;
 
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 
 /** Where the trusted core runs. One that is unavailable is an error: none stands in for another. */
@@ -63,6 +64,11 @@ public enum Backend {
     Enclave.create(this).close();
   }
 
+  /** Checks all that this backend needs of the build and the host, and goes on past a failure. */
+  public List<Finding> diagnose() {
+    return Diagnosis.of(this);
+  }
+
   Launcher launcher() {
     synchronized (LAUNCHERS) {
       return LAUNCHERS.computeIfAbsent(this, Backend::newLauncher);
@@ -70,10 +76,7 @@ public enum Backend {
   }
 
   private Launcher newLauncher() {
-    if (this != SOFTWARE) {
-      throw new UnavailableException("This build has no enclave image for " + label + ".");
-    }
-    return new SoftwareLauncher();
+    return this == SOFTWARE ? new SoftwareLauncher() : new SgxLauncher(this, EnclaveImage.of(this));
   }
 
   @Override

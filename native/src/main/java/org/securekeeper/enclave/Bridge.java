@@ -1,5 +1,6 @@
 package org.securekeeper.enclave;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** The JNI functions of native/crates/bridge. A handle belongs to one {@link Enclave}. */
@@ -24,6 +25,16 @@ final class Bridge {
   }
 
   static native long createSoftware(byte[] measurement);
+
+  /** Takes a file name in the platform's encoding. */
+  static native long loadRuntime(byte[] library) throws IOException;
+
+  /** A handle, or the SDK's status negated. */
+  static native long createSgx(long runtime, byte[] image);
+
+  static native byte[] quoteTarget() throws IOException;
+
+  static native byte[] quote(byte[] report) throws IOException;
 
   static native int call(
       long handle,

@@ -12,13 +12,15 @@ public final class Enclave implements AutoCloseable {
   private static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
 
   private final Backend backend;
+  private final Launcher launcher;
   private final long modelledCycles;
   private long handle;
 
-  private Enclave(Backend backend, long modelledCycles) {
+  Enclave(Backend backend, Launcher launcher, long modelledCycles) {
     this.backend = backend;
+    this.launcher = launcher;
     this.modelledCycles = modelledCycles;
-    this.handle = backend.launcher().launch();
+    this.handle = launcher.launch();
   }
 
   /**
@@ -35,7 +37,7 @@ public final class Enclave implements AutoCloseable {
     if (modelledCycles < 0) {
       throw new IllegalArgumentException("The modelled cycles of an ecall cannot be negative.");
     }
-    return new Enclave(backend, modelledCycles);
+    return new Enclave(backend, backend.launcher(), modelledCycles);
   }
 
   public Backend backend() {
@@ -90,7 +92,6 @@ public final class Enclave implements AutoCloseable {
    * @throws UnavailableException if the host cannot make a quote
    */
   public byte[] attest(byte[] ownerKey, byte[] nonce) {
-    Launcher launcher = backend.launcher();
     byte[] target = launcher.targetInfo();
     ByteBuffer request =
         ByteBuffer.allocateDirect(

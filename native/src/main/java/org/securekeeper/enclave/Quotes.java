@@ -1,0 +1,57 @@
+package org.securekeeper.enclave;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** DCAP quotes, from Intel's quoting enclave on this host. The owner is who checks them. */
+final class Quotes {
+  static final String PROVIDER_FIX =
+      "Install libsgx-dcap-default-qpl, and name a certificate caching service (PCCS) that knows"
+          + " this machine in /etc/sgx_default_qcnl.conf.";
+
+  /** After the header, the report, and the signatures, key and report of the quoting enclave. */
+  private static final int AUTHENTICATION_DATA = 48 + 384 + 4 + 64 + 64 + 384 + 64;
+
+  private static final short CERTIFICATE_CHAIN = 5;
+
+  private Quotes() {}
+
+  static byte[] target() {
+    Bridge.load();
+    try {
+      return Bridge.quoteTarget();
+    } catch (IOException e) {
+      throw unavailable(e);
+    }
+  }
+
+  static byte[] of(byte[] report) {
+    try {
+      return requireChain(Bridge.quote(report));
+    } catch (IOException e) {
+      throw unavailable(e);
+    }
+  }
+
+  /** With no provider the library still quotes, but leaves out what the owner needs. */
+  static byte[] requireChain(byte[] quote) {
+    ByteBuffer fields = ByteBuffer.wrap(quote).order(ByteOrder.LITTLE_ENDIAN);
+    if (quote.length >= AUTHENTICATION_DATA + Short.BYTES) {
+      int kind = AUTHENTICATION_DATA + Short.BYTES + fields.getChar(AUTHENTICATION_DATA);
+      if (quote.length >= kind + Short.BYTES && fields.getShort(kind) == CERTIFICATE_CHAIN) {
+        return quote;
+      }
+    }
+    throw new UnavailableException("The quote has no platform certificate. " + PROVIDER_FIX);
+  }
+
+  private static UnavailableException unavailable(IOException cause) {
+    return new UnavailableException(
+        "Cannot make a quote ("
+            + cause.getMessage()
+            + "). Install libsgx-dcap-ql from Intel's SGX package repository, and let this user"
+            + " open /dev/sgx_provision, usually through the group sgx_prv.",
+        cause);
+  }
+}

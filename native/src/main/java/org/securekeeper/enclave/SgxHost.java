@@ -1,0 +1,99 @@
+package org.securekeeper.enclave;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What an SGX enclave needs of its host. Each method throws {@link UnavailableException}. */
+record SgxHost(Path root, Map<String, String> environment) {
+  /** The image is compiled for these: see native/enclave/.cargo/config.toml. */
+  private static final List<String> INSTRUCTIONS =
+      List.of("adx", "aes", "avx2", "bmi1", "bmi2", "movbe", "pclmulqdq", "rdrand");
+
+  private static final String SIMULATOR = "libsecurekeeper_simulator.so";
+
+  static SgxHost local() {
+    return new SgxHost(Path.of("/"), System.getenv());
+  }
+
+  void requireInstructions() {
+    Set<String> flags = cpuFlags();
+    List<String> missing = INSTRUCTIONS.stream().filter(flag -> !flags.contains(flag)).toList();
+    if (!missing.isEmpty()) {
+      throw new UnavailableException(
+          "The CPU lacks %s. Use a newer x86-64 CPU, or pass the host's features to this virtual machine."
+              .formatted(String.join(", ", missing)));
+    }
+  }
+
+  void requireSgx() {
+    if (!cpuFlags().containsAll(List.of("sgx", "sgx_lc"))) {
+      throw new UnavailableException(
+          "The CPU offers no SGX with flexible launch control. Use a machine with SGX2, such as a"
+              + " Xeon Scalable of the 3rd generation or later, and enable SGX in its firmware.");
+    }
+  }
+
+  void requireDriver() {
+    Path device = root.resolve("dev/sgx_enclave");
+    if (!Files.exists(device)) {
+      throw new UnavailableException(
+          "There is no %s. Run Linux 6.0 or later with CONFIG_X86_SGX; in a container, pass the device in."
+              .formatted(device));
+    }
+    if (!Files.isReadable(device) || !Files.isWritable(device)) {
+      throw new UnavailableException(
+          "This user cannot open %s. Add the user to the device's group, usually sgx."
+              .formatted(device));
+    }
+  }
+
+  void requireQuoteProvider() {
+    Path settings =
+        root.resolve(environment.getOrDefault("QCNL_CONF_PATH", "etc/sgx_default_qcnl.conf"));
+    if (!Files.isReadable(settings)) {
+      throw new UnavailableException("There is no " + settings + ". " + Quotes.PROVIDER_FIX);
+    }
+  }
+
+  long loadRuntime() {
+    return load("libsgx_urts.so.2", "Install libsgx-urts from Intel's SGX package repository.");
+  }
+
+  /** The simulator is that of the SDK which built the jar: see native/enclave/build.sh. */
+  long loadSimulator() {
+    String fix = "Install the Intel SGX SDK, set SGX_SDK to its folder, and build again.";
+    if (!NativeFiles.has(SIMULATOR)) {
+      throw new UnavailableException("This build was made without the SGX SDK. " + fix);
+    }
+    return NativeFiles.load(SIMULATOR, path -> load(path.toString(), fix));
+  }
+
+  static long load(String library, String fix) {
+    Bridge.load();
+    try {
+      return Bridge.loadRuntime(library.getBytes(System.getProperty("native.encoding")));
+    } catch (IOException e) {
+      throw new UnavailableException(
+          "Cannot load the SGX runtime (" + e.getMessage() + "). " + fix, e);
+    }
+  }
+
+  private Set<String> cpuFlags() {
+    Path file = root.resolve("proc/cpuinfo");
+    try (Stream<String> lines = Files.lines(file)) {
+      return lines
+          .filter(line -> line.startsWith("flags"))
+          .limit(1)
+          .flatMap(line -> Stream.of(line.split("\\s+", -1)))
+          .collect(Collectors.toSet());
+    } catch (IOException e) {
+      throw new UnavailableException("Cannot read " + file + ". SGX needs x86-64 Linux.", e);
+    }
+  }
+}
