@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
@@ -81,8 +80,8 @@ public final class EnclaveTls {
   }
 
   /**
-   * Has the shape of Curator's {@code ZookeeperFactory}. Throws for a refusal as {@link #connect}
-   * does, but if the replicas are merely down it returns a client that goes on trying.
+   * Has the shape of Curator's {@code ZookeeperFactory}. Throws as {@link #connect} does if every
+   * replica is refused. If one is merely down, it returns a client that goes on trying.
    */
   public ZooKeeper newZooKeeper(
       String connectString, int sessionTimeoutMs, @Nullable Watcher watcher, boolean canBeReadOnly)
@@ -101,25 +100,41 @@ public final class EnclaveTls {
   private ZooKeeper open(
       String hosts, int timeoutMs, @Nullable Watcher watcher, boolean readOnly, boolean needSession)
       throws IOException, InterruptedException {
-    long timeout = TimeUnit.MILLISECONDS.toNanos(timeoutMs);
     FirstContact contact = new FirstContact(hosts);
     ZKClientConfig config =
         config(((BiConsumer<String, CertificateException>) contact::refused).andThen(this::report));
     ZooKeeper zk =
         new ZooKeeper(hosts, timeoutMs, contact.before(watcher), readOnly, contact, config);
-    long start = System.nanoTime();
     try {
-      contact.awaitRound(timeout);
-      if (needSession && !contact.awaitSession(timeout - (System.nanoTime() - start))) {
+      if (!needSession) {
+        contact.awaitRound(timeoutMs);
+      } else if (!contact.awaitSession(timeoutMs)) {
         throw new IOException(
             "No session with %s after %d ms. The replicas are down, not provisioned, or do not accept this client's certificate"
                 .formatted(hosts, timeoutMs));
       }
       return zk;
     } catch (IOException | InterruptedException e) {
-      zk.close();
+      closeLater(zk);
       throw e;
     }
+  }
+
+  /**
+   * A client without a session closes only after its pause between attempts, which takes seconds.
+   */
+  private static void closeLater(ZooKeeper zk) {
+    Runnable close =
+        () -> {
+          try {
+            zk.close();
+          } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+          }
+        };
+    Thread thread = new Thread(close, "securekeeper-close");
+    thread.setDaemon(true);
+    thread.start();
   }
 
   private EnclaveClientConfig config(BiConsumer<String, CertificateException> refused) {

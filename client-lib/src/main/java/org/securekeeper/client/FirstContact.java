@@ -1,7 +1,10 @@
 package org.securekeeper.client;
 
 import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.util.Collection;
 import java.util.Map;
@@ -51,20 +54,24 @@ final class FirstContact implements HostProvider {
     };
   }
 
-  /** Waits until one replica has answered or each has been tried once. */
-  void awaitRound(long nanos) throws IOException, InterruptedException {
-    roundOver.await(nanos, TimeUnit.NANOSECONDS);
-    throwIfRefused();
-  }
-
-  boolean awaitSession(long nanos) throws IOException, InterruptedException {
-    boolean done = connected.await(nanos, TimeUnit.NANOSECONDS);
-    throwIfRefused();
+  /** Waits for a session. A refusal ends the wait once each replica has been tried. */
+  boolean awaitSession(long millis) throws IOException, InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(millis);
+    roundOver.await(millis, TimeUnit.MILLISECONDS);
+    throwIfRefused(1);
+    boolean done = connected.await(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+    throwIfRefused(1);
     return done;
   }
 
-  private void throwIfRefused() throws IOException {
-    if (connected.getCount() > 0 && !refusals.isEmpty()) {
+  /** Waits until each replica has been tried, and throws only if none is left to hope for. */
+  void awaitRound(long millis) throws IOException, InterruptedException {
+    roundOver.await(millis, TimeUnit.MILLISECONDS);
+    throwIfRefused(hosts.size());
+  }
+
+  private void throwIfRefused(int replicas) throws IOException {
+    if (connected.getCount() > 0 && refusals.size() >= replicas) {
       throw new IOException(
           refusals.entrySet().stream()
               .map(refusal -> refusal.getKey() + ": " + refusal.getValue().getMessage())
@@ -78,7 +85,27 @@ final class FirstContact implements HostProvider {
     if (attempts++ == hosts.size()) {
       roundOver.countDown();
     }
-    return hosts.next(spinDelay);
+    return asDialled(hosts.next(spinDelay));
+  }
+
+  /**
+   * ZooKeeper looks up the name of a bare IP address for SASL, and TLS would then check the
+   * certificate against whatever reverse DNS said. An address that has a name is not looked up.
+   */
+  private static InetSocketAddress asDialled(InetSocketAddress address) {
+    if (address.isUnresolved()) {
+      return address;
+    }
+    try {
+      byte[] ip = address.getAddress().getAddress();
+      InetAddress named =
+          address.getAddress() instanceof Inet6Address v6 && v6.getScopeId() != 0
+              ? Inet6Address.getByAddress(address.getHostString(), ip, v6.getScopeId())
+              : InetAddress.getByAddress(address.getHostString(), ip);
+      return new InetSocketAddress(named, address.getPort());
+    } catch (UnknownHostException e) {
+      throw new IllegalStateException("A resolved address has a bad length", e);
+    }
   }
 
   @Override

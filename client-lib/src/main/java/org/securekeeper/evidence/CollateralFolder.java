@@ -24,7 +24,7 @@ final class CollateralFolder extends CollateralSource {
     return new Collateral(
         Collateral.crl(TextFile.bytes(rootCrl), rootCrl),
         Collateral.crl(TextFile.bytes(pckCrl), pckCrl),
-        Collateral.certificates(TextFile.decode(TextFile.bytes(signers)), signers),
+        Collateral.certificates(TextFile.read(signers), signers),
         Collateral.json(TextFile.bytes(find("tcb-" + fmspc + ".json"))),
         Collateral.json(TextFile.bytes(find("qe-identity.json"))));
   }

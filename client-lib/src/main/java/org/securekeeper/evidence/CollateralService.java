@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -25,10 +25,10 @@ final class CollateralService extends CollateralSource {
   private record Reply(URI uri, byte[] body, String issuers) {}
 
   private final String base;
-  private final Clock clock;
+  private final InstantSource clock;
   private final Map<String, Cached> cache = new HashMap<>();
 
-  CollateralService(URI address, Clock clock) {
+  CollateralService(URI address, InstantSource clock) {
     String scheme = String.valueOf(address.getScheme());
     if (!scheme.matches("(?i)https?") || address.getHost() == null || address.getQuery() != null) {
       throw new IllegalArgumentException(

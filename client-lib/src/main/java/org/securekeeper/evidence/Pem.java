@@ -50,11 +50,7 @@ public final class Pem {
           parsed instanceof X509TrustedCertificateBlock trusted
               ? trusted.getCertificateHolder()
               : as(X509CertificateHolder.class, parsed, block);
-      if (holder.getVersionNumber() != 3) {
-        throw block.unusable(
-            "is an X.509 v%d certificate (%s), and the enclave's TLS takes only v3. Issue it again with an extension, such as basicConstraints"
-                .formatted(holder.getVersionNumber(), holder.getSubject()));
-      }
+      TlsLimits.check(block, holder);
       try {
         certificates.add(new JcaX509CertificateConverter().getCertificate(holder));
       } catch (CertificateException e) {
@@ -104,7 +100,9 @@ public final class Pem {
   /** The one certificate signing request of a file. Its signature is not checked here. */
   public static PKCS10CertificationRequest certificationRequest(Path file) throws IOException {
     PemBlock block = only(file, "CERTIFICATE REQUEST");
-    return as(PKCS10CertificationRequest.class, block.parse(), block);
+    PKCS10CertificationRequest request = as(PKCS10CertificationRequest.class, block.parse(), block);
+    TlsLimits.check(block, request.getSubjectPublicKeyInfo());
+    return request;
   }
 
   /** Certificates, public keys, requests and private keys (as PKCS#8) in PEM. */

@@ -9,10 +9,15 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /** Reads small files as editors and shells save them. */
-final class TextFile {
+public final class TextFile {
   static final int MAX_BYTES = 4 << 20;
 
   private TextFile() {}
+
+  /** Reads UTF-8, or UTF-16 with a byte order mark. A failure's message is for users. */
+  public static String read(Path file) throws IOException {
+    return decode(bytes(file));
+  }
 
   static byte[] bytes(Path file) throws IOException {
     if (Files.isDirectory(file)) {

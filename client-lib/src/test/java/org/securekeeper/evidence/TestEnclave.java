@@ -1,0 +1,73 @@
+package org.securekeeper.evidence;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.nio.ByteBuffer;
+import java.security.KeyPair;
+import java.security.MessageDigest;
+import java.security.PublicKey;
+import java.util.HexFormat;
+import org.bouncycastle.asn1.ASN1ObjectIdentifier;
+import org.bouncycastle.asn1.DEROctetString;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
+import org.bouncycastle.util.Arrays;
+
+/** Makes evidence as docs/enclave-interface.md describes it. Tests change a field to spoil it. */
+public final class TestEnclave {
+  public static final String MEASUREMENT = "5e".repeat(32);
+
+  public String measurement = MEASUREMENT;
+  public byte[] ownerKey = filled(1);
+  public KeyPair tls = TestCa.ecKeys("secp256r1");
+  byte[] nonce = filled(2);
+  byte[] hpkeKey = filled(3);
+
+  public TestEnclave() throws Exception {}
+
+  public static byte[] raw(PublicKey key) {
+    return SubjectPublicKeyInfo.getInstance(key.getEncoded()).getPublicKeyData().getBytes();
+  }
+
+  static byte[] filled(int value) {
+    byte[] bytes = new byte[32];
+    Arrays.fill(bytes, (byte) value);
+    return bytes;
+  }
+
+  /** The extension of a server certificate, with {@code software} evidence. */
+  public Extension extension() throws Exception {
+    return extension(encode(1, unsignedProof()));
+  }
+
+  static Extension extension(byte[] evidence) throws Exception {
+    return Extension.create(
+        new ASN1ObjectIdentifier(Evidence.CERTIFICATE_EXTENSION),
+        false,
+        new DEROctetString(evidence));
+  }
+
+  byte[] reportData() throws Exception {
+    return MessageDigest.getInstance("SHA-512").digest(claims());
+  }
+
+  byte[] unsignedProof() throws Exception {
+    return Arrays.concatenate(HexFormat.of().parseHex(measurement), reportData());
+  }
+
+  byte[] encode(int kind, byte[] proof) {
+    byte[] claims = claims();
+    return ByteBuffer.allocate(12 + claims.length + proof.length)
+        .putInt(claims.length)
+        .put(claims)
+        .putInt(kind)
+        .putInt(proof.length)
+        .put(proof)
+        .array();
+  }
+
+  private byte[] claims() {
+    return Arrays.concatenate(
+        new byte[][] {"SKC1".getBytes(US_ASCII), ownerKey, nonce, hpkeKey, raw(tls.getPublic())});
+  }
+}

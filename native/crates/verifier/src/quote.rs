@@ -1,0 +1,87 @@
+//! Hands a quote and its collateral to dcap-qvl.
+
+use crate::refusal::Refusal;
+use dcap_qvl::{QuoteCollateralV3, intel, quote::Quote, verify::QuoteVerifier};
+use serde_json::Value;
+
+/// The DEBUG flag, in the first byte of an enclave's attributes.
+const DEBUG: u8 = 0x02;
+
+pub struct Input<'a> {
+    pub quote: &'a [u8],
+    /// Empty for Intel's root, which is compiled in. Only tests pass another, in DER.
+    pub root: &'a [u8],
+    pub root_crl: &'a [u8],
+    pub pck_crl: &'a [u8],
+    /// The certificates, in PEM, that sign the next two.
+    pub signers: &'a [u8],
+    /// As a caching service sends it: JSON that holds the document and its signature.
+    pub tcb_info: &'a [u8],
+    pub qe_identity: &'a [u8],
+}
+
+/// Reads, without verifying them, the platform's family and the CA that certified it.
+pub fn identify(quote: &[u8]) -> Result<String, Refusal> {
+    let quote = Quote::parse(quote).map_err(Refusal::format)?;
+    let fmspc = intel::quote_fmspc(&quote).map_err(Refusal::format)?;
+    let ca = intel::quote_ca(&quote).map_err(Refusal::format)?;
+    Ok(format!(
+        "fmspc={}\nca={}\n",
+        hex::encode(fmspc),
+        ca.as_id_str()
+    ))
+}
+
+pub fn verify(input: &Input, now: u64) -> Result<String, Refusal> {
+    let verifier = match input.root {
+        [] => QuoteVerifier::new_prod(),
+        root => QuoteVerifier::new(root.to_vec()),
+    };
+    // The flag is reported instead, and the policy always refuses it by name.
+    let verified = verifier
+        .allow_debug(true)
+        .verify(input.quote, &collateral(input)?, now)
+        .map_err(Refusal::sort)?;
+    let report = verified
+        .report
+        .as_sgx()
+        .ok_or_else(|| Refusal::format("it is from a TDX machine, not from an enclave"))?;
+    Ok(format!(
+        "measurement={}\nreportData={}\ndebug={}\nplatform={}\nstatus={}\nadvisories={}\n",
+        hex::encode(report.mr_enclave),
+        hex::encode(report.report_data),
+        report.attributes[0] & DEBUG != 0,
+        hex::encode(&verified.ppid),
+        verified.status,
+        verified.advisory_ids.join(","),
+    ))
+}
+
+fn collateral(input: &Input) -> Result<QuoteCollateralV3, Refusal> {
+    let (tcb_info, tcb_info_signature) = signed(input.tcb_info, "tcbInfo")?;
+    let (qe_identity, qe_identity_signature) = signed(input.qe_identity, "enclaveIdentity")?;
+    let signers = String::from_utf8_lossy(input.signers).into_owned();
+    Ok(QuoteCollateralV3 {
+        // The CRL's issuer is found in the quote's own chain.
+        pck_crl_issuer_chain: String::new(),
+        root_ca_crl: input.root_crl.to_vec(),
+        pck_crl: input.pck_crl.to_vec(),
+        tcb_info_issuer_chain: signers.clone(),
+        tcb_info,
+        tcb_info_signature,
+        qe_identity_issuer_chain: signers,
+        qe_identity,
+        qe_identity_signature,
+        pck_certificate_chain: None,
+    })
+}
+
+/// Intel signs the document without white space, so one that was pretty-printed still verifies.
+fn signed(json: &[u8], key: &str) -> Result<(String, Vec<u8>), Refusal> {
+    let split = || {
+        let outer: Value = serde_json::from_slice(json).ok()?;
+        let signature = hex::decode(outer.get("signature")?.as_str()?).ok()?;
+        Some((outer.get(key)?.to_string(), signature))
+    };
+    split().ok_or_else(|| Refusal::collateral(format!("expected JSON with {key} and signature")))
+}
