@@ -5,6 +5,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
@@ -34,12 +35,33 @@ public record Policy(boolean restricted, List<Client> clients, Map<String, Integ
   public record Principal(String ca, String subject) {}
 
   /** A subtree that a client may read and perhaps write. */
-  public record Grant(String path, boolean write) {}
+  public record Grant(String path, boolean write) {
+    /** Every grant that includes this one, the deepest first. */
+    List<Grant> coveredBy() {
+      List<Grant> wider = new ArrayList<>();
+      for (String above : lineage(path)) {
+        wider.add(new Grant(above, true));
+        if (!write) {
+          wider.add(new Grant(above, false));
+        }
+      }
+      return wider;
+    }
+
+    String text() {
+      return (write ? "write " : "read ") + path;
+    }
+  }
 
   /** The name is the one in the policy file, and means nothing to the enclave. */
   public record Client(String name, Principal principal, List<Grant> grants) {
     public Client {
       grants = List.copyOf(grants);
+    }
+
+    /** Whether the name alone stands for this client. */
+    boolean isIssued(KnownClients known) {
+      return known.issued(name).filter(principal::equals).isPresent();
     }
   }
 
@@ -72,6 +94,16 @@ public record Policy(boolean restricted, List<Client> clients, Map<String, Integ
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
+  }
+
+  /** A path and its ancestors, up to the root: whole chunks only. */
+  static List<String> lineage(String path) {
+    List<String> paths = new ArrayList<>();
+    for (int end = path.length(); end > 1; end = path.lastIndexOf('/', end - 1)) {
+      paths.add(path.substring(0, end));
+    }
+    paths.add("/");
+    return paths;
   }
 
   private static void write(DataOutputStream out, String text) throws IOException {

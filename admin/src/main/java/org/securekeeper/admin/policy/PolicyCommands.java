@@ -7,6 +7,6 @@ import org.securekeeper.admin.CommandGroup;
 public final class PolicyCommands implements CommandGroup {
   @Override
   public List<Class<?>> commands() {
-    return List.of();
+    return List.of(PolicyCommand.class, ExposureCommand.class);
   }
 }

@@ -96,7 +96,8 @@ public final class PolicyFile {
     String digits = text.replace(":", "").toLowerCase(Locale.ROOT);
     String id = digits.matches("[0-9a-f]{64}") ? digits : fingerprint(node, text);
     if (!known.trusts(id)) {
-      throw yaml.mistake(node, "the CA " + text + " is not trusted. Add it with `trust` first");
+      throw yaml.mistake(
+          node, "the CA " + text + " is not trusted. Add it with `trust add-ca` first");
     }
     return id;
   }
@@ -146,7 +147,7 @@ public final class PolicyFile {
   private int size(Node node) {
     String expected = "a number of bytes from 1 to " + Policy.MAX_PADDING + ", or power-of-two";
     String text = yaml.text(node, expected);
-    if (text.equalsIgnoreCase("power-of-two")) {
+    if (text.equalsIgnoreCase(PolicyText.POWER_OF_TWO)) {
       return Policy.POWER_OF_TWO;
     }
     int size = text.matches("[0-9]{1,7}") ? Integer.parseInt(text) : 0;

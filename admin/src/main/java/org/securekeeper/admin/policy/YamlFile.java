@@ -1,18 +1,15 @@
 package org.securekeeper.admin.policy;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.evidence.TextFile;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.api.lowlevel.Parse;
@@ -31,39 +28,34 @@ import org.snakeyaml.engine.v2.nodes.Tag;
 
 /** A YAML file as nodes that know their lines. Scalars stay text, so {@code 007} is a fine name. */
 record YamlFile(Path file) {
-  static final int MAX_BYTES = 4 << 20;
+  private static final char UNDECODED = 0xfffd;
   private static final int MAX_DEPTH = 16;
   private static final LoadSettings SETTINGS =
       LoadSettings.builder()
-          .setCodePointLimit(MAX_BYTES)
+          .setCodePointLimit(Integer.MAX_VALUE) // TextFile has the limit.
           .setMaxAliasesForCollections(10_000)
           .build();
 
   record Entry(String name, Node key, Node value) {}
 
   Node root() {
-    try (InputStream in = Files.newInputStream(file)) {
-      byte[] content = in.readNBytes(MAX_BYTES + 1);
-      if (content.length > MAX_BYTES) {
-        throw new CommandException(file + " is larger than " + (MAX_BYTES >> 20) + " MiB.");
-      }
-      checkDepth(content);
+    try {
+      String text = TextFile.read(file);
+      checkCharacters(text);
+      checkDepth(text);
       return new Compose(SETTINGS)
-          .composeInputStream(new ByteArrayInputStream(content))
+          .composeString(text)
           .filter(node -> !isEmpty(node))
           .orElseThrow(() -> new CommandException(file + " is empty."));
-    } catch (NoSuchFileException e) {
-      throw new CommandException(file + " does not exist.", e);
     } catch (IOException e) {
-      throw new CommandException("Cannot read " + file + ": " + e.getMessage(), e);
+      throw new CommandException(e.getMessage() + ".", e);
     } catch (MarkedYamlEngineException e) {
-      throw mistake(e.getProblemMark(), "not valid YAML: " + e.getProblem());
+      String problem = e.getProblem().strip().replaceFirst("\\.$", "");
+      String context = Objects.requireNonNullElse(e.getContext(), "");
+      throw mistake(
+          line(e.getProblemMark()), ("not valid YAML: " + context).strip() + " " + problem);
     } catch (YamlEngineException e) {
-      throw new CommandException(
-          e.getCause() instanceof CharacterCodingException
-              ? file + " is not in UTF-8. Save it as UTF-8."
-              : file + " is not valid YAML: " + e.getMessage(),
-          e);
+      throw new CommandException(file + " is not valid YAML: " + e.getMessage(), e);
     }
   }
 
@@ -106,19 +98,32 @@ record YamlFile(Path file) {
   }
 
   CommandException mistake(Node node, String what) {
-    return mistake(node.getStartMark(), what);
+    return mistake(line(node.getStartMark()), what);
   }
 
-  private CommandException mistake(Optional<Mark> mark, String what) {
-    return new CommandException("%s, line %d: %s.".formatted(file, line(mark), what));
+  private CommandException mistake(int line, String what) {
+    return new CommandException("%s, line %d: %s.".formatted(file, line, what));
+  }
+
+  /** The parser names no line for these, and a wrongly decoded name would match no client. */
+  private void checkCharacters(String text) {
+    List<String> lines = text.lines().toList();
+    for (int i = 0; i < lines.size(); i++) {
+      if (lines.get(i).indexOf(UNDECODED) >= 0 && !lines.get(i).strip().startsWith("#")) {
+        throw mistake(i + 1, "the text is not in UTF-8. Save the file as UTF-8");
+      }
+      if (lines.get(i).chars().anyMatch(c -> c != '\t' && Character.isISOControl(c))) {
+        throw mistake(i + 1, "there is a control character. Save the file as UTF-8 text");
+      }
+    }
   }
 
   /** The composer recurses, so deep nesting is refused before it runs. */
-  private void checkDepth(byte[] content) {
+  private void checkDepth(String text) {
     int depth = 0;
-    for (Event event : new Parse(SETTINGS).parseInputStream(new ByteArrayInputStream(content))) {
+    for (Event event : new Parse(SETTINGS).parseString(text)) {
       if (event instanceof CollectionStartEvent && ++depth > MAX_DEPTH) {
-        throw mistake(event.getStartMark(), "nested more than " + MAX_DEPTH + " deep");
+        throw mistake(line(event.getStartMark()), "nested more than " + MAX_DEPTH + " deep");
       } else if (event instanceof CollectionEndEvent) {
         depth--;
       }

@@ -1,0 +1,65 @@
+package org.securekeeper.admin.policy;
+
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.offline.CorePolicy;
+import org.securekeeper.admin.offline.FolderState;
+import org.securekeeper.admin.offline.NodePaths;
+import org.securekeeper.admin.offline.PlainNode;
+import org.securekeeper.admin.offline.Znode;
+
+/** Walks a data folder, and gives an exposure each node's stored size, now and under a proposal. */
+record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {
+  /** What stored format 1 adds to a payload and its padding. */
+  private static final int ENVELOPE = 77;
+
+  /** All that the host has: stored names and stored sizes. */
+  void asStored() {
+    for (Znode node : data) {
+      int size = length(node.data());
+      add(node.path(), node, size, size);
+    }
+  }
+
+  /** Stock ZooKeeper's data, as it would be stored. */
+  void plain() {
+    for (Znode node : data) {
+      int length = length(node.data());
+      if (node.path().equals("/") && length == 0) {
+        add("/", node, 0, 0);
+      } else {
+        add(node.path(), node, ENVELOPE + length, proposed(node.path(), length));
+      }
+    }
+  }
+
+  /** Returns how many nodes were damaged, and so left out. */
+  long decrypted(Function<Znode, PlainNode> open) {
+    long damaged = 0;
+    for (Znode node : data) {
+      PlainNode plain = open.apply(node);
+      if (plain.damaged()) {
+        damaged++;
+      } else {
+        add(plain.path(), node, length(node.data()), proposed(plain.path(), length(plain.data())));
+      }
+    }
+    return damaged;
+  }
+
+  private void add(String path, Znode node, int size, int proposedSize) {
+    if (!NodePaths.isLeftPlain(path)) {
+      // Every tree has /zookeeper, so it is no part of the shape.
+      int children = Math.max(0, node.childCount() - (path.equals("/") ? 1 : 0));
+      exposure.add(path, children, size, proposedSize);
+    }
+  }
+
+  private int proposed(String path, int length) {
+    return ENVELOPE + length + proposal.padding(path, length);
+  }
+
+  private static int length(byte @Nullable [] data) {
+    return data == null ? 0 : data.length;
+  }
+}

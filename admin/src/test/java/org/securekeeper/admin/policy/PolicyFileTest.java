@@ -1,0 +1,192 @@
+package org.securekeeper.admin.policy;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.cert.X509Certificate;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.Authority;
+import org.securekeeper.admin.policy.Policy.Client;
+import org.securekeeper.admin.policy.Policy.Grant;
+import org.securekeeper.admin.policy.Policy.Principal;
+import org.securekeeper.evidence.Pem;
+
+class PolicyFileTest {
+  private static final String OWN_CA = "ca".repeat(32);
+  private static final X509Certificate OUTSIDE = Authority.create("Outside CA").certificate();
+  private static final String EXAMPLE =
+      """
+      clients:
+        billing:                 # a comment
+          write: [/apps/billing]
+          read: [/shared]
+      pad:
+        /apps/billing/keys: 1024
+        /shared: power-of-two
+      """;
+
+  @TempDir Path folder;
+  private final String outsideCa =
+      HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(OUTSIDE.getEncoded()));
+  private final KnownClients known =
+      new KnownClients() {
+        @Override
+        public Optional<Principal> issued(String name) {
+          return name.equals("ghost")
+              ? Optional.empty()
+              : Optional.of(new Principal(OWN_CA, "CN=" + name));
+        }
+
+        @Override
+        public boolean trusts(String ca) {
+          return ca.equals(OWN_CA) || ca.equals(outsideCa);
+        }
+      };
+
+  PolicyFileTest() throws Exception {}
+
+  @Test
+  void readsGrantsAndPadding() throws IOException {
+    List<Grant> grants = List.of(new Grant("/apps/billing", true), new Grant("/shared", false));
+    assertThat(load(EXAMPLE))
+        .isEqualTo(
+            new Policy(
+                true,
+                List.of(new Client("billing", new Principal(OWN_CA, "CN=billing"), grants)),
+                Map.of("/apps/billing/keys", 1024, "/shared", 0)));
+  }
+
+  @Test
+  void readsTheSameHoweverItIsSaved() throws IOException {
+    Policy expected = load(EXAMPLE);
+    assertThat(load("\uFEFF---\n" + EXAMPLE.replace("\n", "\r\n"))).isEqualTo(expected);
+    assertThat(load(EXAMPLE.replace("write", "Write").replace("pad", "PAD"))).isEqualTo(expected);
+    assertThat(load(EXAMPLE.replace("[/shared]", "'/shared'"))).isEqualTo(expected);
+    assertThat(load(EXAMPLE.replace("[/shared]", "\n      - /shared\n      - /apps/billing")))
+        .isEqualTo(expected);
+    assertThat(PolicyFile.load(Files.writeString(file(), EXAMPLE, UTF_16), known))
+        .isEqualTo(expected);
+  }
+
+  @Test
+  void onlyAMissingClientsSectionLeavesTheTreeOpen() throws IOException {
+    assertThat(load("pad: {/a: 16}").restricted()).isFalse();
+    assertThat(load("clients:\npad: {/a: 16}").restricted()).isTrue();
+    assertThatThrownBy(() -> load("# nothing yet\n")).hasMessageEndingWith("is empty.");
+  }
+
+  @Test
+  void namesAnOutsideCaByItsFileOrItsFingerprint() throws IOException {
+    Files.writeString(folder.resolve("their ca.pem"), Pem.encode(OUTSIDE));
+    String colons = outsideCa.toUpperCase(Locale.ROOT).replaceAll("..(?!$)", "$0:");
+    for (String ca : List.of("their ca.pem", colons)) {
+      Policy policy =
+          load("clients:\n  ghost:\n    ca: " + ca + "\n    subject: cn=reports, o=Example");
+      assertThat(policy.clients().get(0).principal())
+          .isEqualTo(new Principal(outsideCa, "CN=reports,O=Example"));
+    }
+  }
+
+  @Test
+  void whatShowPrintsReadsBackTheSame() throws IOException {
+    for (String text :
+        List.of(
+            EXAMPLE,
+            "clients: {}",
+            "pad: {}",
+            """
+            clients:
+              007: {read: ['/a b', '/x, y', '/q"r', '/#', '/größe/日本', '/a: b', '/back\\slash']}
+              "null":
+              "far: away": {ca: %s, subject: 'CN=a\\,b', write: /}
+            pad: {'/x: y': 1}
+            """
+                .formatted(outsideCa))) {
+      Policy policy = load(text);
+      assertThat(load(String.join("\n", PolicyText.yaml(policy, known)))).isEqualTo(policy);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          clients:           | client:                  | 1 | unknown key 'client'
+          billing:           | ghost:                   | 2 | unknown client 'ghost'
+          write:             | writ:                    | 3 | unknown key 'writ'
+          read:              | write:                   | 4 | 'write' is already on line 3
+          read:              | WRITE:                   | 4 | 'write' is given twice
+          [/shared]          | [shared]                 | 4 | must start with /
+          [/shared]          | [/shared/]               | 4 | must not end with /
+          [/shared]          | [/a/../b]                | 4 | relative paths
+          [/shared]          | [/shared/*]              | 4 | no wildcards
+          [/shared]          | [[/shared]]              | 4 | expected a path
+          [/shared]          | [/shared]]               | 4 | not valid YAML
+          read: [/shared]    | subject: CN=x            | 2 | needs both ca and subject
+          1024               | 0                        | 6 | bad padding '0'
+          1024               | 1048577                  | 6 | from 1 to 1048576
+          1024               | 1k                       | 6 | bad padding '1k'
+          /shared: power     | /apps/billing/keys: power| 7 | already on line 6
+          """)
+  void aMistakeNamesItsLine(String from, String to, int line, String words) {
+    assertMistake(EXAMPLE.replace(from, to), line, words);
+  }
+
+  @Test
+  void mistakesInOutsideClientsNameTheirLine() {
+    String form = "clients:\n  billing:\n  other:\n    ca: %s\n    subject: %s";
+    assertMistake(form.formatted("ab".repeat(32), "CN=x"), 4, "is not trusted");
+    assertMistake(form.formatted("missing.pem", "CN=x"), 4, "missing.pem does not exist");
+    assertMistake(form.formatted(outsideCa, "reports"), 5, "is not a subject");
+    assertMistake(form.formatted(OWN_CA, "CN=billing"), 3, "the same client as 'billing'");
+  }
+
+  @Test
+  void refusesWhatIsTooDeepTooManyOrNotText() throws IOException {
+    assertMistake("clients: " + "[".repeat(100_000), 1, "nested more than");
+    assertMistake("clients: &a {a: *a}", 1, "unknown key 'a'");
+    String paths =
+        IntStream.range(0, 1000).mapToObj(i -> "/" + i).collect(Collectors.joining(", "));
+    String aliases =
+        IntStream.range(0, 60).mapToObj(i -> "  c" + i + ": *all\n").collect(Collectors.joining());
+    assertMistake(
+        "clients:\n  a: &all {read: [" + paths + "]}\n" + aliases, 2, "at most 50000 rules");
+    assertMistake("pad:\n  /a\0: 1", 2, "control character");
+    Files.writeString(file(), "pad:\n  /größe: 16", ISO_8859_1);
+    assertThatThrownBy(() -> PolicyFile.load(file(), known))
+        .hasMessageContainingAll("line 2", "UTF-8");
+  }
+
+  private void assertMistake(String text, int line, String words) {
+    assertThatThrownBy(() -> load(text))
+        .isInstanceOf(CommandException.class)
+        .hasMessageStartingWith(file() + ", line " + line + ": ")
+        .hasMessageContaining(words);
+  }
+
+  private Policy load(String text) throws IOException {
+    return PolicyFile.load(Files.writeString(file(), text), known);
+  }
+
+  private Path file() {
+    return folder.resolve("my policy.yaml");
+  }
+}
