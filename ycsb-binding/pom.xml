@@ -18,5 +18,34 @@
       <groupId>org.securekeeper</groupId>
       <artifactId>securekeeper-admin</artifactId>
     </dependency>
+    <dependency>
+      <groupId>site.ycsb</groupId>
+      <artifactId>core</artifactId>
+      <version>0.17.0</version>
+      <exclusions>
+        <!-- Jackson 1 is unmaintained, and only YCSB's optional JSON exporters need it. -->
+        <exclusion>
+          <groupId>org.codehaus.jackson</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.hdrhistogram</groupId>
+      <artifactId>HdrHistogram</artifactId>
+      <version>2.2.2</version>
+    </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>workloads</directory>
+        <targetPath>org/securekeeper/ycsb</targetPath>
+      </resource>
+    </resources>
+  </build>
 </project>

@@ -1,0 +1,35 @@
+package org.securekeeper.bench;
+
+import java.util.Locale;
+
+/** A system that the benchmark can measure. */
+enum Contender {
+  STOCK_PLAIN("stock ZooKeeper without TLS"),
+  STOCK_JDK("stock ZooKeeper, TLS by the JDK"),
+  STOCK_OPENSSL("stock ZooKeeper, TLS by OpenSSL"),
+  CONTROL("a second stock-openssl against the first: noise"),
+  SOFTWARE("SecureKeeper, software backend (no isolation)"),
+  MODELLED("a model of SGX: software plus 20,000 cycles an ecall"),
+  SGX_SIM("SecureKeeper, SGX simulator (no isolation)");
+
+  static final int MODELLED_ECALL_CYCLES = 20_000;
+
+  private final String description;
+
+  Contender(String description) {
+    this.description = description;
+  }
+
+  String description() {
+    return description;
+  }
+
+  boolean canBeBaseline() {
+    return this == STOCK_JDK || this == STOCK_OPENSSL;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}
