@@ -81,6 +81,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether the next buffer or list is null.
+    pub fn at_null(&self) -> bool {
+        self.0.starts_with(&(-1_i32).to_be_bytes())
+    }
+
     pub fn list<T>(
         &mut self,
         mut item: impl FnMut(&mut Self) -> Result<T, Malformed>,

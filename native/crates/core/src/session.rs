@@ -84,8 +84,12 @@ impl Session {
         let (state, to_server) = (out.slot(), out.slot());
         if self.end.is_none() {
             let translated = self.translate(bundle, input, scratch, &mut notices, out);
-            // Replies leave through TLS and in no other way.
-            let sent = self.channel.send(&scratch.replies, &mut scratch.wire);
+            // Replies leave through TLS and in no other way. Each ends its record, as with stock:
+            // kazoo reads one reply and then waits on the socket, whatever else the record held.
+            let sent = self
+                .conversation
+                .messages(&scratch.replies)
+                .try_for_each(|message| self.channel.send(message, &mut scratch.wire));
             self.end = translated
                 .and(sent)
                 .err()

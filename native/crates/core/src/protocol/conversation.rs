@@ -37,6 +37,23 @@ impl Conversation {
         self.holding_back
     }
 
+    /// Cuts what `replies` wrote into its frames. The answer to a four-letter word is one piece.
+    pub(crate) fn messages<'a>(
+        &self,
+        mut written: &'a [u8],
+    ) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let framed = self.phase != Phase::Word;
+        core::iter::from_fn(move || {
+            let length = match Reader::new(written).bytes() {
+                Ok(frame) if framed => 4 + frame.len(),
+                _ => written.len(),
+            };
+            written
+                .split_off(..length)
+                .filter(|message| !message.is_empty())
+        })
+    }
+
     /// Translates the whole frames at the start of `stream`, and returns how many bytes they were.
     pub(crate) fn requests(
         &mut self,

@@ -35,6 +35,7 @@ impl Step {
         let asked = input.bytes()?;
         let writes = matches!(node.body, Body::Create | Body::SetData);
         let data = if writes { input.nullable()? } else { None };
+        let null_acl = input.at_null();
         let entries = match node.body {
             Body::Create | Body::Acl => Some(acl::read(input)?),
             Body::SetData | Body::Nothing => None,
@@ -62,8 +63,11 @@ impl Step {
             };
             write_data(context, &target, data, version, out);
         }
-        if let Some(entries) = entries {
-            acl::write_stored(context.bundle, &entries, out);
+        match entries {
+            // In a multi, ZooKeeper's error for a null list is not that for an empty one.
+            Some(_) if null_acl => out.put_nullable(None),
+            Some(entries) => acl::write_stored(context.bundle, &entries, out),
+            None => {}
         }
         if let Some(number) = number {
             out.put_i32(number);

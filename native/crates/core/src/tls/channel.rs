@@ -70,9 +70,6 @@ impl Channel {
     }
 
     pub(crate) fn send(&mut self, plain: &[u8], wire: &mut Vec<u8>) -> Result<(), End> {
-        if plain.is_empty() {
-            return Ok(());
-        }
         self.drive(Then::Send(plain), &mut Vec::new(), wire)
     }
 

@@ -8,7 +8,9 @@ use securekeeper_harness::fuzz;
 /// Runs `target` on inputs that are mostly tokens, small numbers and separators.
 fn run(target: fn(&[u8]), rounds: usize) {
     let rng = &mut StdRng::seed_from_u64(7);
-    for _ in 0..rounds {
+    for round in 0..rounds {
+        // Short inputs are more often whole messages, or single edits.
+        let longest = [5, 200][round % 2];
         let byte = |rng: &mut StdRng| match rng.random_range(0..10) {
             0..6 => rng.random_range(0xf0..=0xff),
             6 => fuzz::SEPARATOR,
@@ -16,7 +18,7 @@ fn run(target: fn(&[u8]), rounds: usize) {
             _ => rng.random(),
         };
         target(
-            &(0..rng.random_range(0..200))
+            &(0..rng.random_range(0..longest))
                 .map(|_| byte(rng))
                 .collect::<Vec<_>>(),
         );
@@ -35,6 +37,14 @@ fn streams() {
 
 #[test]
 fn replies() {
+    for choice in 0..13 {
+        // Each genuine path, name and value: alone, before a Stat, and as a list of one.
+        for token in 0xf0..0xf8 {
+            fuzz::replies(&[choice, token]);
+            fuzz::replies(&[choice, token, 0xf8]);
+            fuzz::replies(&[choice, 0xfd, token]);
+        }
+    }
     run(fuzz::replies, 300);
 }
 

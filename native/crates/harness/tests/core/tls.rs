@@ -176,6 +176,20 @@ fn the_host_cannot_speak_first() {
 }
 
 #[test]
+fn each_reply_ends_its_record() {
+    let (mut link, keys) = session();
+    link.carried = 0;
+    link.pump(
+        &[],
+        &Message::new()
+            .bytes(&*event(&stored_path(&keys, "/a")))
+            .repeat(3),
+    );
+    // A TLS 1.3 record has a header of 5 bytes, a content type and a tag of 16.
+    assert_eq!(link.carried, link.to_client.len() + 3 * 22);
+}
+
+#[test]
 fn a_four_letter_word_passes_and_nothing_after_it() {
     let owner = Owner::new(1);
     let mut link = Link::open(
