@@ -1,0 +1,124 @@
+package org.securekeeper.compat;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.opentest4j.AssertionFailedError;
+import org.securekeeper.admin.dev.ClusterOptions;
+import org.securekeeper.cluster.TestClusters;
+
+/** Seeded random calls from several sessions get the same replies and events as from stock. */
+class DifferentialTest {
+  private static final long FIRST_SEED = Long.getLong("seed", 1);
+  private static final int CALLS_PER_ROUND = 1_000;
+  private static final int SESSIONS = 4;
+  private static final int MOST_DIFFERENCES = 30;
+
+  /** The pairs of opcode and result, and the kinds of event, that have come up. */
+  private final Set<String> seen = new TreeSet<>();
+
+  @Test
+  void tenThousandCalls() throws Exception {
+    compare(10, TestClusters.options("differential-stock"), TestClusters.options("differential"));
+  }
+
+  @Test
+  @Tag("long")
+  void oneMillionCalls() throws Exception {
+    // Without the options for a quick start, which cost more than they save in a long run.
+    compare(
+        1_000,
+        ClusterOptions.in(TestClusters.newFolder("differential-stock")),
+        ClusterOptions.in(TestClusters.newFolder("differential")).backend(TestClusters.backend()));
+  }
+
+  @Test
+  void theComparisonSeesOneChangedByte() throws Exception {
+    Twins twins = Twins.shared();
+    try (SideBySide both = twins.sessions();
+        WireClient stock = twins.stock().connect();
+        WireClient secure = twins.secure().connect()) {
+      both.call(0, Call.create("/changed"));
+      stock.call(Call.setData("/changed", new byte[] {1}));
+      secure.call(Call.setData("/changed", new byte[] {2}));
+
+      assertThatThrownBy(() -> both.call(0, Call.getData("/changed")))
+          .isInstanceOf(AssertionFailedError.class)
+          .hasMessageContaining("SecureKeeper: getData");
+    }
+  }
+
+  private void compare(int rounds, ClusterOptions stock, ClusterOptions secure) throws Exception {
+    List<String> differences = new ArrayList<>();
+    try (Twins twins = Twins.start(stock, secure)) {
+      for (int round = 0; round < rounds && differences.size() < MOST_DIFFERENCES; round++) {
+        long seed = FIRST_SEED + round;
+        try (SideBySide both = twins.sessions()) {
+          playRound(both, seed);
+        } catch (AssertionFailedError difference) {
+          differences.add("\n\nWith -Dseed=" + seed + "\n" + difference.getMessage());
+        }
+        if (round % 100 == 99) {
+          System.out.println((round + 1) + " rounds, " + differences.size() + " with a difference");
+        }
+      }
+    }
+    assertThat(differences).withFailMessage(() -> String.join("", differences)).isEmpty();
+    assertEverythingCameUp();
+  }
+
+  /** Each round has its own subtree and sessions, so that its seed alone repeats it. */
+  private void playRound(SideBySide both, long seed) throws Exception {
+    Random random = new Random(new Random(seed).nextLong());
+    String root = "/round" + seed;
+    RandomCalls calls = new RandomCalls(random, new RandomValues(random, root));
+    both.call(0, Call.create(root));
+    int sent = 0;
+    while (sent < CALLS_PER_ROUND) {
+      int session = random.nextInt(SESSIONS);
+      switch (random.nextInt(20)) {
+        case 0 -> both.end(session);
+        case 1 -> both.disconnect(session);
+        case 2, 3, 4 -> note(both.pipeline(session, calls.restoreWatches()));
+        default -> {
+          int count = Math.min(1 + random.nextInt(150), CALLS_PER_ROUND - sent);
+          List<Call> pipeline = calls.pipeline(count);
+          note(both.pipeline(session, pipeline));
+          sent += pipeline.size();
+        }
+      }
+    }
+    for (int session = 0; session < SESSIONS; session++) {
+      both.end(session);
+    }
+  }
+
+  private void note(List<String> lines) {
+    for (String line : lines) {
+      String[] words = line.split(" ", 5);
+      seen.add(words[0] + ":" + words[words[0].equals("event") ? 1 : 3]);
+    }
+  }
+
+  /** Two servers that refused everything would agree too. */
+  private void assertEverythingCameUp() {
+    String opcodes =
+        "create create2 createContainer createTTL delete setData setACL multi multiRead exists"
+            + " getData getChildren getChildren2 getACL getEphemerals getAllChildrenNumber sync"
+            + " addWatch checkWatches removeWatches setWatches setWatches2 whoAmI auth ping";
+    assertThat(seen)
+        .containsAll(Stream.of(opcodes.split(" ", -1)).map(opcode -> opcode + ":OK").toList())
+        .contains("event:NodeCreated", "event:NodeDeleted", "event:NodeDataChanged")
+        .contains("event:NodeChildrenChanged", "reconfig:RECONFIGDISABLED", "getData:NOAUTH")
+        .contains("create:BADARGUMENTS", "create:INVALIDACL", "create:NOCHILDRENFOREPHEMERALS")
+        .contains("create:NODEEXISTS", "delete:NOTEMPTY", "setData:BADVERSION");
+  }
+}
