@@ -35,6 +35,12 @@ public final class ClientFolder {
   private static final String KEY = "key.pem";
   private static final String STORE = "client.p12";
 
+  private static final String WITHOUT_SASL =
+      """
+      # With SASL on, ZooKeeper turns an address into a name, which the replica's certificate lacks.
+      zookeeper.sasl.client=false
+      """;
+
   static final List<String> PUBLIC_FILES = List.of(CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
   static final List<String> ALL_FILES =
       List.of(KEY, STORE, CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
@@ -52,13 +58,13 @@ public final class ClientFolder {
     OwnerState state = owner.read();
     try {
       X509Certificate certificate = Pem.certificates(out.resolve(KEY)).get(0);
+      Pem.privateKey(out.resolve(KEY));
       Instant needed = Instant.now().plus(LIFETIME.dividedBy(2));
       if (state.clients().isIssuedAndNotRevoked(certificate)
           && certificate.getSubjectX500Principal().equals(Authority.subject(name))
           && certificate.getNotAfter().toInstant().isAfter(needed)) {
         // The folder may have moved, and the configuration holds absolute paths.
-        write(out, state.serverCaCertificate(), certificate, Pem.privateKey(out.resolve(KEY)));
-        writeOwnerKey(state, out);
+        writePublic(out, state, certificate);
         return;
       }
     } catch (IOException missingOrDamaged) {
@@ -71,17 +77,15 @@ public final class ClientFolder {
   public static void write(
       Path out, X509Certificate serverCa, X509Certificate certificate, PrivateKey key)
       throws IOException {
-    writePublic(out, serverCa, certificate);
-    // ZooKeeper reads a PEM key store from one file, so the certificate is here too.
-    PrivateFiles.write(out.resolve(KEY), Pem.encode(withPublicKey(key, certificate), certificate));
+    writePublic(out, serverCa, certificate, "");
+    writeKey(out, key, certificate);
   }
 
   static void issue(OwnerFolder owner, String name, Path out, Duration lifetime)
       throws IOException {
     KeyPair pair = Authority.newKeyPair();
     X509Certificate certificate = certify(owner, name, pair.getPublic(), out, lifetime);
-    PrivateFiles.write(
-        out.resolve(KEY), Pem.encode(withPublicKey(pair.getPrivate(), certificate), certificate));
+    writeKey(out, pair.getPrivate(), certificate);
   }
 
   /** Writes all but the key. The owner's folder comes first, so that all issued can be revoked. */
@@ -95,8 +99,7 @@ public final class ClientFolder {
         owner.update(
             "client issue " + name,
             next -> issued.add(next.clients().issue(name, key, Instant.now().plus(lifetime))));
-    writePublic(out, state.serverCaCertificate(), issued.get(0));
-    writeOwnerKey(state, out);
+    writePublic(out, state, issued.get(0));
     return issued.get(0);
   }
 
@@ -119,15 +122,26 @@ public final class ClientFolder {
     PrivateFiles.write(out.resolve(STORE), ByteBuffer.wrap(bytes.toByteArray()));
   }
 
-  private static void writePublic(Path out, X509Certificate serverCa, X509Certificate certificate)
+  /** ZooKeeper reads a PEM key store from one file, so the certificate goes there too. */
+  private static void writeKey(Path out, PrivateKey key, X509Certificate certificate)
+      throws IOException {
+    PrivateFiles.write(out.resolve(KEY), Pem.encode(withPublicKey(key, certificate), certificate));
+  }
+
+  private static void writePublic(
+      Path out, X509Certificate serverCa, X509Certificate certificate, String moreSettings)
       throws IOException {
     PrivateFiles.createFolder(out);
     PrivateFiles.write(out.resolve(CA), Pem.encode(serverCa));
     PrivateFiles.write(out.resolve(CERTIFICATE), Pem.encode(certificate));
-    PrivateFiles.write(out.resolve(CONFIGURATION), configuration(out.toRealPath()));
+    PrivateFiles.write(out.resolve(CONFIGURATION), configuration(out.toRealPath()) + moreSettings);
   }
 
-  private static void writeOwnerKey(OwnerState state, Path out) throws IOException {
+  private static void writePublic(Path out, OwnerState state, X509Certificate certificate)
+      throws IOException {
+    boolean saslInTheWay =
+        state.roster().hasNamelessHost() && !state.authSchemes().contains("sasl");
+    writePublic(out, state.serverCaCertificate(), certificate, saslInTheWay ? WITHOUT_SASL : "");
     SubjectPublicKeyInfo key =
         new SubjectPublicKeyInfo(
             new AlgorithmIdentifier(EdECObjectIdentifiers.id_Ed25519),

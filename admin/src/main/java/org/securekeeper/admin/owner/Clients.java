@@ -96,7 +96,7 @@ public final class Clients implements KnownClients {
   boolean revoke(String name) {
     if (!names().contains(name)) {
       throw new CommandException(
-          "No client is called \"" + name + "\". `securekeeper client list` shows the names.");
+          "No client is called \"" + name + "\". 'securekeeper client list' shows the names.");
     }
     List<Issued> before = certificates();
     issued.replaceAll(

@@ -30,14 +30,16 @@ final class Durations implements ITypeConverter<Duration> {
     };
   }
 
-  /** The two largest units. */
+  /** The largest unit, and the next one unless that is zero. */
   static String describe(Duration time) {
-    if (time.toDays() > 0) {
-      return time.toDays() + "d " + time.toHoursPart() + "h";
+    long[] counts = {time.toDays(), time.toHoursPart(), time.toMinutesPart(), time.toSecondsPart()};
+    String units = "dhms";
+    for (int i = 0; i < counts.length - 1; i++) {
+      if (counts[i] > 0) {
+        String rest = counts[i + 1] > 0 ? " " + counts[i + 1] + units.charAt(i + 1) : "";
+        return Long.toString(counts[i]) + units.charAt(i) + rest;
+      }
     }
-    if (time.toHours() > 0) {
-      return time.toHours() + "h " + time.toMinutesPart() + "m";
-    }
-    return (time.toMinutes() > 0 ? time.toMinutes() + "m " : "") + time.toSecondsPart() + "s";
+    return time.toSeconds() + "s";
   }
 }

@@ -46,7 +46,10 @@ final class InitCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    String passphrase = askPassphrase ? Passphrase.choose() : owner.givenPassphrase().orElse(null);
+    String passphrase =
+        askPassphrase
+            ? Passphrase.choose("Use --passphrase-file in place of --ask-passphrase.")
+            : owner.givenPassphrase().orElse(null);
     OwnerFolder folder = OwnerFolder.init(owner.path(), !allowSoftware, passphrase, this::setUp);
     PrintWriter out = spec.commandLine().getOut();
     out.println(

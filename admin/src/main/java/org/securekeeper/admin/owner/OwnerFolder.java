@@ -3,6 +3,7 @@ package org.securekeeper.admin.owner;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -58,8 +59,7 @@ public final class OwnerFolder {
     requireUnused(path);
     OwnerState state = new OwnerState(hardware);
     setup.accept(state);
-    PassphraseKey key = passphrase == null ? null : PassphraseKey.create(passphrase);
-    OwnerFolder folder = new OwnerFolder(path, new StateFile(path.resolve(STATE), key));
+    OwnerFolder folder = protectedBy(path, passphrase);
     PrivateFiles.createFolder(path);
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
     return folder.locked(
@@ -85,7 +85,7 @@ public final class OwnerFolder {
           path
               + " is not an owner's folder: it has no "
               + STATE
-              + ". `securekeeper init` makes one.");
+              + ". 'securekeeper init' makes one.");
     }
     Path file = path.resolve(STATE);
     byte[] content = Files.readAllBytes(file);
@@ -124,6 +124,16 @@ public final class OwnerFolder {
         });
   }
 
+  /** This object, like every other that has the folder open, cannot read it afterwards. */
+  void changePassphrase(@Nullable String passphrase) throws IOException {
+    OwnerFolder renewed = protectedBy(path, passphrase);
+    locked(
+        () -> {
+          renewed.store(read(), "keys passphrase");
+          return renewed;
+        });
+  }
+
   Path stateFile() {
     return path.resolve(STATE);
   }
@@ -146,6 +156,7 @@ public final class OwnerFolder {
 
   /** Not reentrant. The system drops the lock when a process dies, so none is ever stale. */
   <T> T locked(Locked<T> action) throws IOException {
+    requireOwnUser();
     synchronized (THIS_PROCESS) {
       try (FileChannel lock = openPrivately(path.resolve(LOCK), WRITE)) {
         lock.lock();
@@ -159,6 +170,22 @@ public final class OwnerFolder {
         file,
         Set.of(CREATE, mode),
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+  }
+
+  private static OwnerFolder protectedBy(Path path, @Nullable String passphrase) {
+    PassphraseKey key = passphrase == null ? null : PassphraseKey.create(passphrase);
+    return new OwnerFolder(path, new StateFile(path.resolve(STATE), key));
+  }
+
+  /** A file that root writes here would lock out the user who runs the attestation service. */
+  private void requireOwnUser() throws IOException {
+    if (exists(path)
+        && new UnixSystem().getUid() == 0
+        && !Files.getAttribute(stateFile(), "unix:uid").equals(0)) {
+      throw new CommandException(
+          "%s belongs to %s. Run the command as that user, not as root."
+              .formatted(stateFile(), Files.getOwner(stateFile()).getName()));
+    }
   }
 
   private void store(OwnerState state, String what) throws IOException {

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.evidence.TextFile;
 
 /** Finds a passphrase: in a file, in the environment or at the terminal, in that order. */
 final class Passphrase {
@@ -31,9 +32,9 @@ final class Passphrase {
     return given(file).orElseGet(() -> ask("Passphrase for " + folder + ": ", OTHERWISE));
   }
 
-  static String choose() {
-    String passphrase = ask("New passphrase: ", OTHERWISE);
-    if (!passphrase.equals(ask("Once more: ", OTHERWISE))) {
+  static String choose(String otherwise) {
+    String passphrase = ask("New passphrase: ", otherwise);
+    if (!passphrase.equals(ask("Once more: ", otherwise))) {
       throw new CommandException("The passphrases differ. Nothing was changed.");
     }
     return passphrase;
@@ -48,7 +49,7 @@ final class Passphrase {
           .map(line -> readable(line, file.toString()))
           .orElseThrow(() -> new CommandException("The first line of " + file + " is empty."));
     } catch (IOException e) {
-      throw new CommandException("Cannot read the passphrase file " + file + ".", e);
+      throw new CommandException(e.getMessage() + ".", e);
     }
   }
 

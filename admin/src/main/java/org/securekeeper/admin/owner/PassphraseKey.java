@@ -50,6 +50,10 @@ final class PassphraseKey {
     return new PassphraseKey(passphrase, stored.argon2id());
   }
 
+  boolean hasSaltOf(Encrypted stored) {
+    return costs.equals(stored.argon2id());
+  }
+
   Encrypted encrypt(byte[] plain) {
     byte[] nonce = Secret.randomBytes(12);
     try {

@@ -84,7 +84,8 @@ final class ReplicaCommand {
     @Override
     public Integer call() throws IOException {
       OwnerFolder folder = owner.open();
-      folder.update("replica remove " + name, state -> state.roster().remove(name));
+      Rotation.withdrawTrust(
+          folder, "replica remove " + name, state -> state.roster().remove(name));
       folder.sightings().forget(name);
       PrintWriter out = spec.commandLine().getOut();
       out.println(name + " gets no more bundles. It can use its last one until that ends.");

@@ -26,6 +26,12 @@ public final class Roster {
     return replicas.keySet().stream().sorted().toList();
   }
 
+  /** Whether clients know some replica by IP addresses alone. */
+  boolean hasNamelessHost() {
+    return replicas.values().stream()
+        .anyMatch(each -> each.hosts().stream().allMatch(IPAddress::isValid));
+  }
+
   Optional<Replica> find(String name) {
     return Optional.ofNullable(replicas.get(name));
   }

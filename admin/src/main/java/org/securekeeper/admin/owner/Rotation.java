@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.server.provision.Holding;
@@ -42,10 +43,7 @@ public final class Rotation {
    */
   public void apply(OwnerFolder folder, String what, Predicate<OwnerState> change, PrintWriter out)
       throws IOException, InterruptedException {
-    Set<Integer> dismissed = new HashSet<>();
-    for (String replica : folder.read().roster().names()) {
-      dismissed.addAll(folder.sightings().of(replica).dismissed());
-    }
+    Set<Integer> taken = takenEpochs(folder);
     OwnerState changed =
         folder.update(
             what,
@@ -54,7 +52,7 @@ public final class Rotation {
               // The epoch is new even if another is waiting, and comes in the same step as the
               // change: no bundle may hold both this epoch and the rights that are taken away.
               if (change.test(state)) {
-                state.setKeyset(state.keyset().reading(nextEpoch(state.keyset(), dismissed)));
+                addEpoch(state, taken);
               }
             });
     int epoch = changed.keyset().newestEpoch();
@@ -78,13 +76,43 @@ public final class Rotation {
     }
   }
 
-  /** A replica counts a dismissed epoch as damage, so that number must never hold good data. */
-  private static int nextEpoch(Keyset keyset, Set<Integer> dismissed) {
-    int epoch = keyset.newestEpoch() + 1;
-    while (dismissed.contains(epoch)) {
+  /**
+   * Makes a change after which some replica gets no more bundles. It may hold the epoch of an
+   * unfinished rotation, so that rotation goes on with a new one.
+   */
+  static void withdrawTrust(OwnerFolder folder, String what, Consumer<OwnerState> change)
+      throws IOException {
+    Set<Integer> taken = takenEpochs(folder);
+    folder.update(
+        what,
+        state -> {
+          change.accept(state);
+          if (state.keyset().rotating()) {
+            addEpoch(state, taken);
+          }
+        });
+  }
+
+  /**
+   * Numbers that must not get a new secret. A replica counts a dismissed epoch as damage, and may
+   * hold epochs that a folder from an old backup has never heard of.
+   */
+  private static Set<Integer> takenEpochs(OwnerFolder folder) throws IOException {
+    Set<Integer> taken = new HashSet<>();
+    for (String replica : folder.read().roster().names()) {
+      Sightings.Sighting sighting = folder.sightings().of(replica);
+      taken.addAll(sighting.dismissed());
+      taken.addAll(sighting.holding().epochs());
+    }
+    return taken;
+  }
+
+  private static void addEpoch(OwnerState state, Set<Integer> taken) {
+    int epoch = state.keyset().newestEpoch() + 1;
+    while (taken.contains(epoch)) {
       epoch++;
     }
-    return epoch;
+    state.setKeyset(state.keyset().reading(epoch));
   }
 
   private void await(OwnerFolder folder, OwnerState state, PrintWriter out)
@@ -133,7 +161,7 @@ public final class Rotation {
             + state.serial()
             + " yet: "
             + String.join(", ", details)
-            + ". Check that they and `securekeeper attest` are running, then repeat the command."
+            + ". Check that they and 'securekeeper attest' are running, then repeat the command."
             + " --skip "
             + String.join(",", lagging)
             + " goes on without them.");

@@ -36,10 +36,6 @@ final class StateFile {
         root.has("encrypted") ? PassphraseKey.derive(passphrase.get(), encrypted(root)) : null);
   }
 
-  boolean isEncrypted() {
-    return key != null;
-  }
-
   String encode(OwnerState state) {
     JsonElement body =
         JSON.toJsonTree(key == null ? state : key.encrypt(JSON.toJson(state).getBytes(UTF_8)));
@@ -52,8 +48,9 @@ final class StateFile {
 
   OwnerState decode(byte[] content) {
     JsonObject root = parse(file, content);
-    if (root.has("encrypted") != isEncrypted()) {
-      throw new CommandException(file + " was replaced by another. Run the command again.");
+    if (root.has("encrypted") ? key == null || !key.hasSaltOf(encrypted(root)) : key != null) {
+      throw new CommandException(
+          "The passphrase of " + file + " has changed. Start this command again.");
     }
     if (key == null) {
       return JSON.fromJson(root.get("state"), OwnerState.class);

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.evidence.CollateralSource;
@@ -42,7 +43,12 @@ final class TrustCommand {
       }
       List<String> lines = new ArrayList<>();
       String words = String.join(" ", spec.commandLine().getParseResult().originalArgs());
-      owner.open().update(words, state -> lines.addAll(entries.applyTo(state, add)));
+      Consumer<OwnerState> change = state -> lines.addAll(entries.applyTo(state, add));
+      if (add) {
+        owner.open().update(words, change);
+      } else {
+        Rotation.withdrawTrust(owner.open(), words, change);
+      }
       lines.forEach(spec.commandLine().getOut()::println);
     }
   }

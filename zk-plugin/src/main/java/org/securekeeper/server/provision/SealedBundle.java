@@ -62,7 +62,7 @@ final class SealedBundle {
       adopt(enclave, PrivateFiles.read(file, Answer.MAX_BYTES));
       saved = true;
     } catch (IOException | EnclaveException e) {
-      diskProblem = "cannot use the sealed file " + file + ": " + e.getMessage();
+      diskProblem = "cannot use the sealed file " + file + " (" + e.getMessage() + ")";
       LOG.error("This replica {}. A new bundle from the owner will replace it", diskProblem);
     }
   }

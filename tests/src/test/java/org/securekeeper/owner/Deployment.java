@@ -1,0 +1,185 @@
+package org.securekeeper.owner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.securekeeper.admin.dev.FreePorts;
+import org.securekeeper.cluster.Child;
+import org.securekeeper.cluster.Cli;
+import org.securekeeper.cluster.TestClusters;
+
+/**
+ * An owner and three replicas, each in its own folder and process. The commands and settings are
+ * read from docs/owner.md, and changed only to run on one machine without SGX.
+ */
+final class Deployment implements AutoCloseable {
+  static final List<Integer> IDS = List.of(1, 2, 3);
+
+  private static final String PASSPHRASE = "correct horse";
+  private static final Set<String> PATH_OPTIONS =
+      Set.of("--owner", "--passphrase-file", "--collateral", "--out");
+
+  final Path root = TestClusters.newFolder("production");
+  final Path home = root.resolve("owner's machine");
+  final Path passphraseFile = home.resolve("passphrase.txt");
+  final Owner owner = new Owner(home.resolve("owner"));
+
+  private final String manual;
+  private final int firstPort = FreePorts.consecutive(9);
+  private final Map<Integer, Child> replicas = new HashMap<>();
+  private List<Object> attestCommand = List.of();
+  private Child service;
+
+  Deployment() throws IOException {
+    manual = Files.readString(TestClusters.checkout().resolve("docs/owner.md"));
+    Files.createDirectories(home.resolve("collateral"));
+    Files.writeString(passphraseFile, PASSPHRASE + "\n");
+    for (String line : firstBlock("sh").filter(each -> each.startsWith("securekeeper ")).toList()) {
+      List<Object> words = adapt(line);
+      if (words.get(0).equals("attest")) {
+        attestCommand = words;
+      } else {
+        words.addAll(
+            words.get(0).equals("init")
+                ? List.of("--insecure-allow-software")
+                : List.of("--passphrase-file", passphraseFile));
+        Cli.run(words.toArray()).succeeded();
+      }
+    }
+    for (int id : IDS) {
+      configure(id);
+    }
+  }
+
+  void startService() throws IOException, InterruptedException {
+    ProcessBuilder command = Cli.command(attestCommand.toArray());
+    command.environment().put("SECUREKEEPER_PASSPHRASE", PASSPHRASE);
+    service = Child.start(command);
+    service.awaitOutput("Listening on");
+  }
+
+  void stopService() {
+    service.close();
+  }
+
+  /** Folders in {@code release} hide what this build has on its class path. */
+  void start(int id, Path... release) throws IOException {
+    ProcessBuilder command = Cli.command("server", "zoo.cfg").directory(host(id).toFile());
+    for (Path folder : release) {
+      command.environment().compute("CLASSPATH", (key, old) -> folder + File.pathSeparator + old);
+    }
+    replicas.put(id, Child.start(command));
+  }
+
+  void stop(int id) {
+    replicas.remove(id).close();
+  }
+
+  Child replica(int id) {
+    return replicas.get(id);
+  }
+
+  Path host(int id) {
+    return root.resolve("zk" + id);
+  }
+
+  int port(int id) {
+    return firstPort + id - 1;
+  }
+
+  String address(int id) {
+    return "localhost:" + port(id);
+  }
+
+  String connectString() {
+    return IDS.stream().map(this::address).collect(Collectors.joining(","));
+  }
+
+  /** Empty while nothing listens. */
+  String ask(int id, String word) {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port(id))) {
+      socket.setSoTimeout(10_000);
+      socket.getOutputStream().write(word.getBytes(StandardCharsets.US_ASCII));
+      return new String(socket.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  void awaitServing() {
+    for (int id : replicas.keySet()) {
+      Owner.await().until(() -> ask(id, "srvr"), answer -> answer.contains("Mode: "));
+    }
+  }
+
+  int follower() {
+    return IDS.stream()
+        .filter(id -> ask(id, "srvr").contains("follower"))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Override
+  public void close() {
+    replicas.values().forEach(Child::close);
+    if (service != null) {
+      service.close();
+    }
+  }
+
+  private List<Object> adapt(String line) {
+    String[] given =
+        line.replaceAll("zk\\d\\.example\\.org", "localhost")
+            .replaceAll("\\S+:7181", "127.0.0.1:" + owner.port)
+            .replace(" sgx", " software")
+            .split(" ", -1);
+    List<Object> words = new ArrayList<>();
+    for (int i = 1; i < given.length; i++) {
+      words.add(PATH_OPTIONS.contains(given[i - 1]) ? home.resolve(given[i]) : given[i]);
+    }
+    return words;
+  }
+
+  private void configure(int id) throws IOException {
+    Path host = host(id);
+    Files.writeString(Files.createDirectories(host.resolve("data")).resolve("myid"), id + "\n");
+    Files.move(home.resolve("zk" + id + ".enrolment"), host.resolve("enrolment"));
+    List<String> config =
+        new ArrayList<>(
+            List.of(
+                "dataDir=data",
+                "clientPortAddress=127.0.0.1",
+                "clientPort=" + port(id),
+                "initLimit=20",
+                "syncLimit=10",
+                "preAllocSize=1024",
+                "admin.enableServer=false",
+                "4lw.commands.whitelist=srvr,mntr"));
+    for (int peer : IDS) {
+      config.add("server.%d=127.0.0.1:%d:%d".formatted(peer, port(peer) + 3, port(peer) + 6));
+    }
+    firstBlock("properties")
+        .map(line -> line.replace("=sgx", "=software").replaceFirst("=/.*/", "="))
+        .forEach(config::add);
+    Files.write(host.resolve("zoo.cfg"), config);
+  }
+
+  private Stream<String> firstBlock(String language) {
+    int start = manual.indexOf("```" + language + "\n");
+    assertThat(start).isPositive();
+    return manual.substring(start, manual.indexOf("\n```", start)).lines().skip(1);
+  }
+}

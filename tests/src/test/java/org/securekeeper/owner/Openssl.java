@@ -1,0 +1,60 @@
+package org.securekeeper.owner;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.securekeeper.cluster.Child;
+
+/** Someone else's CA. For a name N, it leaves N.key, N.csr and N.pem in its folder. */
+final class Openssl {
+  private static final String P384 = "ec -pkeyopt ec_paramgen_curve:P-384";
+  private static final String CA = "basicConstraints=critical,CA:TRUE";
+
+  private final Path dir;
+
+  Openssl(Path dir) {
+    this.dir = dir;
+  }
+
+  Path request(String name, String key) throws IOException, InterruptedException {
+    run(
+        "req -new -nodes -newkey %2$s -keyout %1$s.key -subj /O=Example/CN=%1$s -out %1$s.csr",
+        name, key);
+    return dir.resolve(name + ".csr");
+  }
+
+  Path root(String name, String key) throws IOException, InterruptedException {
+    request(name, key);
+    return sign(name, "-signkey " + name + ".key", CA);
+  }
+
+  Path intermediate(String name, String issuer) throws IOException, InterruptedException {
+    return issue(name, issuer, CA);
+  }
+
+  Path leaf(String name, String issuer) throws IOException, InterruptedException {
+    return issue(name, issuer, "extendedKeyUsage=clientAuth");
+  }
+
+  private Path issue(String name, String issuer, String extension)
+      throws IOException, InterruptedException {
+    request(name, P384);
+    return sign(name, "-CA %1$s.pem -CAkey %1$s.key -CAcreateserial".formatted(issuer), extension);
+  }
+
+  private Path sign(String name, String signer, String extension)
+      throws IOException, InterruptedException {
+    Files.writeString(dir.resolve("extensions"), extension);
+    run("x509 -req -days 2 -extfile extensions -in %1$s.csr -out %1$s.pem %2$s", name, signer);
+    return dir.resolve(name + ".pem");
+  }
+
+  private void run(String template, String name, String options)
+      throws IOException, InterruptedException {
+    List<String> words = new ArrayList<>(List.of("openssl"));
+    words.addAll(List.of(template.formatted(name, options).split(" ")));
+    Child.run(new ProcessBuilder(words).directory(dir.toFile())).succeeded();
+  }
+}
