@@ -12,6 +12,7 @@ record FrameLimits(int plaintextFrame) {
   private static final String MAX_BUFFER = "jute.maxbuffer";
   private static final String EXTRA_SIZE = "zookeeper.jute.maxbuffer.extrasize";
   private static final int STOCK_DEFAULT = 0xfffff;
+  private static final int ENCLAVE_LIMIT = 64 << 20;
 
   /** The worst growth of a request: {@code /a} is stored in 45 bytes. */
   private static final int GROWTH = 24;
@@ -19,8 +20,10 @@ record FrameLimits(int plaintextFrame) {
   /** Reads the user's limit and raises ZooKeeper's. Call it once, before any record is read. */
   static FrameLimits raise() {
     int user = Integer.getInteger(MAX_BUFFER, STOCK_DEFAULT);
-    if (user < 1024) {
-      throw new StartupException(MAX_BUFFER + " is " + user + ": set it to 1024 or more");
+    if (user < 1024 || user > ENCLAVE_LIMIT) {
+      throw new StartupException(
+          "%s is %d: set it to a number from 1024 to %d"
+              .formatted(MAX_BUFFER, user, ENCLAVE_LIMIT));
     }
     int inner = grown(Math.max(user, STOCK_DEFAULT));
     int extra = Math.max(inner, grown(Integer.getInteger(EXTRA_SIZE, 0)));

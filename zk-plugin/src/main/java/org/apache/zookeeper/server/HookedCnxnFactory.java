@@ -23,7 +23,7 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
             super.channelActive(ctx);
             NettyServerCnxn cnxn = ctx.channel().attr(CONNECTION).get();
             if (cnxn == null) {
-              ctx.close();
+              var unused = ctx.close();
             } else {
               ctx.pipeline().addFirst(newFrontHandler(ctx.channel(), cnxn));
             }

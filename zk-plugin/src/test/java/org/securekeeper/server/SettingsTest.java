@@ -1,0 +1,69 @@
+package org.securekeeper.server;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Properties;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SettingsTest {
+  /** The required keys, then the given ones, each as {@code key=value}. */
+  static Settings settings(String... lines) {
+    Properties properties = new Properties();
+    properties.setProperty("zookeeper.securekeeper.backend", "software");
+    properties.setProperty("zookeeper.securekeeper.stateDir", "/state");
+    properties.setProperty("zookeeper.securekeeper.enrolment", "/enrolment");
+    for (String line : lines) {
+      String[] pair = line.split("=", 2);
+      properties.setProperty("zookeeper.securekeeper." + pair[0], pair[1]);
+    }
+    return Settings.from(properties);
+  }
+
+  @Test
+  void ignoresLetterCaseAndSpaces() {
+    Settings settings = settings("backend= SGX-Sim ", "MAXENCLAVES=7");
+    assertThat(settings.backend()).isEqualTo("sgx-sim");
+    assertThat(settings.maxEnclaves()).isEqualTo(7);
+    assertThat(settings.warmEnclaves()).isEqualTo(7);
+  }
+
+  @Test
+  void sharedEnclavesNeedFewerWarmOnes() {
+    assertThat(settings().warmEnclaves()).isEqualTo(32);
+    assertThat(settings("clientsPerEnclave=100").warmEnclaves()).isEqualTo(4);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "backend=, has no securekeeper.backend",
+    "backend=tdx, 'tdx'",
+    "stateDir=, has no securekeeper.stateDir",
+    "maxEnclave=3, securekeeper.maxEnclave is no setting",
+    "maxEnclaves=0, from 1 to",
+    "maxEnclaves=ten, from 1 to",
+    "maxEnclaves=99999999999999999999, from 1 to",
+    "clientsPerEnclave=4097, from 1 to 4096",
+    "warmEnclaves=5000, from 1 to 4096",
+  })
+  void namesWhatIsWrong(String line, String complaint) {
+    assertThatThrownBy(() -> settings(line))
+        .isInstanceOf(StartupException.class)
+        .hasMessageContaining(complaint);
+  }
+
+  @Test
+  void pathsSurviveEveryRewriteOfTheConfigFile() {
+    String typed = "/srv/clé 鍵";
+    String read = typed;
+    for (int rewrites = 0; rewrites < 4; rewrites++) {
+      assertThat(Settings.asTyped(read)).isEqualTo(typed);
+      read = new String(read.getBytes(UTF_8), ISO_8859_1);
+    }
+    assertThat(Settings.asTyped("/srv/clé")).isEqualTo("/srv/clé");
+  }
+}
