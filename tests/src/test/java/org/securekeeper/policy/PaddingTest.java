@@ -108,6 +108,14 @@ class PaddingTest {
     // Without the owner's keys, it is the host's own view: the same figures, and no name.
     String blind = Cli.run("exposure", "--from", dataDir).succeeded().out();
     assertThat(blind).containsPattern(" 3 +2 +1.50 +378  /[\\w-]{44}\\R").doesNotContain("/pins");
+
+    // An owner who has not migrated yet gets the same answer from stock ZooKeeper's files.
+    Path stock = host.cluster().dir().resolve("stock");
+    host.owner("migrate", "decrypt", "--from", dataDir, "--to", stock).succeeded();
+    assertThat(host.owner("exposure", "--from", stock).failed().err()).contains("add --plain");
+    Outcome before =
+        host.owner("exposure", "--from", stock, "--plain", "--policy", proposal, "--json");
+    assertThat(row(before, "/pins")).isEqualTo(pins);
   }
 
   private static JsonObject row(Outcome report, String path) {
