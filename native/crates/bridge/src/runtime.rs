@@ -4,7 +4,6 @@
 use std::ffi::{OsStr, c_int, c_void};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Once, RwLock, RwLockReadGuard};
 
 use libloading::Library;
 use securekeeper_boundary::{BOUNDARY, Call, DEAD};
@@ -73,7 +72,6 @@ impl Runtime {
 
     /// Starts a signed image, never for debugging. The runtime patches the bytes that it is given.
     pub fn launch(&'static self, mut image: Vec<u8>) -> Result<SgxEnclave, Status> {
-        let _running = running();
         let mut id = 0;
         // SAFETY: the image is ours for the length of the call; the rest is optional.
         let mut create = || unsafe {
@@ -89,10 +87,6 @@ impl Runtime {
             return Err(status);
         }
         self.started.store(true, Ordering::Release);
-        // Once for all runtimes: a second handler would wait for the first one's lock.
-        static AT_EXIT: Once = Once::new();
-        // SAFETY: the bridge is never unloaded.
-        AT_EXIT.call_once(|| _ = unsafe { libc::atexit(stop_calls) });
         Ok(SgxEnclave { runtime: self, id })
     }
 }
@@ -106,7 +100,6 @@ impl SgxEnclave {
     /// # Safety
     /// The call's ranges are mapped.
     pub unsafe fn call(&self, call: Call) -> i32 {
-        let _running = running();
         let mut marshalled = Marshalled {
             result: DEAD,
             op: call.op,
@@ -127,21 +120,7 @@ impl SgxEnclave {
 
 impl Drop for SgxEnclave {
     fn drop(&mut self) {
-        let _running = running();
         // SAFETY: the id is live, and is not used again.
         unsafe { (self.runtime.destroy)(self.id) };
     }
-}
-
-/// At exit the runtime's destructors unmap every enclave, while the JVM's threads still run.
-/// Exit handlers run newest first, so this one gets in before them: it waits for the calls under
-/// way, and holds back all later ones.
-extern "C" fn stop_calls() {
-    std::mem::forget(RUNNING.write());
-}
-
-static RUNNING: RwLock<()> = RwLock::new(());
-
-fn running() -> Option<RwLockReadGuard<'static, ()>> {
-    RUNNING.read().ok()
 }
