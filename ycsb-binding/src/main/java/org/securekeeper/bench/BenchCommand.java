@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.dev.StopSignal;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -79,7 +80,7 @@ final class BenchCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    Progress progress = new Progress(spec.commandLine().getErr(), System.console() != null);
+    Progress progress = new Progress(spec.commandLine().getErr(), Ansi.AUTO.enabled());
     Method method = method();
     if (footprint && out != null) {
       throw new CommandException("--footprint only prints its table. Leave out --out.");

@@ -43,7 +43,7 @@ record Call(int opcode, Consumer<ByteBuf> request, Predicate<ByteBuf> check) {
         in -> statHasLength(in, data.readableBytes()));
   }
 
-  /** Expects the children {@code prefix0} to {@code prefix<count - 1>}, each once. */
+  /** Expects one child for each number below {@code count}, named by the prefix and the number. */
   static Call list(String path, String prefix, int count) {
     return new Call(
         OpCode.getChildren,

@@ -46,6 +46,7 @@ final class CheckedStore extends DB {
   }
 
   @Override
+  @SuppressWarnings("NonApiType") // YCSB's signature.
   public Status scan(
       String table,
       String startKey,

@@ -15,7 +15,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -57,8 +56,8 @@ final class Generator {
   /** Starts {@code task} on the generator's thread, and waits for its result. */
   <T> T await(Duration expected, Supplier<CompletableFuture<T>> task) {
     try {
-      return CompletableFuture.supplyAsync(task, thread)
-          .thenCompose(Function.identity())
+      return CompletableFuture.completedFuture(task)
+          .thenComposeAsync(Supplier::get, thread)
           .get(expected.plus(PATIENCE).toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException e) {
       throw new CommandException(system + " failed: " + e.getCause(), e);

@@ -1,6 +1,7 @@
 package org.securekeeper.ycsb;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -15,8 +16,8 @@ import org.apache.zookeeper.Watcher.Event.KeeperState;
 import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
+import org.apache.zookeeper.common.ConfigException;
 import org.apache.zookeeper.data.Stat;
-import org.apache.zookeeper.server.quorum.QuorumPeerConfig.ConfigException;
 import org.jspecify.annotations.Nullable;
 import site.ycsb.ByteArrayByteIterator;
 import site.ycsb.ByteIterator;
@@ -79,7 +80,7 @@ public final class ZooKeeperBinding extends DB {
 
   private static ZKClientConfig clientConfig(Properties properties) throws ConfigException {
     String file = properties.getProperty(CLIENT_CONFIG);
-    ZKClientConfig config = file == null ? new ZKClientConfig() : new ZKClientConfig(file);
+    ZKClientConfig config = file == null ? new ZKClientConfig() : new ZKClientConfig(Path.of(file));
     for (String name : properties.stringPropertyNames()) {
       if (name.startsWith("zookeeper.")) {
         config.setProperty(name, properties.getProperty(name));
@@ -117,6 +118,7 @@ public final class ZooKeeperBinding extends DB {
 
   /** ZooKeeper keeps children in no order, so it has no scan. */
   @Override
+  @SuppressWarnings("NonApiType") // YCSB's signature.
   public Status scan(
       String table,
       String startKey,
