@@ -97,7 +97,7 @@ class BadInputTest {
   @Test
   void certificatesAndRequestsThatCannotBeUsed() throws Exception {
     assertRefused("not a CA's", "trust add-ca --name other", openssl.leaf("leaf", "root"));
-    assertRefused("cannot check", "trust add-ca --name other", openssl.root("weak", "rsa:1024"));
+    assertRefused("1024 bits", "trust add-ca --name other", openssl.root("weak", "rsa:1024"));
     assertRefused(
         "belongs with \"corp\"",
         "trust add-ca --name other",
@@ -109,7 +109,7 @@ class BadInputTest {
 
     String issue = "client issue --name csr --csr";
     Path out = dir.resolve("csr");
-    assertRefused("cannot check", issue, dir.resolve("weak.csr"), "--out", out);
+    assertRefused("1024 bits", issue, dir.resolve("weak.csr"), "--out", out);
     byte[] request = Pem.certificationRequest(dir.resolve("leaf.csr")).getEncoded();
     request[request.length - 1] ^= 1;
     assertRefused(

@@ -51,6 +51,7 @@ class RotationTest {
   void aRevocationBringsItsOwnEpochInTheSameBundle() throws IOException {
     owner.run("client issue --name thief --out", dir.resolve("thief")).succeeded();
     owner.run("keys rotate --timeout 0").failed();
+    assertKeys(1, List.of(1, 2));
     long before = owner.state().serial();
 
     // Epoch 2 is in bundles that accept the thief, so it will not do.

@@ -118,7 +118,7 @@ final class ClientIssueCommand implements Callable<Integer> {
         new JcaPEMKeyConverter()
             .setProvider(provider)
             .getPublicKey(request.getSubjectPublicKeyInfo());
-    UsableKeys.require(key, "The request " + file);
+
     String unsigned = "The request " + file + " is not signed by its own key. Have it made again.";
     try {
       if (request.isSignatureValid(

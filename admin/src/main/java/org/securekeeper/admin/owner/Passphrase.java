@@ -53,6 +53,8 @@ final class Passphrase {
     }
   }
 
+  @SuppressWarnings(
+      "SystemConsoleNull") // Where a JDK has a console without a terminal, it reads the input.
   static String ask(String prompt, String otherwise) {
     Console console = System.console();
     char[] typed = console == null ? null : console.readPassword("%s", prompt);

@@ -67,7 +67,6 @@ final class TrustCaCommands {
       if (end.isBefore(Instant.now())) {
         throw new CommandException(which + " ended at " + end + ". Give a current one.");
       }
-      UsableKeys.require(ca.getPublicKey(), which);
     }
   }
 
