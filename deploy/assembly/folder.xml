@@ -51,8 +51,14 @@
         <exclude>pom.xml</exclude>
         <exclude>assembly/**</exclude>
         <exclude>checks/**</exclude>
+        <exclude>container/bin/**</exclude>
         <exclude>target/**</exclude>
       </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/container/bin</directory>
+      <outputDirectory>deploy/container/bin</outputDirectory>
+      <fileMode>0755</fileMode>
     </fileSet>
   </fileSets>
 </assembly>

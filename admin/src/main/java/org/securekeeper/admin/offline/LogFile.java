@@ -64,6 +64,10 @@ record LogFile(Path path, long zxid) {
       Adler32 computed = new Adler32();
       computed.update(bytes);
       if (end == 0) {
+        // A torn write looks like this. So does a damaged length, which swallows later records.
+        if (startsWithWholeRecord(bytes, checksum)) {
+          faults.add(path + " has a wrong length at byte " + offset);
+        }
         return offset;
       }
       if (end != END_OF_RECORD || computed.getValue() != checksum) {
@@ -76,6 +80,17 @@ record LogFile(Path path, long zxid) {
       }
       offset += RECORD_HEADER + length + 1;
     }
+  }
+
+  private static boolean startsWithWholeRecord(byte[] bytes, long checksum) {
+    Adler32 prefix = new Adler32();
+    for (byte next : bytes) {
+      if (next == END_OF_RECORD && prefix.getValue() == checksum) {
+        return true;
+      }
+      prefix.update(next);
+    }
+    return false;
   }
 
   private static boolean onlyZerosRemain(DataInputStream in) throws IOException {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Writes a snapshot node by node, so that a second tree is never held in memory. */
 final class SnapshotWriter implements Closeable {
   private static final int SNAPSHOT_VERSION = 2;
-  private static final int DIGEST_VERSION = 2;
+  static final int DIGEST_VERSION = 2;
   private static final long MIGRATED = 0x534b4d31L << 32; // "SKM1"
 
   private final CheckedOutputStream out;

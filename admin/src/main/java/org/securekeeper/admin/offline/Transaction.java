@@ -65,7 +65,11 @@ record Transaction(TxnHeader header, @Nullable Record body, @Nullable TxnDigest 
     }
     // Errors are expected here: a snapshot may hold the result of a later transaction already.
     state.tree.processTxn(header, applied);
-    return state.tree.compareDigest(header, applied, digest);
+    // Not ZooKeeper's compareDigest, which would log the transaction with its plaintext.
+    return digest == null
+        || digest.getVersion() != SnapshotWriter.DIGEST_VERSION
+        || state.tree.getDigestFromLoadedSnapshot() != null
+        || digest.getTreeDigest() == state.tree.getTreeDigest();
   }
 
   private void applyParts(List<Txn> parts, FolderState state) throws IOException {

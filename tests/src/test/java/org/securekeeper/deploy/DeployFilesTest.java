@@ -1,0 +1,55 @@
+package org.securekeeper.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Properties;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.server.Settings;
+
+/** The files in deploy/ agree with the server. deploy/checks/validate checks their syntax. */
+class DeployFilesTest {
+  private static final Path DEPLOY = TestClusters.checkout().resolve("deploy");
+
+  @Test
+  void everyAlertReadsMetricsThatAReplicaHas() throws Exception {
+    String rules = Files.readString(DEPLOY.resolve("prometheus/alerts.yaml"));
+    List<String> used =
+        Pattern.compile("securekeeper_\\w+")
+            .matcher(rules)
+            .results()
+            .map(MatchResult::group)
+            .toList();
+
+    String metrics = TestClusters.shared().replica(1).ask("mntr");
+
+    assertThat(used)
+        .isNotEmpty()
+        .allSatisfy(name -> assertThat(metrics).contains("zk_" + name + "\t"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "systemd/zoo.cfg,sgx",
+    "container/zoo.cfg,software",
+    "kubernetes/securekeeper.yaml,sgx"
+  })
+  void theServerAcceptsEachConfigurationsSettings(String file, String backend) throws Exception {
+    Properties properties = new Properties();
+    for (String line : Files.readAllLines(DEPLOY.resolve(file))) {
+      if (line.strip().startsWith("securekeeper.")) {
+        properties.load(new StringReader("zookeeper." + line.strip()));
+      }
+    }
+
+    assertThat(Settings.from(properties).backend()).isEqualTo(backend);
+  }
+}
