@@ -31,10 +31,22 @@ public final class Cli {
   public static ProcessBuilder command(Object... args) {
     List<String> words = new ArrayList<>();
     words.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    words.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", Main.class.getName()));
+    words.addAll(quickFlags());
+    words.add(Main.class.getName());
     Stream.of(args).map(String::valueOf).forEach(words::add);
     ProcessBuilder builder = new ProcessBuilder(words);
-    builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+    builder.environment().put("CLASSPATH", ClassArchive.classPath());
     return builder;
+  }
+
+  /** The {@code dev} command, with replicas that start as quickly as those of other tests. */
+  public static ProcessBuilder dev(Object... options) {
+    ProcessBuilder builder = command(Stream.concat(Stream.of("dev"), Stream.of(options)).toArray());
+    builder.environment().put("JAVA_TOOL_OPTIONS", '"' + String.join("\" \"", quickFlags()) + '"');
+    return builder;
+  }
+
+  private static List<String> quickFlags() {
+    return List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", ClassArchive.flag());
   }
 }

@@ -35,7 +35,17 @@ public final class RawSession {
 
   /** Returns the reply's error code. */
   public int call(int opcode, Record request) throws IOException {
+    request(opcode, request);
+    return reply();
+  }
+
+  /** Sends without waiting for the reply. */
+  public void request(int opcode, Record request) throws IOException {
     send(new RequestHeader(++xid, opcode), request);
+  }
+
+  /** Reads the next reply, and returns its error code. */
+  public int reply() throws IOException {
     return receive(new ReplyHeader()).getErr();
   }
 

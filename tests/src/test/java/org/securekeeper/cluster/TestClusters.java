@@ -52,7 +52,10 @@ public final class TestClusters {
 
   /** For a cluster of the test's own, of either kind: one quick replica in a new folder. */
   public static ClusterOptions options(String name) {
-    return ClusterOptions.in(newFolder(name)).backend(backend()).quickStart();
+    return ClusterOptions.in(newFolder(name))
+        .backend(backend())
+        .quickStart()
+        .jvmFlags(ClassArchive.flag(), "-cp", ClassArchive.classPath());
   }
 
   /** One standalone SecureKeeper replica. */

@@ -23,6 +23,10 @@ final class ServerProcess {
   private static final int GRACE_SECONDS = 10;
   private static final int LOG_TAIL_BYTES = 64 * 1024;
 
+  /** The most telling first. */
+  private static final List<String> SIGNS_OF_TROUBLE =
+      List.of("SecureKeeper cannot run", " ERROR ", " WARN ", "");
+
   /** Thaws the JVM when its input closes, so a paused replica cannot outlive us either. */
   private static final String FREEZE =
       "trap '' INT TERM HUP; kill -STOP \"$1\" && echo; read -r _; kill -CONT \"$1\"";
@@ -126,11 +130,11 @@ final class ServerProcess {
       in.skipNBytes(Math.max(logStart, Files.size(log) - LOG_TAIL_BYTES));
       lines = new String(in.readAllBytes(), UTF_8).lines().filter(l -> !l.isBlank()).toList();
     }
-    // ZooKeeper's last error only repeats the exit code.
-    for (String level : List.of(" ERROR ", " WARN ", "")) {
+    for (String sign : SIGNS_OF_TROUBLE) {
       for (int i = lines.size() - 1; i >= 0; i--) {
         String line = lines.get(i);
-        if (line.contains(level) && !line.contains("Exiting JVM")) {
+        // ZooKeeper's last error only repeats the exit code.
+        if (line.contains(sign) && !line.contains("Exiting JVM")) {
           return line.replaceFirst("^\\d.*? - ", "");
         }
       }

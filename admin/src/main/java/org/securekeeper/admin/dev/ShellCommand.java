@@ -5,25 +5,27 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Stack;
 import java.util.concurrent.Callable;
 import org.apache.zookeeper.ZooKeeperMain;
 import org.apache.zookeeper.client.ConnectStringParser;
 import org.securekeeper.admin.CommandException;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.IParameterConsumer;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "shell",
-    description = "Open ZooKeeper's own command-line client on a running dev cluster.",
-    modelTransformer = ShellCommand.PassOptionsOn.class)
+    description = "Open ZooKeeper's own command-line client on a running dev cluster.")
 final class ShellCommand implements Callable<Integer> {
   @Mixin private DirOption dir;
 
   @Parameters(
       paramLabel = "COMMAND",
+      parameterConsumer = TheRest.class,
       description = "One command to run, such as 'ls -R /'. Without it, reads standard input.")
   private List<String> command = new ArrayList<>();
 
@@ -64,12 +66,15 @@ final class ShellCommand implements Callable<Integer> {
     }
   }
 
-  /** Leaves options after the first word to ZooKeeper's command. */
-  static final class PassOptionsOn implements IModelTransformer {
+  /** Takes every word from the first on, so that options there are ZooKeeper's. */
+  static final class TheRest implements IParameterConsumer {
     @Override
-    public CommandSpec transform(CommandSpec spec) {
-      spec.parser().stopAtPositional(true);
-      return spec;
+    @SuppressWarnings("JdkObsolete") // picocli chose Stack.
+    public void consumeParameters(Stack<String> words, ArgSpec parameter, CommandSpec spec) {
+      List<String> rest = parameter.getValue();
+      while (!words.isEmpty()) {
+        rest.add(words.pop());
+      }
     }
   }
 }
