@@ -82,6 +82,9 @@ class OwnerFolderTest {
     Files.writeString(file, "cafe au lait");
     assertThat(owner.run("status --passphrase-file", file).failed().err())
         .contains("Wrong passphrase");
+    Files.writeString(file, "caf\u00e9 au lait \n");
+    assertThat(owner.run("status --passphrase-file", file).failed().err())
+        .contains("ends with a space");
     Files.writeString(file, "\n");
     assertThat(owner.run("status --passphrase-file", file).failed().err()).contains("is empty");
   }

@@ -41,16 +41,21 @@ final class Passphrase {
   }
 
   static String firstLine(Path file) {
+    String line;
     try {
-      return TextFile.read(file)
-          .lines()
-          .findFirst()
-          .filter(line -> !line.isEmpty())
-          .map(line -> readable(line, file.toString()))
-          .orElseThrow(() -> new CommandException("The first line of " + file + " is empty."));
+      line = TextFile.read(file).lines().findFirst().orElse("");
     } catch (IOException e) {
       throw new CommandException(e.getMessage() + ".", e);
     }
+    if (line.isBlank()) {
+      throw new CommandException("The first line of " + file + " is empty.");
+    }
+    // Nobody sees such a space, so nobody would type it when the file is gone.
+    if (!line.equals(line.strip())) {
+      throw new CommandException(
+          "The first line of " + file + " begins or ends with a space. Remove it.");
+    }
+    return readable(line, file.toString());
   }
 
   @SuppressWarnings(
