@@ -2,7 +2,6 @@ package org.securekeeper.offline;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.securekeeper.offline.LogWriter.create;
 import static org.securekeeper.offline.SampleTree.bytes;
 
 import java.nio.file.Files;
@@ -45,7 +44,11 @@ class DataFolderTest {
   @Test
   void aWriteThatACrashToreIsNoFault() throws Exception {
     Path log =
-        LogWriter.append(folder, 2, create("/b", bytes("whole")), create("/c", bytes("torn")));
+        LogWriter.append(
+            folder,
+            2,
+            LogWriter.create("/b", bytes("whole")),
+            LogWriter.create("/c", bytes("torn")));
     byte[] content = Files.readAllBytes(log);
     Arrays.fill(content, end(content) - 20, content.length, (byte) 0);
     Files.write(log, content);
@@ -58,9 +61,9 @@ class DataFolderTest {
 
   @Test
   void aLostLogIsAFaultAndANewEpochIsNot() throws Exception {
-    Path second = LogWriter.append(folder, 2, create("/b", null));
-    LogWriter.append(folder, 3, create("/c", null));
-    LogWriter.append(folder, 0x500000001L, create("/d", null));
+    Path second = LogWriter.append(folder, 2, LogWriter.create("/b", null));
+    LogWriter.append(folder, 3, LogWriter.create("/c", null));
+    LogWriter.append(folder, 0x500000001L, LogWriter.create("/d", null));
     assertThat(DataFolder.at(folder).read().faults()).isEmpty();
 
     Files.delete(second);
@@ -76,7 +79,7 @@ class DataFolderTest {
     assertThat(DataFolder.at(folder).read().faults())
         .containsExactly("the log ends at zxid 0x1, but a snapshot had seen 0x2");
 
-    LogWriter.append(folder, 2, create("/b", null));
+    LogWriter.append(folder, 2, LogWriter.create("/b", null));
 
     FolderState state = DataFolder.at(folder).read();
     assertThat(state.faults()).isEmpty();
@@ -86,7 +89,7 @@ class DataFolderTest {
   @Test
   void valuesPastThisJvmsJuteLimitAreReadEvenInsideAMulti() throws Exception {
     byte[] large = new byte[3 << 20];
-    LogWriter.append(folder, 2, LogWriter.multi(create("/large", large)));
+    LogWriter.append(folder, 2, LogWriter.multi(LogWriter.create("/large", large)));
 
     assertThat(DataFolder.at(folder).read().node("/large").data()).hasSameSizeAs(large);
   }
@@ -94,7 +97,11 @@ class DataFolderTest {
   @Test
   void noFlippedBitChangesTheStateUnnoticed() throws Exception {
     Path log =
-        LogWriter.append(folder, 2, create("/b", bytes("second")), create("/c", bytes("third")));
+        LogWriter.append(
+            folder,
+            2,
+            LogWriter.create("/b", bytes("second")),
+            LogWriter.create("/c", bytes("third")));
     List<String> genuine = describe(DataFolder.at(folder).read());
     Random random = new Random(9);
     for (Path file : List.of(Folders.newest(folder, "snapshot"), log)) {

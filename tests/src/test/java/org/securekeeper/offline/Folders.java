@@ -62,7 +62,9 @@ final class Folders {
   }
 
   static void add(DataTree tree, String path, byte[] data, List<ACL> acl) throws KeeperException {
-    tree.createNode(path, data, acl, 0, -1, ++tree.lastProcessedZxid, 1_000);
+    long zxid = tree.lastProcessedZxid + 1;
+    tree.createNode(path, data, acl, 0, -1, zxid, 1_000);
+    tree.lastProcessedZxid = zxid;
   }
 
   static Path copy(Path from) throws IOException {

@@ -243,6 +243,22 @@ class MigrateTest {
         .startsWith("too-deep  " + "/d".repeat(1025) + ":");
   }
 
+  @Test
+  void noSessionKeepsMoreEphemeralsThanItsEndCanLog() throws Exception {
+    long session = 7;
+    for (int i = 0; i < 12; i++) {
+      tree.createNode("/" + "e".repeat(100_000) + i, null, OPEN_ACL_UNSAFE, session, -1, 1, 1_000);
+    }
+    Path encrypted = migrated("encrypt", owner, Folders.save(tree, Map.of(session, 30_000)));
+
+    Outcome outcome = migrate("decrypt", owner, encrypted, target).succeeded();
+
+    assertThat(Folders.load(encrypted).getEphemerals(session)).hasSize(12);
+    assertThat(Folders.load(target).getEphemerals(session)).hasSize(10);
+    assertThat(outcome.out().lines().filter(line -> line.startsWith("expired")).count())
+        .isEqualTo(2);
+  }
+
   private void quota(String path, String limits) throws Exception {
     Folders.add(tree, "/zookeeper/quota" + path, "");
     Folders.add(tree, "/zookeeper/quota" + path + "/zookeeper_limits", limits);

@@ -4,21 +4,21 @@ import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.ref.Reference;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.apache.zookeeper.server.DataTree;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.cluster.Child;
+import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
 
 /**
- * Each command at two sizes, through the launcher. The heap is limited to a margin over what
+ * Each command on a million nodes, through the launcher. The heap is limited to a margin over what
  * ZooKeeper's own tree takes. Times are printed, and judged by the reader.
  */
 @Tag("long")
@@ -27,46 +27,71 @@ class MillionNodesTest {
       TestClusters.checkout().resolve("deploy/target/securekeeper/bin/securekeeper");
   private static final double HEAP_MARGIN = 1.25;
   private static final int JVM_MEGABYTES = 32;
+  private static final int MILLION = 1_000_000;
 
+  @TempDir private Path scratch;
   private Path owner;
 
   @Test
   void everyCommandRunsInTheHeapThatZooKeeperNeeds() throws Exception {
     owner = Folders.unused();
     OwnerFolder.init(owner, false, null, state -> {});
-    for (int nodes : new int[] {250_000, 1_000_000}) {
-      Path plain = write(nodes);
-      Path encrypted = Folders.unused();
-      Path checkpoint = Folders.unused();
-      Path rekeyed = Folders.unused();
-      Path decrypted = Folders.unused();
+    encrypt(250_000, write(250_000));
 
-      run(
-          nodes,
-          treeMegabytes(plain),
-          "migrate",
-          "encrypt",
-          "--from",
-          plain,
-          "--from-log",
-          plain,
-          "--to",
-          encrypted);
-      long tree = treeMegabytes(encrypted);
-      run(nodes, tree, "checkpoint", "--from", encrypted, "--out", checkpoint);
-      run(nodes, tree, "verify", "--from", encrypted, "--checkpoint", checkpoint);
-      run(nodes, tree, "migrate", "rekey", "--from", encrypted, "--to", rekeyed);
-      run(nodes, tree, "migrate", "decrypt", "--from", rekeyed, "--to", decrypted);
+    Path plain = write(MILLION);
+    Path encrypted = encrypt(MILLION, plain);
+    Path checkpoint = scratch.resolve("checkpoint");
+    Path rekeyed = scratch.resolve("rekeyed");
+    Path decrypted = scratch.resolve("decrypted");
+    long tree = treeMegabytes(encrypted);
+    run(MILLION, tree, "checkpoint", "--from", encrypted, "--out", checkpoint);
+    run(MILLION, tree, "verify", "--from", encrypted, "--checkpoint", checkpoint);
+    run(MILLION, tree, "migrate", "rekey", "--from", encrypted, "--to", rekeyed);
+    run(MILLION, tree, "migrate", "decrypt", "--from", rekeyed, "--to", decrypted);
 
-      DataTree result = Folders.load(decrypted);
-      assertThat(result.getNodeCount()).isGreaterThan(nodes);
-      // ZooKeeper's digest covers every path, value and Stat.
-      assertThat(result.getTreeDigest()).isEqualTo(Folders.load(plain).getTreeDigest());
-      for (Path folder : new Path[] {plain, encrypted, rekeyed, decrypted}) {
-        Files.delete(Folders.newest(folder, "snapshot"));
-      }
-      Files.delete(checkpoint);
+    // ZooKeeper's digest covers every path, value and Stat.
+    assertThat(Folders.load(decrypted).getTreeDigest())
+        .isEqualTo(Folders.load(plain).getTreeDigest())
+        .isNotZero();
+  }
+
+  @Test
+  void anInterruptedMigrationLeavesNothing() throws Exception {
+    Path plain = write(250_000);
+    Path target = Folders.unused();
+
+    try (Child migrate =
+        Cli.spawn(
+            "migrate",
+            "encrypt",
+            "--owner",
+            Fixture.copy().owner(),
+            "--from",
+            plain,
+            "--to",
+            target)) {
+      migrate.awaitOutput("Writing:");
+      migrate.terminate().failed();
     }
+
+    assertThat(target).doesNotExist();
+  }
+
+  private Path encrypt(int nodes, Path plain) throws Exception {
+    Path to = scratch.resolve("encrypted-" + nodes);
+    // Measuring the tree uses ZooKeeper's loader, which deletes the empty log.
+    run(
+        nodes,
+        treeMegabytes(plain),
+        "migrate",
+        "encrypt",
+        "--from",
+        plain,
+        "--from-log",
+        plain,
+        "--to",
+        to);
+    return to;
   }
 
   /** Three levels, a thousand leaves to a parent, a hundred bytes to a leaf. */
@@ -90,9 +115,11 @@ class MillionNodesTest {
   private static long treeMegabytes(Path dataDir) throws Exception {
     long before = usedHeap();
     DataTree tree = Folders.load(dataDir);
-    long bytes = usedHeap() - before;
-    Reference.reachabilityFence(tree);
-    return bytes >> 20;
+    try {
+      return (usedHeap() - before) >> 20;
+    } finally {
+      Reference.reachabilityFence(tree);
+    }
   }
 
   private static long usedHeap() {
@@ -102,18 +129,19 @@ class MillionNodesTest {
 
   private void run(int nodes, long treeMegabytes, Object... words) throws Exception {
     long heap = (long) (treeMegabytes * HEAP_MARGIN) + JVM_MEGABYTES;
-    ProcessBuilder command = new ProcessBuilder(LAUNCHER.toString());
+    ProcessBuilder command =
+        new ProcessBuilder("bash", "-c", "time \"$@\"", "bash", LAUNCHER.toString());
     Stream.of(words).map(String::valueOf).forEach(command.command()::add);
     command.command().addAll(List.of("--owner", owner.toString()));
     command.environment().put("SECUREKEEPER_JAVA_OPTS", "-Xmx" + heap + "m");
-    long start = System.nanoTime();
-    Child.run(command).succeeded();
+    command.environment().put("TIMEFORMAT", "%1R s elapsed, %1U s user, %1S s system");
+    List<String> err = Child.run(command).succeeded().err().lines().toList();
     System.out.printf(
         Locale.ROOT,
-        "%,9d nodes  %-18s %5.1f s  heap limit %d MB, ZooKeeper's tree %d MB%n",
+        "%,9d nodes  %-10s  %s; heap limit %d MB, ZooKeeper's tree %d MB%n",
         nodes,
         words[0].equals("migrate") ? words[1] : words[0],
-        Duration.ofNanos(System.nanoTime() - start).toMillis() / 1000.0,
+        err.get(err.size() - 1),
         heap,
         treeMegabytes);
   }

@@ -7,7 +7,6 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.CreateMode.PERSISTENT_WITH_TTL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.securekeeper.cluster.Nodes.create;
 
 import java.time.Duration;
 import java.util.Arrays;
@@ -23,6 +22,7 @@ import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.server.auth.DigestAuthenticationProvider;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.Cluster;
+import org.securekeeper.cluster.Nodes;
 
 /** A tree with one of each kind of node, written by a client with one of each kind of request. */
 final class SampleTree {
@@ -44,24 +44,24 @@ final class SampleTree {
 
   static void writeFirstHalf(ZooKeeper client) throws Exception {
     client.setData("/", bytes("top of the tree"), -1);
-    create(client, "/app", "settings");
-    create(client, "/app/db-password", "correct horse");
-    create(client, "/app/api-key", "battery staple");
-    create(client, "/app/empty", "");
+    Nodes.create(client, "/app", "settings");
+    Nodes.create(client, "/app/db-password", "correct horse");
+    Nodes.create(client, "/app/api-key", "battery staple");
+    Nodes.create(client, "/app/empty", "");
     client.create("/app/null", null, OPEN_ACL_UNSAFE, PERSISTENT);
-    create(client, "/app/größe 名前", "grüße");
-    create(client, "/app/gone", "soon");
-    create(client, "/app-2", "sorts between /app and its children");
-    create(client, "/zookeeper/lodger", "a client's node among ZooKeeper's");
-    create(client, "/queue", "");
+    Nodes.create(client, "/app/größe 名前", "grüße");
+    Nodes.create(client, "/app/gone", "soon");
+    Nodes.create(client, "/app-2", "sorts between /app and its children");
+    Nodes.create(client, "/zookeeper/lodger", "a client's node among ZooKeeper's");
+    Nodes.create(client, "/queue", "");
     for (int i = 0; i < 3; i++) {
       client.create("/queue/job-", bytes("job " + i), OPEN_ACL_UNSAFE, PERSISTENT_SEQUENTIAL);
     }
     client.create("/locks", bytes("container"), OPEN_ACL_UNSAFE, CONTAINER);
-    create(client, "/locks/held", "");
-    create(client, "/zookeeper/quota/app", "");
-    create(client, "/zookeeper/quota/app/zookeeper_limits", "count=100,bytes=200");
-    create(client, "/zookeeper/quota/app/zookeeper_stats", "count=0,bytes=0");
+    Nodes.create(client, "/locks/held", "");
+    Nodes.create(client, "/zookeeper/quota/app", "");
+    Nodes.create(client, "/zookeeper/quota/app/zookeeper_limits", "count=100,bytes=200");
+    Nodes.create(client, "/zookeeper/quota/app/zookeeper_stats", "count=0,bytes=0");
   }
 
   static void writeSecondHalf(ZooKeeper client) throws Exception {
@@ -88,7 +88,7 @@ final class SampleTree {
             new ACL(Perms.READ | Perms.ADMIN, Ids.ANYONE_ID_UNSAFE),
             new ACL(Perms.WRITE, new Id("ip", "10.1.0.0/16")));
     client.create("/mixed", bytes("two entries"), mixed, PERSISTENT);
-    create(client, "/last", "the newest write");
+    Nodes.create(client, "/last", "the newest write");
   }
 
   static String enqueue(ZooKeeper client) throws Exception {

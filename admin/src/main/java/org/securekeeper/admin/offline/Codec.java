@@ -33,6 +33,8 @@ public final class Codec implements AutoCloseable {
   }
 
   /**
+   * Opens a codec, which the caller closes.
+   *
    * @param keyset as a bundle carries it
    * @param policy decides the padding of what is written
    */

@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Id;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,7 @@ final class Encrypted implements Form {
   private final Codec codec;
 
   /** ZooKeeper shares one list among all nodes with the same ACL. */
-  private final Map<List<ACL>, List<ACL>> plainAcls = new IdentityHashMap<>();
+  private final IdentityHashMap<List<ACL>, List<ACL>> plainAcls = new IdentityHashMap<>();
 
   Encrypted(Codec codec) {
     this.codec = codec;

@@ -58,6 +58,13 @@ final class MigrateCommand {
       // The keys are saved only once the data is on disk, and before anyone can see that data.
       return new Plan(from, next.form(), keys::admitsScheme, next.adopt());
     }
+
+    @Override
+    public Integer call() throws IOException {
+      int exit = super.call();
+      out().println("Back up the owner's folder now: older copies cannot read this data.");
+      return exit;
+    }
   }
 
   private abstract static class Step implements Callable<Integer> {
@@ -79,9 +86,13 @@ final class MigrateCommand {
 
     abstract Plan plan(FolderState state, OwnerKeys keys);
 
+    PrintWriter out() {
+      return spec.commandLine().getOut();
+    }
+
     @Override
     public Integer call() throws IOException {
-      PrintWriter out = spec.commandLine().getOut();
+      PrintWriter out = out();
       PrintWriter err = spec.commandLine().getErr();
       Staging.check(target, source.paths());
       try (OwnerKeys keys = new OwnerKeys(owner.open())) {

@@ -28,6 +28,7 @@ final class Migration {
   private final PrintWriter out;
   private final Map<List<ACL>, Integer> aclIndex = new HashMap<>();
   private final QuotaReport quotas = new QuotaReport();
+  private final SessionBudget sessions;
   private long written;
 
   Migration(FolderState state, Form from, Form to, boolean dropDamaged, PrintWriter out) {
@@ -36,6 +37,8 @@ final class Migration {
     this.to = to;
     this.dropDamaged = dropDamaged;
     this.out = out;
+    this.sessions =
+        new SessionBudget(to instanceof Encrypted ? SessionBudget.ENCRYPTED : SessionBudget.PLAIN);
   }
 
   /** Returns the number of nodes written. */
@@ -104,6 +107,12 @@ final class Migration {
   private void add(Znode node, PlainNode plain, SnapshotWriter snapshot) throws IOException {
     String path = plain.path();
     Form.Stored stored = to.store(path, value(node, plain), node.stat().getVersion());
+    long session = node.stat().getEphemeralOwner();
+    boolean ephemeral = state.sessions.containsKey(session) && node.childCount() == 0;
+    if (ephemeral && !sessions.admits(session, stored.path())) {
+      out.println(new Finding("expired", path, "its session has too many ephemeral nodes to keep"));
+      return;
+    }
     byte[] data = stored.data();
     int acl = Objects.requireNonNull(aclIndex.get(plain.acl()));
     snapshot.add(stored.path(), data, acl, node.stat());
