@@ -61,7 +61,7 @@ pub(super) enum Treatment {
     Reconfig,
     Ping,
     Close,
-    /// `UNIMPLEMENTED`. ZooKeeper sees a ping.
+    /// `UNIMPLEMENTED`, and then the connection closes, as with stock. ZooKeeper sees a ping.
     Refuse,
 }
 

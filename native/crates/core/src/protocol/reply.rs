@@ -62,10 +62,12 @@ pub(super) fn translate(
         }
     }
     out.end_bytes(length);
-    if matches!(pending.expected, Expected::Close) {
-        Err(End::Orderly)
-    } else {
-        Ok(())
+    match pending.expected {
+        Expected::Close => Err(End::Orderly),
+        Expected::Refused(code::UNIMPLEMENTED) => {
+            Err(End::Client("the client sent an unknown or internal opcode"))
+        }
+        _ => Ok(()),
     }
 }
 

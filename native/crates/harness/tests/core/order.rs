@@ -99,7 +99,6 @@ fn an_auth_reply_may_overtake_and_a_refusal_keeps_its_place() {
 
 #[test]
 fn unknown_internal_and_malformed_requests_reach_zookeeper_as_pings() {
-    let (mut link, _) = session();
     let unknown = [-10, -1, 0, 10, 13, 20, 23, 108, i32::MAX]
         .map(|opcode| (request(opcode).bytes("/secret").i32(0), -6));
     let malformed = [
@@ -111,12 +110,18 @@ fn unknown_internal_and_malformed_requests_reach_zookeeper_as_pings() {
         .into_iter()
         .chain(malformed.map(|request| (request, -5)))
     {
+        let (mut link, _) = session();
         let sent = link.ask(&request);
         assert_eq!(sent, *Message::new().i32(-2).i32(11));
         link.answer(&reply_to(&sent, 0));
         assert_eq!(
             link.take_replies().pop().map(Reply::from),
             Reply::failed(error)
+        );
+        assert_eq!(
+            link.ended.is_some(),
+            error == -6,
+            "stock closes after UNIMPLEMENTED"
         );
     }
 }

@@ -60,7 +60,10 @@ final class ReferenceFormat {
     for (String chunk : chunks(path)) {
       byte[] sealed = sealName(parents, chunk);
       stored.append('/');
-      stored.append(isPlain(parents, chunk) ? chunk : BASE64URL.encodeToString(concatenate(new byte[] {1}, sealed)));
+      stored.append(
+          isPlain(parents, chunk)
+              ? chunk
+              : BASE64URL.encodeToString(concatenate(new byte[] {1}, sealed)));
       parents.add(chunk);
     }
     return stored.isEmpty() ? "/" : stored.toString();
@@ -77,7 +80,14 @@ final class ReferenceFormat {
       byte[] sealed = Base64.getUrlDecoder().decode(chunk);
       require(sealed.length > 1);
       byte[] key = derive(nameSecret, "name", 64);
-      byte[] padded = new SivMode().decrypt(ctrKey(key), macKey(key), Arrays.copyOfRange(sealed, 1, sealed.length), new byte[] {1}, tagOf(parents));
+      byte[] padded =
+          new SivMode()
+              .decrypt(
+                  ctrKey(key),
+                  macKey(key),
+                  Arrays.copyOfRange(sealed, 1, sealed.length),
+                  new byte[] {1},
+                  tagOf(parents));
       parents.add(new String(padded, UTF_8).replace("\0", ""));
     }
     String path = "/" + String.join("/", parents);
@@ -95,7 +105,10 @@ final class ReferenceFormat {
   Numbered number(int number, byte[] blob) throws GeneralSecurityException {
     ByteBuffer in = decrypt(2, "pending", "", blob);
     String prefix = new String(bytes(in), UTF_8);
-    int room = chunks(prefix + "0".repeat(10)).stream().mapToInt(chunk -> 1 + pad(chunk.getBytes(UTF_8)).length).sum();
+    int room =
+        chunks(prefix + "0".repeat(10)).stream()
+            .mapToInt(chunk -> 1 + pad(chunk.getBytes(UTF_8)).length)
+            .sum();
     require(prefix.getBytes(UTF_8).length + bytes(in).length == room);
     return new Numbered(prefix + String.format(Locale.ROOT, "%010d", number), payload(in));
   }
@@ -108,13 +121,16 @@ final class ReferenceFormat {
   String mappedLogin(String digestId) throws GeneralSecurityException {
     Mac mac = Mac.getInstance("HmacSHA256");
     mac.init(new SecretKeySpec(derive(nameSecret, "credential password", 32), "HmacSHA256"));
-    return hide("digest", digestId) + ":" + BASE64URL.encodeToString(mac.doFinal(digestId.getBytes(UTF_8)));
+    return hide("digest", digestId)
+        + ":"
+        + BASE64URL.encodeToString(mac.doFinal(digestId.getBytes(UTF_8)));
   }
 
   String hide(String scheme, String id) {
     byte[] key = derive(nameSecret, "credential id", 64);
     byte[] padded = pad(concatenate(id.getBytes(UTF_8), new byte[] {(byte) 0x80}));
-    return BASE64URL.encodeToString(new SivMode().encrypt(ctrKey(key), macKey(key), padded, scheme.getBytes(UTF_8)));
+    return BASE64URL.encodeToString(
+        new SivMode().encrypt(ctrKey(key), macKey(key), padded, scheme.getBytes(UTF_8)));
   }
 
   private static boolean isPlain(List<String> parents, String chunk) {
@@ -133,26 +149,36 @@ final class ReferenceFormat {
   private byte[] tagOf(List<String> path) {
     List<String> node = referred(path);
     int last = node.size() - 1;
-    return last < 0 ? new byte[16] : Arrays.copyOf(sealName(node.subList(0, last), node.get(last)), 16);
+    return last < 0
+        ? new byte[16]
+        : Arrays.copyOf(sealName(node.subList(0, last), node.get(last)), 16);
   }
 
   private byte[] sealName(List<String> parents, String chunk) {
     byte[] key = derive(nameSecret, "name", 64);
-    return new SivMode().encrypt(ctrKey(key), macKey(key), pad(chunk.getBytes(UTF_8)), new byte[] {1}, tagOf(parents));
+    return new SivMode()
+        .encrypt(
+            ctrKey(key), macKey(key), pad(chunk.getBytes(UTF_8)), new byte[] {1}, tagOf(parents));
   }
 
-  private ByteBuffer decrypt(int kind, String label, String path, byte[] sealed) throws GeneralSecurityException {
+  private ByteBuffer decrypt(int kind, String label, String path, byte[] sealed)
+      throws GeneralSecurityException {
     require(sealed.length >= HEADER && sealed[0] == kind);
     byte[] info = concatenate(label.getBytes(UTF_8), Arrays.copyOfRange(sealed, 1, 5));
     byte[] epochKey = derive(epochs.get(ByteBuffer.wrap(sealed).getInt(1)), info, 32);
 
     // XAES-256-GCM is NIST's counter KDF over the nonce's first half, then GCM with the second.
     KDFCounterBytesGenerator kdf = new KDFCounterBytesGenerator(new CMac(AESEngine.newInstance()));
-    kdf.init(new KDFCounterParameters(epochKey, concatenate(new byte[] {'X', 0}, Arrays.copyOfRange(sealed, 5, 17)), 16));
+    kdf.init(
+        new KDFCounterParameters(
+            epochKey, concatenate(new byte[] {'X', 0}, Arrays.copyOfRange(sealed, 5, 17)), 16));
     byte[] key = new byte[32];
     kdf.generateBytes(key, 0, key.length);
     Cipher gcm = Cipher.getInstance("AES/GCM/NoPadding");
-    gcm.init(Cipher.DECRYPT_MODE, new SecretKeySpec(key, "AES"), new GCMParameterSpec(128, sealed, 17, 12));
+    gcm.init(
+        Cipher.DECRYPT_MODE,
+        new SecretKeySpec(key, "AES"),
+        new GCMParameterSpec(128, sealed, 17, 12));
     gcm.updateAAD(sealed, 0, HEADER);
     gcm.updateAAD(path.getBytes(UTF_8));
     return ByteBuffer.wrap(gcm.doFinal(sealed, HEADER, sealed.length - HEADER));
@@ -178,7 +204,9 @@ final class ReferenceFormat {
 
   private byte[] derive(byte[] secret, byte[] label, int length) {
     HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
-    hkdf.init(new HKDFParameters(secret, clusterId, concatenate("securekeeper 1 ".getBytes(UTF_8), label)));
+    hkdf.init(
+        new HKDFParameters(
+            secret, clusterId, concatenate("securekeeper 1 ".getBytes(UTF_8), label)));
     byte[] key = new byte[length];
     hkdf.generateBytes(key, 0, length);
     return key;

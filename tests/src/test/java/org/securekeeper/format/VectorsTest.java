@@ -72,7 +72,10 @@ class VectorsTest {
 
   private static List<String[]> rows(String kind) {
     List<String[]> rows =
-        lines.stream().map(line -> line.split("\t", -1)).filter(row -> row[0].equals(kind)).toList();
+        lines.stream()
+            .map(line -> line.split("\t", -1))
+            .filter(row -> row[0].equals(kind))
+            .toList();
     assertThat(rows).isNotEmpty();
     return rows;
   }
