@@ -22,7 +22,7 @@ final class SvgChart {
     double longest =
         results.stream()
             .flatMap(r -> r.systems().stream().map(system -> length(r, system)))
-            .mapToDouble(Spread::median)
+            .mapToDouble(Spread::max)
             .filter(Double::isFinite)
             .reduce(1, Math::max);
     scale = Math.min(WIDEST_SCALE, (Math.floor(longest / TICK) + 1) * TICK);
