@@ -41,7 +41,10 @@ impl Platform for Sgx {
     }
 
     fn unseal(&self, blob: &[u8]) -> Result<Zeroizing<Vec<u8>>, Fault> {
-        let mut len = sealed::plain_len(blob).ok_or(Fault::Seal)?;
+        // A report starts with the CPU's security version.
+        let report = report(None, &[0; 64])?;
+        let cpu_svn = report.first_chunk().ok_or(Fault::Platform)?;
+        let mut len = sealed::plain_len(blob, cpu_svn).ok_or(Fault::Seal)?;
         let blob = blob.to_vec();
         let mut plain = Zeroizing::new(vec![0; len as usize]);
         let none = ptr::null_mut();

@@ -15,11 +15,13 @@ const SEAL_KEY: u16 = 4;
 ///
 /// The header says which key opens the blob, and the host can launch this image under a signer of
 /// its own. Were a key bound to the signer accepted, any enclave of the host's could forge a blob.
-pub fn plain_len(blob: &[u8]) -> Option<u32> {
+/// So could a host that took a key from this CPU before a patch, were an older `cpu_svn` accepted.
+pub fn plain_len(blob: &[u8], cpu_svn: &[u8; 16]) -> Option<u32> {
     let len = u32::try_from(blob.len().checked_sub(HEADER_LEN)?).ok()?;
-    let expected: [(usize, &[u8]); 10] = [
+    let expected: [(usize, &[u8]); 11] = [
         (0, &SEAL_KEY.to_le_bytes()),
         (2, &TO_MEASUREMENT.to_le_bytes()),
+        (8, cpu_svn),
         (24, &FLAGS_MASK.to_le_bytes()),
         (32, &[0; 8]),
         (72, &MISC_MASK.to_le_bytes()),

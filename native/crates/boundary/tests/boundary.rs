@@ -168,11 +168,14 @@ mod wiping {
 }
 
 mod sealed {
-    use securekeeper_boundary::sealed::plain_len;
+    fn plain_len(blob: &[u8]) -> Option<u32> {
+        securekeeper_boundary::sealed::plain_len(blob, &[7; 16])
+    }
 
     /// Five bytes, with the header that sgx_tseal.h and sgx_key.h lay out.
     fn blob() -> Vec<u8> {
         let mut blob = vec![0; 565];
+        blob[8..24].fill(7);
         for (at, byte) in [
             (0, 4),
             (2, 1),
@@ -188,10 +191,11 @@ mod sealed {
     }
 
     #[test]
-    fn accepts_only_a_key_that_is_bound_to_the_measurement_and_the_debug_flag() {
+    fn accepts_only_a_key_that_is_bound_to_the_measurement_the_debug_flag_and_this_microcode() {
         assert_eq!(plain_len(&blob()), Some(5));
         let (report_key, to_signer, any_debug) = ((0, 3), (2, 2), (24, 0x09));
-        for (at, byte) in [report_key, to_signer, any_debug] {
+        let older_cpu = (8, 6);
+        for (at, byte) in [report_key, to_signer, any_debug, older_cpu] {
             let mut forged = blob();
             forged[at] = byte;
             assert_eq!(plain_len(&forged), None, "byte {at}");

@@ -1,7 +1,7 @@
 //! The host's handle on one enclave.
 
 use crate::message::Message;
-use crate::{Owner, SECRET, contains};
+use crate::{Link, Owner, SECRET, contains};
 use securekeeper_core::{Enclave, Fault, op};
 use securekeeper_software::SoftwarePlatform;
 use std::cell::{Cell, RefCell};
@@ -12,6 +12,8 @@ pub struct Host {
     enclave: Rc<RefCell<Enclave<SoftwarePlatform>>>,
     /// Clear this where the test itself gives the marker to the host.
     pub watches_for_leaks: Rc<Cell<bool>>,
+    /// The frame limit that it opens sessions with.
+    pub max_frame: i32,
 }
 
 impl Host {
@@ -26,6 +28,7 @@ impl Host {
         Self {
             enclave: Rc::new(enclave.into()),
             watches_for_leaks: Rc::new(true.into()),
+            max_frame: Link::MAX_FRAME,
         }
     }
 

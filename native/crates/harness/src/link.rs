@@ -81,7 +81,7 @@ impl Link {
             ClientConnection::new(Arc::new(config), "localhost".try_into().unwrap()).unwrap();
         tls.set_buffer_limit(None);
         let session = host
-            .call(op::OPEN, &Message::new().i64(NOW).i32(Self::MAX_FRAME))
+            .call(op::OPEN, &Message::new().i64(NOW).i32(host.max_frame))
             .unwrap();
         Self {
             host: host.clone(),

@@ -9,6 +9,10 @@ use crate::jute::{Malformed, Reader, Writer};
 use crate::policy::Access;
 use alloc::vec::Vec;
 
+/// The longest reply that a client takes by default, past which padding must not push one. It is
+/// a constant, because a limit of the host's choosing would let the host switch padding off.
+const CLIENT_LIMIT: usize = 0xf_ffff;
+
 /// Appends one whole frame, or nothing.
 pub(super) fn translate(
     context: &mut Context,
@@ -49,8 +53,8 @@ pub(super) fn translate(
         Ok(padding) => {
             // Clients ignore what follows a reply. Without these zeros, the length of the TLS
             // record would give away what the payload's padding hides.
-            let room = context.max_frame.saturating_sub(out.len() - start);
-            out.resize(out.len() + padding.min(room), 0);
+            let room = CLIENT_LIMIT.checked_sub(out.len() - start - 4);
+            out.resize(out.len() + padding.min(room.unwrap_or(padding)), 0);
         }
         Err(Failure::Call(error)) => {
             out.truncate(header);

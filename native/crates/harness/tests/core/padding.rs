@@ -2,7 +2,7 @@
 
 use crate::session_of;
 use securekeeper_harness::message::*;
-use securekeeper_harness::{Link, Owner};
+use securekeeper_harness::{Host, Link, Owner};
 use std::collections::BTreeSet;
 
 fn padded(rules: &[(&str, i32)]) -> Link {
@@ -37,6 +37,29 @@ fn values_under_one_rule_have_one_length_in_requests_and_in_replies() {
         lengths.insert((sent.map(|frame| frame.len()), link.carried));
     }
     assert_eq!(lengths.len(), 1);
+}
+
+/// The length of the reply to a read of `size` bytes under a rule, with the host's frame limit.
+fn reply_length(multiple: i32, size: usize, max_frame: i32) -> usize {
+    let stored = data_of(&padded(&[("/", multiple)]).ask(&set("/a", vec![0; size], -1)));
+    let owner = Owner::new(1);
+    let mut host = Host::of(&owner);
+    host.max_frame = max_frame;
+    let reply = Link::connect(&host, &owner, "alice").exchange(&get("/a"), &value(&stored, 0));
+    16 + reply.unwrap().body.len()
+}
+
+#[test]
+fn a_small_frame_limit_does_not_cut_a_replys_padding() {
+    assert_eq!([5, 900].map(|size| reply_length(1024, size, 90)), [1112; 2]);
+}
+
+#[test]
+fn padding_never_takes_a_reply_past_a_clients_default_limit() {
+    assert_eq!(
+        [5, 1_000_000].map(|size| reply_length(1 << 20, size, Link::MAX_FRAME)),
+        [0xf_ffff; 2]
+    );
 }
 
 #[test]
