@@ -5,8 +5,6 @@ import static org.securekeeper.server.Probes.eventually;
 import static org.securekeeper.server.Probes.metric;
 
 import java.io.IOException;
-import java.net.Socket;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,14 +14,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLEngine;
-import org.apache.zookeeper.ZooDefs.OpCode;
-import org.apache.zookeeper.proto.RequestHeader;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.server.BriefClient.Leaves;
 
 /** Connections come and go, half of them cut midway, and leave nothing behind. */
 class ChurnTest {
@@ -69,13 +65,14 @@ class ChurnTest {
   }
 
   private static void churn(LocalCluster cluster, int connections) throws Exception {
-    byte[] hello = clientHello(cluster);
+    BriefClient brief = new BriefClient(cluster);
     List<Callable<Void>> clients = new ArrayList<>();
     for (int i = 0; i < connections; i++) {
-      int kind = i % 8;
+      // Four in eight take one of the ways to leave midway.
+      Leaves leaves = Leaves.values()[Math.min(i % 8, 4)];
       clients.add(
           () -> {
-            visit(cluster, kind, hello);
+            brief.visit(leaves);
             return null;
           });
     }
@@ -88,34 +85,6 @@ class ChurnTest {
       threads.shutdownNow();
     }
     eventually().until(() -> metric(cluster.replica(1), "enclaves_in_use") == 0);
-  }
-
-  private static void visit(LocalCluster cluster, int kind, byte[] hello) throws IOException {
-    if (kind >= 4) {
-      Socket socket = Probes.session(cluster);
-      socket.getOutputStream().write(Probes.frame(new RequestHeader(1, OpCode.closeSession)));
-      assertThat(Probes.untilClosed(socket)).isNotEmpty();
-    } else if (kind == 3) {
-      try (Socket socket = Probes.session(cluster)) {
-        socket.getOutputStream().write(new byte[] {0, 0, 1, 0, 42});
-      }
-    } else {
-      try (Socket socket = Probes.plain(cluster.replica(1))) {
-        socket.getOutputStream().write(hello, 0, kind == 0 ? hello.length / 2 : hello.length);
-        if (kind == 2) {
-          assertThat(socket.getInputStream().read()).isEqualTo(0x16);
-        }
-      }
-    }
-  }
-
-  private static byte[] clientHello(LocalCluster cluster) throws IOException {
-    SSLEngine engine = cluster.client().tls().createSSLEngine();
-    engine.setUseClientMode(true);
-    ByteBuffer record = ByteBuffer.allocate(engine.getSession().getPacketBufferSize());
-    byte[] hello = new byte[engine.wrap(ByteBuffer.allocate(0), record).bytesProduced()];
-    record.flip().get(hello);
-    return hello;
   }
 
   private static void awaitRest(Replica replica, long descriptors) throws IOException {

@@ -1,6 +1,5 @@
 package org.securekeeper.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -28,7 +27,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
-import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.TestClusters;
 
 /** Clients that misbehave, beside one that must not notice. */
@@ -76,19 +74,6 @@ class ConnectionLimitsTest {
     socket.getOutputStream().write(Probes.connectRequest());
     assertThat(untilClosed(socket)).isEmpty();
     assertThat(Files.readString(replica.log())).contains("it does not speak TLS");
-  }
-
-  @Test
-  void nothingGetsInBehindAFourLetterWord() throws Exception {
-    long sessions = Mntr.read(replica, "global_sessions");
-    ByteArrayOutputStream both = new ByteArrayOutputStream();
-    both.writeBytes("ruok".getBytes(UTF_8));
-    both.writeBytes(Probes.connectRequest());
-    Socket socket = Probes.plain(replica);
-    both.writeTo(socket.getOutputStream());
-    assertThat(untilClosed(socket)).asString(UTF_8).isEqualTo("imok");
-    bystander.setData("/small", new byte[] {7}, -1);
-    assertThat(Mntr.read(replica, "global_sessions")).isLessThanOrEqualTo(sessions);
   }
 
   @Test

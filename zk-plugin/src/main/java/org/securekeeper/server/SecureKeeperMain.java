@@ -71,7 +71,7 @@ public final class SecureKeeperMain {
   private static void run(String configFile)
       throws ConfigException, IOException, AdminServerException {
     StartupChecks.version(Version.getVersion());
-    QuorumPeerConfig config = new QuorumPeerConfig();
+    QuorumPeerConfig config = new ConfigFile();
     config.parse(configFile);
     Settings settings = Settings.from(System.getProperties());
     StartupChecks.configuration(config, System.getProperties(), settings);

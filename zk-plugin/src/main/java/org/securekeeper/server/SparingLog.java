@@ -2,6 +2,7 @@ package org.securekeeper.server;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /** Warnings that clients or damaged data can set off at will, kept from filling the disk. */
@@ -17,7 +18,7 @@ final class SparingLog {
     this.log = log;
   }
 
-  void warn(String format, Object... arguments) {
+  void warn(String format, @Nullable Object... arguments) {
     long line = count();
     if (line <= LINES_PER_WINDOW) {
       log.warn(format, arguments);
