@@ -110,11 +110,11 @@ class FramingTest extends ComparedCases {
   @ParameterizedTest
   @ValueSource(
       ints = {OpCode.createSession, OpCode.deleteContainer, OpCode.check, OpCode.notification, 77})
-  void anInternalOrUnknownOpcodeIsRefusedAndTheSessionGoesOn(int opcode) throws Exception {
+  void anInternalOrUnknownOpcodeIsRefusedAndEndsTheConnection(int opcode) throws Exception {
     try (WireClient client = twins.secure().connect()) {
       assertThat(client.call(Call.of(opcode, new Id(root, ""))).header().getErr())
           .isEqualTo(Code.UNIMPLEMENTED.intValue());
-      assertThat(client.call(Call.exists(root)).header().getErr()).isZero();
+      assertThat(client.isHungUp()).isTrue();
     }
   }
 

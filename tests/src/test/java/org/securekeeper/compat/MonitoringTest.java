@@ -105,6 +105,7 @@ class MonitoringTest {
   }
 
   @Test
+  @SuppressWarnings("BanJNDI") // The registry is that of this test's own server.
   void jmx() throws Exception {
     var url = new JMXServiceURL("service:jmx:rmi:///jndi/rmi://127.0.0.1:" + JMX_PORT + "/jmxrmi");
     StringBuilder shown = new StringBuilder();

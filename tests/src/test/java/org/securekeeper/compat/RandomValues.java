@@ -144,7 +144,7 @@ final class RandomValues {
       return Ids.OPEN_ACL_UNSAFE;
     }
     if (oneIn(20)) {
-      return List.of();
+      return oneIn(2) ? null : List.of();
     }
     List<ACL> acl = new ArrayList<>();
     for (int entries = 1 + random.nextInt(4); entries > 0; entries--) {
