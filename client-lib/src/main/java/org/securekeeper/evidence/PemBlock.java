@@ -54,6 +54,12 @@ record PemBlock(Path file, long line, String label, String body) {
     }
   }
 
+  /** The body may be a private key. */
+  @Override
+  public String toString() {
+    return label + " block";
+  }
+
   IOException unusable(String why) {
     return new IOException("%s, line %d: the %s block %s".formatted(file, line, label, why));
   }

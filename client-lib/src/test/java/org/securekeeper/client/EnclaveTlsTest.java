@@ -69,10 +69,16 @@ class EnclaveTlsTest {
     enclave.measurement = "ab".repeat(32);
     FakeReplica bad = honest();
     String both = bad.address() + "," + good.address();
-    try (ZooKeeper zk = builder().build().connect(both, SESSION_MS, null)) {
-      assertThat(zk.getSessionId()).isEqualTo(42);
+    CompletableFuture<String> refused = new CompletableFuture<>();
+    EnclaveTls tls = builder().onRefusal((address, why) -> refused.complete(address)).build();
+    // ZooKeeper shuffles the replicas, so connect until the bad one has come first.
+    while (!refused.isDone()) {
+      try (ZooKeeper zk = tls.connect(both, SESSION_MS, null)) {
+        assertThat(zk.getSessionId()).isEqualTo(42);
+      }
     }
-    assertThat(good.handshakes()).isEqualTo(1);
+    assertThat(refused).isCompletedWithValue(bad.address());
+    assertThat(good.handshakes()).isPositive();
     assertThat(bad.handshakes()).isZero();
   }
 

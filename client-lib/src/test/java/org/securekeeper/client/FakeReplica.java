@@ -28,7 +28,7 @@ final class FakeReplica implements AutoCloseable {
         (SSLServerSocket)
             context
                 .getServerSocketFactory()
-                .createServerSocket(0, 8, InetAddress.getByName("127.0.0.1"));
+                .createServerSocket(0, 8, InetAddress.getLoopbackAddress());
     listener.setNeedClientAuth(true);
     Thread thread = new Thread(this::accept, "fake replica");
     thread.setDaemon(true);
@@ -75,6 +75,6 @@ final class FakeReplica implements AutoCloseable {
 
   private static void send(DataOutputStream out, ByteBuffer frame) throws IOException {
     out.writeInt(frame.capacity());
-    out.write(frame.array());
+    out.write(frame.array(), frame.arrayOffset(), frame.capacity());
   }
 }

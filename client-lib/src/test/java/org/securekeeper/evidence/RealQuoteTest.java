@@ -11,6 +11,7 @@ import com.google.gson.JsonParser;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -49,7 +50,7 @@ class RealQuoteTest {
     Files.writeString(folder.resolve("tcb-signing.pem"), sample.get("tcb_info_issuer_chain"));
     Files.writeString(folder.resolve("tcb-00A067110000.json"), sample.tcbInfo());
     Files.writeString(folder.resolve("qe-identity.json"), sample.qeIdentity());
-    service = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    service = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     service.createContext("/sgx/certification/v4/", this::serve);
     service.start();
   }

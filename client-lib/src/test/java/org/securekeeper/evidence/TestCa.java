@@ -24,6 +24,7 @@ import org.bouncycastle.operator.ContentSigner;
 import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 
 /** A certificate authority that lives for one test run. */
+@SuppressWarnings("TimeInStaticInitializer") // A test run is much shorter than a day.
 public record TestCa(KeyPair keys, X509Certificate certificate) {
   public static final Instant YESTERDAY = Instant.now().minus(Duration.ofDays(1));
   public static final Instant TOMORROW = Instant.now().plus(Duration.ofDays(1));

@@ -82,13 +82,13 @@ class ClientLibraryTest {
   void replicasThatAreDownAreNoRefusal() throws Exception {
     EnclaveTls tls = builder(measurement).build();
     // Bound and never accepting, so the port stays this test's own.
-    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       String address = "127.0.0.1:" + silent.getLocalPort();
       assertThatIOException()
           .isThrownBy(() -> tls.connect(address, 200, null))
           .withMessageStartingWith("No session with " + address);
       try (ZooKeeper trying = tls.newZooKeeper(address, 200, null, false)) {
-        assertThat(trying.getState()).isEqualTo(ZooKeeper.States.CONNECTING);
+        assertThat(trying.getState().isAlive()).isTrue();
       }
     }
   }

@@ -8,7 +8,7 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.securekeeper.policy.PolicyCluster.create;
+import static org.securekeeper.policy.PolicyCluster.createNodes;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -74,7 +74,8 @@ class AccessTest {
     cluster = host.cluster();
     billingFiles = cluster.newClient("billing");
     admin = cluster.connect();
-    create(admin, "/apps", "/apps/billing", SECRET, SECRET + "/key", "/shared", "/lent", "/other");
+    createNodes(
+        admin, "/apps", "/apps/billing", SECRET, SECRET + "/key", "/shared", "/lent", "/other");
     billing = connect(billingFiles);
     assertThat(billing.getData(SECRET, false, null)).asString(UTF_8).isEqualTo(SECRET);
     host.apply(POLICY);
@@ -129,10 +130,10 @@ class AccessTest {
     assertDenied(
         () -> billing.create("/apps/billing", DATA, OPEN_ACL_UNSAFE, PERSISTENT_SEQUENTIAL));
 
-    assertThrows(KeeperException.NodeExistsException.class, () -> create(billing, "/apps"));
-    assertDenied(() -> create(billing, "/new"));
-    create(admin, "/new");
-    create(billing, "/new/home", "/new/home/deep");
+    assertThrows(KeeperException.NodeExistsException.class, () -> createNodes(billing, "/apps"));
+    assertDenied(() -> createNodes(billing, "/new"));
+    createNodes(admin, "/new");
+    createNodes(billing, "/new/home", "/new/home/deep");
   }
 
   @Test
@@ -158,7 +159,7 @@ class AccessTest {
   void aRecursiveWatchFromAboveHearsOnlyOfTheGrants() throws Exception {
     try (ZooKeeper watching = connect(billingFiles)) {
       watching.addWatch("/", recorder, AddWatchMode.PERSISTENT_RECURSIVE);
-      create(admin, SECRET + "/fresh", "/apps/billing/fresh");
+      createNodes(admin, SECRET + "/fresh", "/apps/billing/fresh");
       assertThat(events.poll(30, SECONDS)).isEqualTo("/apps/billing/fresh");
     }
   }
@@ -187,12 +188,12 @@ class AccessTest {
   @Test
   void quotaPathsAreAsSecretAsWhatTheyReferTo() throws Exception {
     String quota = "/zookeeper/quota";
-    create(admin, quota + "/apps", quota + SECRET, quota + "/apps/billing", quota + "/other");
+    createNodes(admin, quota + "/apps", quota + SECRET, quota + "/apps/billing", quota + "/other");
     assertThat(billing.getChildren(quota, false)).containsExactly("apps");
     assertThat(billing.getChildren(quota + "/apps", false)).containsExactly("billing");
     assertDenied(() -> billing.exists(quota + SECRET, false));
     assertThat(billing.getData(quota + "/apps/billing", false, null)).isNotEmpty();
-    assertDenied(() -> create(billing, quota + "/apps/billing/zookeeper_limits"));
+    assertDenied(() -> createNodes(billing, quota + "/apps/billing/zookeeper_limits"));
   }
 
   @Test
@@ -292,7 +293,7 @@ class AccessTest {
     assertDenied(() -> billing.setData(path, DATA, -1));
     assertDenied(() -> billing.setACL(path, OPEN_ACL_UNSAFE, -1));
     assertDenied(() -> billing.delete(path, -1));
-    assertDenied(() -> create(billing, path));
+    assertDenied(() -> createNodes(billing, path));
     assertDenied(() -> billing.create(path + "/s-", DATA, OPEN_ACL_UNSAFE, PERSISTENT_SEQUENTIAL));
   }
 

@@ -5,7 +5,7 @@ import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.securekeeper.policy.PolicyCluster.ADMIN;
-import static org.securekeeper.policy.PolicyCluster.create;
+import static org.securekeeper.policy.PolicyCluster.createNodes;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,7 +81,7 @@ class ApplyTest {
       ClientAccess billing = cluster.newClient("billing");
       List<Path> kept = new ArrayList<>();
       try (ZooKeeper admin = cluster.connect()) {
-        create(admin, "/vault", "/vault/old");
+        createNodes(admin, "/vault", "/vault/old");
         kept.add(keepSealedFile(replica));
         host.apply(ADMIN);
         assertThat(host.writeEpoch()).isEqualTo(2);
@@ -89,7 +89,7 @@ class ApplyTest {
         assertThat(host.writeEpoch()).isEqualTo(2);
         kept.add(keepSealedFile(replica));
         host.apply(ADMIN);
-        create(admin, "/vault/new");
+        createNodes(admin, "/vault/new");
       }
 
       cluster.stopAttestationService();

@@ -4,7 +4,7 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.securekeeper.policy.PolicyCluster.create;
+import static org.securekeeper.policy.PolicyCluster.createNodes;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
@@ -42,7 +42,7 @@ class PaddingTest {
     host.apply("pad: {/keys: 1024, /keys/wide: power-of-two}");
     zk = host.cluster().connect();
     dataDir = host.cluster().replica(1).dataDir();
-    create(zk, "/keys");
+    createNodes(zk, "/keys");
   }
 
   @AfterAll

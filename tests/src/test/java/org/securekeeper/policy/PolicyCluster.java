@@ -25,7 +25,7 @@ record PolicyCluster(LocalCluster cluster) implements AutoCloseable {
   }
 
   /** Creates each node with its own path as its value. */
-  static void create(ZooKeeper zk, String... paths) throws Exception {
+  static void createNodes(ZooKeeper zk, String... paths) throws Exception {
     for (String path : paths) {
       zk.create(path, path.getBytes(UTF_8), OPEN_ACL_UNSAFE, CreateMode.PERSISTENT);
     }

@@ -1,6 +1,7 @@
 package org.securekeeper.admin.policy;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.security.cert.CertificateEncodingException;
@@ -27,10 +28,13 @@ import org.snakeyaml.engine.v2.nodes.Node;
 public final class PolicyFile {
   static final int MAX_RULES = 50_000;
   static final int MAX_PATH_CHARS = 4096;
+  private static final int MAX_TABLE_BYTES = 16 << 20;
+  private static final int ENTRY_BYTES = 64;
 
   private final YamlFile yaml;
   private final KnownClients known;
   private int rules;
+  private long tableBytes;
 
   private PolicyFile(Path file, KnownClients known) {
     this.yaml = new YamlFile(file);
@@ -62,6 +66,7 @@ public final class PolicyFile {
     for (Entry entry : yaml.entries(section, "client names, each with its grants")) {
       Map<String, Entry> fields = fields(entry.value(), List.of("read", "write", "ca", "subject"));
       Principal principal = principal(entry, fields);
+      charge(entry.key(), principal.subject());
       String other = names.putIfAbsent(principal, entry.name());
       if (other != null) {
         throw yaml.mistake(
@@ -175,7 +180,22 @@ public final class PolicyFile {
       throw yaml.mistake(
           node, "bad path '" + path + "': there are no wildcards, and a rule covers its subtree");
     }
+    Policy.lineage(path).forEach(each -> charge(node, each));
     return path;
+  }
+
+  /**
+   * Every enclave keeps a table entry for each client, each path and each of its ancestors. A small
+   * file with aliases or deep paths could otherwise run all of them out of heap at once.
+   */
+  private void charge(Node node, String entry) {
+    tableBytes += ENTRY_BYTES + entry.getBytes(StandardCharsets.UTF_8).length;
+    if (tableBytes > MAX_TABLE_BYTES) {
+      throw yaml.mistake(
+          node,
+          "the policy would take over %d MiB in each enclave; use fewer or shallower paths"
+              .formatted(MAX_TABLE_BYTES >> 20));
+    }
   }
 
   private Map<String, Entry> fields(Node node, List<String> allowed) {

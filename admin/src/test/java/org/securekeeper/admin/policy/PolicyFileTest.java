@@ -169,6 +169,8 @@ class PolicyFileTest {
         IntStream.range(0, 60).mapToObj(i -> "  c" + i + ": *all\n").collect(Collectors.joining());
     assertMistake(
         "clients:\n  a: &all {read: [" + paths + "]}\n" + aliases, 2, "at most 50000 rules");
+    String deep = "/a".repeat(2000);
+    assertMistake("clients:\n  a: &all {read: " + deep + "}\n" + aliases, 2, "over 16 MiB");
     assertMistake("pad:\n  /a\0: 1", 2, "control character");
     Files.writeString(file(), "pad:\n  /größe: 16", ISO_8859_1);
     assertThatThrownBy(() -> PolicyFile.load(file(), known))
