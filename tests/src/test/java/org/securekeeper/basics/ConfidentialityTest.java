@@ -7,7 +7,6 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.securekeeper.cluster.Nodes.create;
 import static org.securekeeper.cluster.Nodes.read;
 import static org.securekeeper.cluster.Nodes.write;
 
@@ -35,6 +34,7 @@ import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.dev.StockCluster;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.MarkerSearch;
+import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
 
 /** What clients write is nowhere on the host, where stock ZooKeeper has all of it. */
@@ -108,17 +108,17 @@ class ConfidentialityTest {
     for (Replica replica : cluster.replicas()) {
       try (ZooKeeper client = cluster.connect(replica)) {
         String path =
-            create(client, "/" + markers.get("name") + replica.id(), markers.get("payload"));
+            Nodes.create(client, "/" + markers.get("name") + replica.id(), markers.get("payload"));
         client.getData(path, true, null);
         write(client, path, markers.get("new payload"));
-        create(client, path + "/" + markers.get("ephemeral"), "", EPHEMERAL);
+        Nodes.create(client, path + "/" + markers.get("ephemeral"), "", EPHEMERAL);
         String value = markers.get("sequential payload");
         String numbered =
-            create(client, path + "/" + markers.get("prefix"), value, PERSISTENT_SEQUENTIAL);
+            Nodes.create(client, path + "/" + markers.get("prefix"), value, PERSISTENT_SEQUENTIAL);
         assertThat(read(client, numbered)).isEqualTo(value);
         assertThat(client.getChildren(path, true)).hasSize(2);
         assertThat(client.exists("/" + markers.get("missing name"), true)).isNull();
-        assertThatThrownBy(() -> create(client, path, markers.get("refused payload")))
+        assertThatThrownBy(() -> Nodes.create(client, path, markers.get("refused payload")))
             .isInstanceOf(KeeperException.NodeExistsException.class);
       }
     }

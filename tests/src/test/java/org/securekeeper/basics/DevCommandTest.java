@@ -5,7 +5,6 @@ import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.securekeeper.cluster.Nodes.create;
 import static org.securekeeper.cluster.Nodes.read;
 
 import java.io.IOException;
@@ -36,6 +35,7 @@ import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
+import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
@@ -164,7 +164,8 @@ class DevCommandTest {
       CreateMode ttl = CreateMode.PERSISTENT_WITH_TTL;
       assertThat(client.create("/ttl", null, OPEN_ACL_UNSAFE, ttl, new Stat(), 60_000))
           .isEqualTo("/ttl");
-      assertThat(create(client, "/container", "", CreateMode.CONTAINER)).isEqualTo("/container");
+      assertThat(Nodes.create(client, "/container", "", CreateMode.CONTAINER))
+          .isEqualTo("/container");
     }
   }
 
@@ -209,7 +210,7 @@ class DevCommandTest {
     dev.awaitOutput("Replica " + leader + " has ended");
 
     try (ZooKeeper client = CLIENT.connect(Files.readString(DIR.resolve("connect")).strip())) {
-      assertThat(read(client, create(client, "/after-kill", "served"))).isEqualTo("served");
+      assertThat(read(client, Nodes.create(client, "/after-kill", "served"))).isEqualTo("served");
     }
   }
 

@@ -2,7 +2,6 @@ package org.securekeeper.basics;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
-import static org.securekeeper.cluster.Nodes.create;
 import static org.securekeeper.cluster.Nodes.read;
 
 import java.io.IOException;
@@ -18,6 +17,7 @@ import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
+import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
 
 /** A dev folder keeps its data through every way of stopping, and whatever happens in between. */
@@ -34,7 +34,7 @@ class DevResumeTest {
       connect = Files.readString(dir.resolve("connect")).strip();
       assertThat(connect).as("one replica by default").matches("127.0.0.1:\\d+");
       try (ZooKeeper client = connect()) {
-        create(client, "/kept", "since the first run");
+        Nodes.create(client, "/kept", "since the first run");
       }
       ProcessHandle replica = replica();
       dev.process().destroyForcibly();
@@ -76,7 +76,7 @@ class DevResumeTest {
           .succeeded();
       cluster.startAll();
       try (ZooKeeper client = cluster.connect()) {
-        create(client, "/kept", "for years");
+        Nodes.create(client, "/kept", "for years");
       }
       cluster.stopAll();
       end = Instant.now().plusSeconds(6);

@@ -8,7 +8,6 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.securekeeper.cluster.Nodes.create;
 import static org.securekeeper.cluster.Nodes.read;
 import static org.securekeeper.cluster.Nodes.write;
 
@@ -30,6 +29,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.Python;
 import org.securekeeper.cluster.TestClusters;
 
@@ -57,7 +57,7 @@ class EnsembleTest {
 
   @Test
   void whatOneReplicaWritesTheOthersRead() throws Exception {
-    String path = create(clients.get(0), root + "/größe 大", "first");
+    String path = Nodes.create(clients.get(0), root + "/größe 大", "first");
     assertThat(read(clients.get(1), path)).isEqualTo("first");
     assertThat(clients.get(1).getChildren(root, false)).containsExactly("größe 大");
 
@@ -85,7 +85,7 @@ class EnsembleTest {
     watching.sync(root);
     watching.exists(path, watcher);
     watching.getChildren(root, watcher);
-    create(clients.get(2), path, "joined", EPHEMERAL);
+    Nodes.create(clients.get(2), path, "joined", EPHEMERAL);
     assertThat(events.poll(30, SECONDS)).isEqualTo("NodeCreated " + path);
     assertThat(events.poll(30, SECONDS)).isEqualTo("NodeChildrenChanged " + root);
 
@@ -130,7 +130,7 @@ class EnsembleTest {
   @Test
   void numbersAreThoseThatStockGives() throws Exception {
     try (ZooKeeper stock = TestClusters.sharedStock().connect()) {
-      create(stock, root, "");
+      Nodes.create(stock, root, "");
       assertThat(numberAmongOtherWrites(clients.get(0)))
           .hasSize(4)
           .isEqualTo(numberAmongOtherWrites(stock));
@@ -146,14 +146,14 @@ class EnsembleTest {
 
   @Test
   void dataAndNumberingOutliveARestartOfEveryReplica() throws Exception {
-    String first = create(clients.get(0), root + "/n-", "kept", PERSISTENT_SEQUENTIAL);
+    String first = Nodes.create(clients.get(0), root + "/n-", "kept", PERSISTENT_SEQUENTIAL);
     disconnect();
     cluster.stopAll();
     cluster.startAll();
 
     try (ZooKeeper client = cluster.connect()) {
       assertThat(read(client, first)).isEqualTo("kept");
-      assertThat(create(client, root + "/n-", "", PERSISTENT_SEQUENTIAL))
+      assertThat(Nodes.create(client, root + "/n-", "", PERSISTENT_SEQUENTIAL))
           .isEqualTo(root + "/n-0000000001");
     }
     assertThat(
@@ -165,12 +165,12 @@ class EnsembleTest {
 
   private List<String> numberAmongOtherWrites(ZooKeeper client) throws Exception {
     List<String> names = new ArrayList<>();
-    names.add(create(client, root + "/a-", "", PERSISTENT_SEQUENTIAL));
-    client.delete(create(client, root + "/plain", ""), -1);
-    names.add(create(client, root + "/b-", "", EPHEMERAL_SEQUENTIAL));
+    names.add(Nodes.create(client, root + "/a-", "", PERSISTENT_SEQUENTIAL));
+    client.delete(Nodes.create(client, root + "/plain", ""), -1);
+    names.add(Nodes.create(client, root + "/b-", "", EPHEMERAL_SEQUENTIAL));
     client.delete(names.get(0), -1);
-    names.add(create(client, root + "/", "", PERSISTENT_SEQUENTIAL));
-    names.add(create(client, names.get(2) + "/deeper-", "", PERSISTENT_SEQUENTIAL));
+    names.add(Nodes.create(client, root + "/", "", PERSISTENT_SEQUENTIAL));
+    names.add(Nodes.create(client, names.get(2) + "/deeper-", "", PERSISTENT_SEQUENTIAL));
     return names;
   }
 }

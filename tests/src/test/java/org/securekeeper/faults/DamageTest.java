@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
-import static org.securekeeper.cluster.Nodes.create;
 import static org.securekeeper.cluster.Nodes.read;
 import static org.securekeeper.cluster.Nodes.write;
 
@@ -25,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.Mntr;
+import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
 
 /** The host edits a stopped replica's data. Each node that it touched fails, and no other. */
@@ -59,7 +59,7 @@ class DamageTest {
     Map<String, Stat> stats = new HashMap<>();
     try (ZooKeeper writer = cluster.connect()) {
       for (String path : NODES) {
-        stats.put(path, writer.exists(create(writer, path, "value of " + path), false));
+        stats.put(path, writer.exists(Nodes.create(writer, path, "value of " + path), false));
       }
     }
     replica.stop();

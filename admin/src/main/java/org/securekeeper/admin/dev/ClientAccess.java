@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.securekeeper.admin.dev.FreePorts.LOOPBACK;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -104,7 +103,7 @@ public final class ClientAccess {
     try {
       socket.setSoTimeout(SOCKET_TIMEOUT_MILLIS);
       socket.setTcpNoDelay(true);
-      socket.connect(new InetSocketAddress(LOOPBACK, port), SOCKET_TIMEOUT_MILLIS);
+      socket.connect(FreePorts.address(port), SOCKET_TIMEOUT_MILLIS);
       return socket;
     } catch (IOException e) {
       socket.close();

@@ -3,7 +3,6 @@ package org.securekeeper.admin.dev;
 import static org.securekeeper.admin.dev.FreePorts.LOOPBACK;
 
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -53,8 +52,7 @@ public final class LocalCluster extends Cluster {
   public synchronized void startAttestationService() throws IOException, InterruptedException {
     if (service == null) {
       service =
-          AttestationService.start(
-              OwnerFolder.open(ownerDir()), new InetSocketAddress(LOOPBACK, servicePort));
+          AttestationService.start(OwnerFolder.open(ownerDir()), FreePorts.address(servicePort));
     }
   }
 

@@ -11,7 +11,7 @@ import org.securekeeper.admin.CommandException;
 
 /** One server of a local cluster: a JVM of its own, and a folder with all that its host has. */
 public final class Replica {
-  private static final Duration START_TIMEOUT = Duration.ofSeconds(120);
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
   private static final Pattern MODE = Pattern.compile("^Mode: (\\S+)", Pattern.MULTILINE);
 
   private final int id;
