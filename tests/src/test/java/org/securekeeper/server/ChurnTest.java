@@ -69,7 +69,7 @@ class ChurnTest {
     List<Callable<Void>> clients = new ArrayList<>();
     for (int i = 0; i < connections; i++) {
       // Four in eight take one of the ways to leave midway.
-      Leaves leaves = Leaves.values()[Math.min(i % 8, 4)];
+      Leaves leaves = List.of(Leaves.values()).get(Math.min(i % 8, 4));
       clients.add(
           () -> {
             brief.visit(leaves);

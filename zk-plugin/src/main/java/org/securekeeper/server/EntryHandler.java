@@ -1,5 +1,6 @@
 package org.securekeeper.server;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.buffer.ByteBuf;
@@ -31,6 +32,8 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   /** How long a closing connection has to take its last replies. */
   private static final long LINGER_SECONDS = 10;
+
+  private static final long HANG_UP_MILLIS = 50;
 
   private final Replica replica;
   private final Channel channel;
@@ -243,7 +246,16 @@ final class EntryHandler extends ChannelDuplexHandler {
     if ((state & STATE_ENDED) != 0) {
       end();
       limitLinger();
-      ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> ctx.close());
+      ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> hangUp());
+    }
+  }
+
+  /** The Java client tells its watchers of a disconnect if the hang-up overtakes its own close. */
+  private void hangUp() {
+    if (cnxn.getSessionId() == 0) {
+      ctx.close();
+    } else {
+      ctx.executor().schedule(this::abort, HANG_UP_MILLIS, MILLISECONDS);
     }
   }
 

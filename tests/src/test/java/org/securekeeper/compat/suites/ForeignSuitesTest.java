@@ -66,9 +66,7 @@ class ForeignSuitesTest {
 
     assertThat(results.stream().map(ForeignSuitesTest::name))
         .containsAll(SuiteLists.names("exclusions"));
-    assertThat(results)
-        .filteredOn(result -> !name(result).equals("WatcherTest.testWatcherDisconnectOnClose"))
-        .allMatch(result -> result.startsWith("FAILED"));
+    assertThat(results).allMatch(result -> result.startsWith("FAILED"));
   }
 
   private static String name(String result) {
