@@ -7,9 +7,12 @@ import static org.securekeeper.enclave.EnclaveTest.direct;
 import static org.securekeeper.enclave.EnclaveTest.faultOf;
 import static org.securekeeper.enclave.EnclaveTest.filled;
 
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,16 +70,15 @@ class SimulatorTest {
     Run run =
         Run.of(
             java,
-            "-Xcheck:jni",
             "-XX:ErrorFile=" + dir.resolve("crash"),
             "-cp",
             System.getProperty("java.class.path"),
             Survivor.class.getName());
-    assertThat(run).isEqualTo(new Run(0, "survived\n"));
+    assertThat(run).isEqualTo(new Run(0, "survived\n4 handlers are the JVM's\n"));
   }
 
   static final class Survivor {
-    public static void main(String[] args) {
+    public static void main(String[] args) throws JMException {
       for (int i = 0; i < 4; i++) {
         Enclave enclave = Enclave.create(Backend.SGX_SIM);
         new Thread(() -> keepCalling(enclave)).start();
@@ -86,7 +88,19 @@ class SimulatorTest {
       } catch (StackOverflowError expected) {
         System.out.println("survived");
       }
+      System.out.println(ownHandlers() + " handlers are the JVM's");
       System.exit(0);
+    }
+
+    /** Asked afterwards: -Xcheck:jni would also report the moment in which the SDK holds them. */
+    private static long ownHandlers() throws JMException {
+      ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+      Object info =
+          ManagementFactory.getPlatformMBeanServer().invoke(commands, "vmInfo", null, null);
+      return info.toString()
+          .lines()
+          .filter(line -> line.matches("\\s*SIG(SEGV|BUS|FPE|ILL): .*libjvm.*"))
+          .count();
     }
 
     private static void keepCalling(Enclave enclave) {
