@@ -44,7 +44,9 @@ pub(super) fn write_stored(bundle: &Bundle, entries: &[Entry], out: &mut Vec<u8>
         let stored: Option<Cow<str>> = match *scheme {
             b"world" => (id == "anyone").then_some("anyone".into()),
             // ZooKeeper puts the session's own ids here, which are mapped already.
-            b"auth" => Some("".into()),
+            b"auth" if id.is_empty() => Some("".into()),
+            // It ignores the id given, but first drops equal entries: unequal ids must stay so.
+            b"auth" => Some(credentials.store_digest(id).into()),
             b"digest" => is_digest_id(id).then(|| credentials.store_digest(id).into()),
             b"x509" => is_distinguished_name(id).then(|| credentials.store_x509(id).into()),
             // The host sees every client's address anyway, and has to match it.

@@ -19,6 +19,15 @@ fn no_acl_or_auth_shows_its_text_whatever_the_scheme() {
 }
 
 #[test]
+fn auth_entries_are_equal_for_zookeeper_only_if_they_were_for_the_client() {
+    let (mut link, _) = session();
+    let mut sent = |id| link.ask(&request(7).bytes("/a").acl("auth", id).i32(-1))[4..].to_vec();
+    assert_eq!(sent("a"), sent("a"));
+    assert_ne!(sent("a"), sent("b"));
+    assert_ne!(sent("a"), sent(""));
+}
+
+#[test]
 fn a_scheme_that_the_owner_opens_passes_but_never_a_mapped_one() {
     let mut owner = Owner::new(1);
     owner.open_schemes = vec!["sasl", "digest"];
