@@ -68,6 +68,8 @@ class EnclaveHeapTest {
     try (LocalCluster cluster =
             LocalCluster.start(
                 TestClusters.options("full-heap")
+                    // The hoarders send no pings, and must outlast the upload on a busy machine.
+                    .set("maxSessionTimeout", "120000")
                     .set("securekeeper.clientsPerEnclave", "4096")
                     .set("securekeeper.maxEnclaves", "1"));
         ZooKeeper client = cluster.connect()) {
