@@ -124,9 +124,7 @@ class Recipes(unittest.TestCase):
         self.assertFalse(self.two.NonBlockingLease(self.path, hour, "two"))
 
     def test_partitioner(self) -> None:
-        partitioner = self.one.SetPartitioner(
-            self.path, set=(1, 2, 3), time_boundary=0.1
-        )
+        partitioner = self.one.SetPartitioner(self.path, set=(1, 2, 3), time_boundary=0.1)
         partitioner.wait_for_acquire(WAIT)
         self.assertEqual(list(partitioner), [1, 2, 3])
         partitioner.finish()
@@ -167,9 +165,7 @@ class Recipes(unittest.TestCase):
         self.assertIsNone(self.two.exists(self.path))
 
     def test_digest_acl(self) -> None:
-        self.one.create(
-            self.path, b"mine", acl=[make_digest_acl("ann", "secret", all=True)]
-        )
+        self.one.create(self.path, b"mine", acl=[make_digest_acl("ann", "secret", all=True)])
         with self.assertRaises(NoAuthError):
             self.two.get(self.path)
         self.two.add_auth("digest", "ann:secret")
