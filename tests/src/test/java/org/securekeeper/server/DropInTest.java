@@ -2,7 +2,6 @@ package org.securekeeper.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.securekeeper.server.Probes.create;
 import static org.securekeeper.server.Probes.eventually;
 
 import java.io.File;
@@ -53,7 +52,7 @@ class DropInTest {
     assertThat(built.resolve("stock-lib")).as("what mvn package builds").isDirectory();
     copy(built.resolve("stock-lib"), "*.jar", "lib");
     copy(built, "securekeeper-server-*.jar", "lib");
-    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
       Path jar = Path.of(entry);
       if (jar.getFileName().toString().startsWith("logback-")) {
         Files.createSymbolicLink(home.resolve("lib").resolve(jar.getFileName()), jar);
@@ -82,7 +81,7 @@ class DropInTest {
     try (Child server = Child.start(java(OURS, "-Dcom.sun.management.jmxremote", STOCK))) {
       eventually().until(() -> replica.ask("srvr").contains("Mode"));
       try (ZooKeeper client = cluster.connect()) {
-        String path = create(client, "/secret-", CreateMode.EPHEMERAL_SEQUENTIAL);
+        String path = Probes.create(client, "/secret-", CreateMode.EPHEMERAL_SEQUENTIAL);
         assertThat(path).isEqualTo("/secret-0000000000");
         assertThat(admin("dump")).contains("\"/A").doesNotContain("secret");
         assertThat(admin("monitor")).contains("\"securekeeper_handshakes\" : 1");
@@ -122,7 +121,7 @@ class DropInTest {
       assertThat(script("start").out()).contains("STARTED");
       eventually().until(() -> script("status").out().contains("Mode: leader"));
       try (ZooKeeper client = cluster.connect()) {
-        assertThat(create(client, "/n", CreateMode.PERSISTENT_SEQUENTIAL))
+        assertThat(Probes.create(client, "/n", CreateMode.PERSISTENT_SEQUENTIAL))
             .isEqualTo("/n0000000000");
       }
     } finally {

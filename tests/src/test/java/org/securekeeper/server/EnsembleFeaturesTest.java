@@ -7,7 +7,6 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL_WITH_TTL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.securekeeper.server.Probes.create;
 import static org.securekeeper.server.Probes.eventually;
 import static org.securekeeper.server.Probes.metric;
 
@@ -82,9 +81,9 @@ class EnsembleFeaturesTest {
     try (ZooKeeper one = cluster.connect(observer);
         ZooKeeper two = cluster.connect(observer)) {
       assertThat(metric(observer, "enclaves")).isEqualTo(1);
-      create(one, "/q", PERSISTENT);
-      assertThat(create(one, "/q/a", PERSISTENT_SEQUENTIAL)).isEqualTo("/q/a0000000000");
-      assertThat(create(two, "/q/b", EPHEMERAL_SEQUENTIAL)).isEqualTo("/q/b0000000001");
+      Probes.create(one, "/q", PERSISTENT);
+      assertThat(Probes.create(one, "/q/a", PERSISTENT_SEQUENTIAL)).isEqualTo("/q/a0000000000");
+      assertThat(Probes.create(two, "/q/b", EPHEMERAL_SEQUENTIAL)).isEqualTo("/q/b0000000001");
 
       Op sequential = Op.create("/q/c", null, OPEN_ACL_UNSAFE, PERSISTENT_SEQUENTIAL);
       assertThatThrownBy(() -> one.multi(List.of(sequential, Op.check("/absent", 0))))
@@ -95,7 +94,7 @@ class EnsembleFeaturesTest {
           .containsExactly("/q/c0000000002", "/q/d0000000003");
       eventually().until(() -> one.exists("/q/d0000000003", false) == null);
 
-      assertThatThrownBy(() -> create(one, "/absent/x", CreateMode.PERSISTENT_SEQUENTIAL))
+      assertThatThrownBy(() -> Probes.create(one, "/absent/x", CreateMode.PERSISTENT_SEQUENTIAL))
           .isInstanceOf(KeeperException.NoNodeException.class);
     }
   }

@@ -7,7 +7,6 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.securekeeper.server.Probes.create;
 import static org.securekeeper.server.Probes.eventually;
 import static org.securekeeper.server.Probes.metric;
 
@@ -38,17 +37,17 @@ class StoredDataTest {
       Op one = Op.create(prefix, null, OPEN_ACL_UNSAFE, EPHEMERAL_SEQUENTIAL);
       try (ZooKeeper greedy = cluster.connect();
           ZooKeeper other = cluster.connect()) {
-        create(greedy, "/e", PERSISTENT);
+        Probes.create(greedy, "/e", PERSISTENT);
         for (int batch : new int[] {200, 10, 1}) {
           assertThatThrownBy(() -> repeat(greedy, Collections.nCopies(batch, one)))
               .isInstanceOf(QuotaExceededException.class);
         }
         // Each path is stored in 4,101 bytes, and logged with four more.
         assertThat(greedy.exists("/e", false).getNumChildren()).isEqualTo(24 * 0xfffff / 4105);
-        assertThatThrownBy(() -> create(greedy, prefix + "-plain-name", EPHEMERAL))
+        assertThatThrownBy(() -> Probes.create(greedy, prefix + "-plain-name", EPHEMERAL))
             .isInstanceOf(QuotaExceededException.class);
-        create(greedy, "/kept", PERSISTENT);
-        create(other, prefix, EPHEMERAL);
+        Probes.create(greedy, "/kept", PERSISTENT);
+        Probes.create(other, prefix, EPHEMERAL);
       }
       cluster.replica(1).restart();
       try (ZooKeeper client = cluster.connect()) {
@@ -63,8 +62,8 @@ class StoredDataTest {
     try (LocalCluster cluster = LocalCluster.start(TestClusters.options("damage"))) {
       Replica replica = cluster.replica(1);
       try (ZooKeeper client = cluster.connect()) {
-        create(client, "/p", PERSISTENT);
-        create(client, "/p/good", PERSISTENT);
+        Probes.create(client, "/p", PERSISTENT);
+        Probes.create(client, "/p/good", PERSISTENT);
         client.create("/p/bad", new byte[500], OPEN_ACL_UNSAFE, PERSISTENT);
       }
       replica.stop();
@@ -97,7 +96,7 @@ class StoredDataTest {
         assertThat(metric(replica, "integrity_failures")).isEqualTo(202);
         client.setData("/p/bad", new byte[] {1}, -1);
         assertThat(client.getData("/p/bad", false, null)).containsExactly(1);
-        assertThat(create(client, "/p/", PERSISTENT_SEQUENTIAL)).isEqualTo("/p/-000000005");
+        assertThat(Probes.create(client, "/p/", PERSISTENT_SEQUENTIAL)).isEqualTo("/p/-000000005");
       }
       List<String> reports =
           Files.readAllLines(replica.log()).stream()
