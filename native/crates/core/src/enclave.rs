@@ -2,7 +2,7 @@
 
 use crate::bundle::Bundle;
 use crate::format::name::Place;
-use crate::format::sequential;
+use crate::format::{NameCache, sequential};
 use crate::jute::{Reader, Writer};
 use crate::provision::Attestation;
 use crate::session::{Input, Scratch, Session, trim};
@@ -50,6 +50,8 @@ pub struct Enclave<P> {
     sessions: BTreeMap<u32, Box<Session>>,
     last_session: u32,
     scratch: Scratch,
+    /// For the counter role. Each session has its own.
+    name_cache: NameCache,
     /// The only bytes that leave the enclave.
     output: Vec<u8>,
 }
@@ -64,6 +66,7 @@ impl<P: Platform> Enclave<P> {
             sessions: BTreeMap::new(),
             last_session: 0,
             scratch: Scratch::default(),
+            name_cache: NameCache::default(),
             output: Vec::new(),
         }
     }
@@ -127,6 +130,7 @@ impl<P: Platform> Enclave<P> {
             bundle.check_follows(held)?;
         }
         self.bundle = Some(bundle);
+        self.name_cache = NameCache::default();
         // New keys never serve a client that only the old bundle let in.
         self.sessions
             .values_mut()
@@ -181,7 +185,8 @@ impl<P: Platform> Enclave<P> {
     fn number(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
         take_role(&mut self.role, Role::Counter)?;
-        sequential::finish(&bundle.keys, input.i32()?, input.rest(), out)
+        let (number, blob) = (input.i32()?, input.rest());
+        sequential::finish(&bundle.keys, &mut self.name_cache, number, blob, out)
     }
 
     fn recognize(&self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {

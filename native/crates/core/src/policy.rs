@@ -152,8 +152,11 @@ impl Rights {
                 return inherited;
             };
             inherited = inherited.max(grant.subtree);
+            if inherited == Access::Write {
+                break;
+            }
         }
-        // The path is in the table, so it is a grant or leads to one.
+        // The path is granted, or is in the table because it leads to a grant.
         inherited.max(Access::See)
     }
 }

@@ -3,6 +3,7 @@
 use crate::Fault;
 use crate::bundle::Bundle;
 use crate::fault::End;
+use crate::format::NameCache;
 use crate::jute::Writer;
 use crate::notice::Notices;
 use crate::policy::Rights;
@@ -42,7 +43,7 @@ pub(crate) struct Scratch {
 pub(crate) struct Session {
     channel: Channel,
     /// Who the client is under the current bundle. Nothing is translated without it.
-    client: Option<(Principal, Rights)>,
+    client: Option<(Principal, Rights, NameCache)>,
     announced: bool,
     conversation: Conversation,
     max_frame: usize,
@@ -141,12 +142,12 @@ impl Session {
                 broken => return broken,
             };
 
-        let (principal, rights) = match (&mut self.client, self.channel.peer()) {
+        let (principal, rights, name_cache) = match (&mut self.client, self.channel.peer()) {
             (Some(client), _) => client,
             (unknown, Some(chain)) => {
                 let principal = bundle.trust.identify(chain)?;
                 let rights = bundle.policy.rights(&principal.cas, &principal.subject);
-                unknown.insert((principal, rights))
+                unknown.insert((principal, rights, NameCache::default()))
             }
             (None, None) if input.from_server.is_empty() => return received,
             (None, None) => return Err(End::Host("ZooKeeper spoke before the handshake ended")),
@@ -159,27 +160,40 @@ impl Session {
             bundle,
             principal,
             rights,
+            name_cache,
             max_frame: self.max_frame,
             notices,
             payload: &mut scratch.payload,
         };
-        self.from_server.put(input.from_server);
-        let used = self
-            .conversation
-            .replies(context, &self.from_server, &mut scratch.replies)?;
-        self.from_server.drain(..used);
-        trim(&mut self.from_server);
+        consume(&mut self.from_server, input.from_server, |stream| {
+            self.conversation.replies(context, stream, &mut scratch.replies)
+        })?;
 
-        let used = self
-            .conversation
-            .requests(context, &self.from_client, to_server)?;
-        self.from_client.drain(..used);
-        trim(&mut self.from_client);
+        consume(&mut self.from_client, &[], |stream| {
+            self.conversation.requests(context, stream, to_server)
+        })?;
         if self.from_client.len() > self.max_frame + MAX_BACKLOG {
             return Err(End::Client("the client sent too far ahead of its replies"));
         }
         received
     }
+}
+
+/// Shows `read` what was `held` and what has `arrived`, and holds what it does not use.
+fn consume(
+    held: &mut Vec<u8>,
+    arrived: &[u8],
+    read: impl FnOnce(&[u8]) -> Result<usize, End>,
+) -> Result<(), End> {
+    if held.is_empty() {
+        held.put(&arrived[read(arrived)?..]);
+    } else {
+        held.put(arrived);
+        let used = read(held)?;
+        held.drain(..used);
+        trim(held);
+    }
+    Ok(())
 }
 
 /// Gives back the memory of an empty buffer that once held a large frame.

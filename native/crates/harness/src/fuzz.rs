@@ -6,7 +6,7 @@
 use crate::message::{self, Message, plain, stored_data, stored_name, stored_path};
 use crate::{Host, Identity, Link, Owner, Rules, SECRET, contains};
 use securekeeper_core::format::envelope::{self, Payload};
-use securekeeper_core::format::{Keyset, PlainPath};
+use securekeeper_core::format::{Keyset, NameCache, PlainPath};
 use securekeeper_core::{Platform, op};
 use securekeeper_software::SoftwarePlatform;
 
@@ -224,7 +224,7 @@ pub fn envelopes(input: &[u8]) {
         let (path, scratch) = (plain("/a"), &mut Vec::new());
         assert!(envelope::open(keys, &path, Some(input), 0, scratch).is_err());
         assert!(
-            securekeeper_core::format::sequential::finish(keys, 0, input, &mut Vec::new()).is_err()
+            securekeeper_core::format::sequential::finish(keys, &mut NameCache::default(), 0, input, &mut Vec::new()).is_err()
         );
 
         let payload = Payload {

@@ -16,8 +16,9 @@ pub struct Keyset {
     write_epoch: u32,
     /// Epochs pile up over the years and most are rarely read, so only the secrets are kept.
     secrets: BTreeMap<u32, Zeroizing<[u8; 32]>>,
-    /// The write epoch's payload key, whose schedule nearly every call needs.
-    current: Xaes256Gcm,
+    /// The write epoch's keys, whose schedules nearly every call needs.
+    payload: Xaes256Gcm,
+    pending: Xaes256Gcm,
 }
 
 /// The two keys of an epoch. What is sealed for one purpose never opens for the other.
@@ -43,7 +44,8 @@ impl Keyset {
         input.finish()?;
         let secret = secrets.get(&write_epoch).ok_or(Malformed)?;
         Ok(Self {
-            current: cipher(&cluster_id, secret, Purpose::Payload, write_epoch),
+            payload: cipher(&cluster_id, secret, Purpose::Payload, write_epoch),
+            pending: cipher(&cluster_id, secret, Purpose::Pending, write_epoch),
             names: Names::new(&name_secret),
             credentials: Credentials::new(&name_secret),
             cluster_id,
@@ -68,8 +70,11 @@ impl Keyset {
         epoch: u32,
         work: impl FnOnce(&Xaes256Gcm) -> T,
     ) -> Option<T> {
-        if purpose == Purpose::Payload && epoch == self.write_epoch {
-            return Some(work(&self.current));
+        if epoch == self.write_epoch {
+            return Some(work(match purpose {
+                Purpose::Payload => &self.payload,
+                Purpose::Pending => &self.pending,
+            }));
         }
         let secret = self.secrets.get(&epoch)?;
         Some(work(&cipher(&self.cluster_id, secret, purpose, epoch)))

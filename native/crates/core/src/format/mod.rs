@@ -4,10 +4,12 @@ pub mod credential;
 pub mod envelope;
 pub mod keyset;
 pub mod name;
+mod name_cache;
 pub mod path;
 pub mod sequential;
 
 pub use keyset::Keyset;
+pub use name_cache::NameCache;
 pub use path::{PlainPath, StoredPath};
 
 /// The first byte of a stored name or payload.

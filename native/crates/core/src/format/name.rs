@@ -4,21 +4,25 @@ use super::keyset::Secret;
 use super::path::{MAX_DEPTH, is_valid_chunk};
 use super::{Damaged, PlainPath, StoredPath, VERSION};
 use aes_siv::KeyInit;
-use aes_siv::siv::Aes256Siv;
+use aes_siv::siv::CmacSiv;
 use alloc::string::String;
 use alloc::vec::Vec;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use core::cell::RefCell;
+use xaes_256_gcm::aes::Aes256Enc;
 
 const BLOCK: usize = 16;
+
+/// The library expands a key for each name, and SIV needs only the half that encrypts.
+type Aes256Siv = CmacSiv<Aes256Enc>;
 
 pub struct Names {
     siv: RefCell<Aes256Siv>,
 }
 
 /// Where a node stands in the tree: all that is needed to encode or decode its children.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Place {
     tag: [u8; BLOCK],
     region: Region,
@@ -85,19 +89,25 @@ impl Names {
         let mut stored = String::with_capacity(128);
         let mut place = Place::ROOT;
         for chunk in path.chunks() {
-            stored.push('/');
-            let sealed = self.seal(&place, chunk);
-            place = place.child(chunk, tag_of(&sealed));
-            if place.plain {
-                stored.push_str(chunk);
-            } else {
-                URL_SAFE_NO_PAD.encode_string(sealed, &mut stored);
-            }
+            place = self.push_child(&place, chunk, &mut stored);
         }
         if path.is_root() {
             stored.push('/');
         }
         (StoredPath(stored), place)
+    }
+
+    /// Appends a slash and the stored name of a child.
+    pub(super) fn push_child(&self, parent: &Place, chunk: &str, stored: &mut String) -> Place {
+        let sealed = self.seal(parent, chunk);
+        let place = parent.child(chunk, tag_of(&sealed));
+        stored.push('/');
+        if place.plain {
+            stored.push_str(chunk);
+        } else {
+            URL_SAFE_NO_PAD.encode_string(sealed, stored);
+        }
+        place
     }
 
     pub fn decode(&self, stored: &[u8]) -> Result<(PlainPath, Place), Damaged> {

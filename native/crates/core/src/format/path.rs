@@ -48,6 +48,21 @@ impl PlainPath {
         Self(self.0[..end].into())
     }
 
+    /// The text before and after the last slash, unless this is the root.
+    pub(crate) fn split_last(&self) -> Option<(&str, &str)> {
+        self.0.rsplit_once('/').filter(|_| !self.is_root())
+    }
+
+    /// Undoes `split_last`, with a chunk that is known to be valid.
+    pub(super) fn join(parent: &str, chunk: &str) -> Self {
+        Self([parent, "/", chunk].concat())
+    }
+
+    /// Goes back up to `ancestor`.
+    pub(crate) fn return_to(&mut self, ancestor: &Self) {
+        self.0.truncate(ancestor.0.len());
+    }
+
     /// Goes down to a child whose name was decrypted, and so was valid when it was encrypted.
     pub(crate) fn push(&mut self, chunk: &str) {
         if !self.is_root() {

@@ -4,7 +4,7 @@
 use super::envelope::{self, OpenError, Payload};
 use super::keyset::Purpose;
 use super::name::padded_length;
-use super::{Keyset, PlainPath};
+use super::{Keyset, NameCache, PlainPath};
 use crate::Fault;
 use crate::jute::{Reader, Writer};
 use alloc::format;
@@ -74,7 +74,7 @@ pub fn seal_pending(keys: &Keyset, prefix: &Prefix, payload: &Payload, out: &mut
 }
 
 /// The counter role: appends the stored chunk and the envelope that `blob` has with `number`.
-pub fn finish(keys: &Keyset, number: i32, blob: &[u8], out: &mut Vec<u8>) -> Result<(), Fault> {
+pub fn finish(keys: &Keyset, cache: &mut NameCache, number: i32, blob: &[u8], out: &mut Vec<u8>) -> Result<(), Fault> {
     let mut plain = zeroize::Zeroizing::new(Vec::with_capacity(blob.len()));
     // Only the pending key is tried, so stored data cannot be renamed through here.
     let epoch =
@@ -91,10 +91,9 @@ pub fn finish(keys: &Keyset, number: i32, blob: &[u8], out: &mut Vec<u8>) -> Res
     input.bytes()?;
     let payload = Payload::read(&mut input)?;
 
-    let (stored, _) = keys.names.encode(&path);
+    let (stored, _) = cache.encode(&keys.names, &path);
     out.put_bytes(
         stored
-            .as_str()
             .rsplit('/')
             .next()
             .unwrap_or_default()

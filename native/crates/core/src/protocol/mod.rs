@@ -17,6 +17,7 @@ pub(crate) use conversation::Conversation;
 
 use crate::bundle::Bundle;
 use crate::fault::End;
+use crate::format::NameCache;
 use crate::jute::Malformed;
 use crate::notice::Notices;
 use crate::policy::Rights;
@@ -49,6 +50,7 @@ pub(crate) struct Context<'a> {
     pub(crate) bundle: &'a Bundle,
     pub(crate) principal: &'a Principal,
     pub(crate) rights: &'a Rights,
+    pub(crate) name_cache: &'a mut NameCache,
     pub(crate) max_frame: usize,
     pub(crate) notices: &'a mut Notices,
     /// Room for one decrypted payload.

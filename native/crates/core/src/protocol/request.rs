@@ -2,8 +2,8 @@
 
 use super::opcode::{self, Body, Node, Scope, Treatment};
 use super::pending::{Expected, Queue};
-use super::step::{Denied, Step};
-use super::target::Kind;
+use super::step::Step;
+use super::target::{Denied, Kind};
 use super::{Context, Refusal, acl, code, multi};
 use crate::fault::End;
 use crate::format::PlainPath;
@@ -104,18 +104,12 @@ fn single(
     match Step::translate(context, node, input, out)? {
         Ok(step) => Ok(Expected::Step(step)),
         // "Create parents if needed" counts on NodeExists for a parent that is there.
-        Err(Denied(target))
-            if node.body == Body::Create
-                && matches!(target.kind, Kind::Node)
-                && context.rights.is_ancestor(&target.path) =>
+        Err(Denied { path, kind: Kind::Node })
+            if node.body == Body::Create && context.rights.is_ancestor(&path) =>
         {
             *opcode = opcode::EXISTS;
-            out.put_bytes(
-                target
-                    .stored(&context.bundle.keys.names)
-                    .as_str()
-                    .as_bytes(),
-            );
+            let (stored, _) = context.bundle.keys.names.encode(&path);
+            out.put_bytes(stored.as_str().as_bytes());
             out.push(0);
             Ok(Expected::Ancestor)
         }
@@ -129,16 +123,8 @@ fn watches(context: &mut Context, input: &mut Reader, out: &mut Vec<u8>) -> Resu
     for _ in 0..input.count()? {
         let path = PlainPath::new(input.bytes()?);
         if let Some(path) = path.filter(|path| context.rights.access(path) >= Access::See) {
-            out.put_bytes(
-                context
-                    .bundle
-                    .keys
-                    .names
-                    .encode(&path)
-                    .0
-                    .as_str()
-                    .as_bytes(),
-            );
+            let (stored, _) = context.name_cache.encode(&context.bundle.keys.names, &path);
+            out.put_bytes(stored.as_bytes());
             kept += 1;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::opcode::Shape;
 use super::step::Step;
-use super::target::Kind;
+use super::target::{Kind, Target};
 use super::{Context, Failure, WRONG_REPLY, acl, code};
 use crate::fault::End;
 use crate::format::envelope::{self, OVERHEAD, OpenError};
@@ -96,16 +96,14 @@ impl Step {
 
     fn created(&self, context: &Context, stored: &[u8], out: &mut Vec<u8>) -> Result<(), Failure> {
         let created = context
-            .bundle
-            .keys
-            .names
-            .decode(stored)
+            .name_cache
+            .decode(&context.bundle.keys.names, stored)
             .ok()
-            .filter(|(path, _)| match &self.target.kind {
+            .filter(|path| match &self.target.kind {
                 Kind::Sequential(prefix) => prefix.yields(path),
                 _ => *path == self.target.path,
             });
-        let (path, _) = created.ok_or(Failure::Session(WRONG_REPLY))?;
+        let path = created.ok_or(Failure::Session(WRONG_REPLY))?;
         out.put_bytes(path.as_str().as_bytes());
         Ok(())
     }
@@ -117,19 +115,18 @@ impl Step {
         out: &mut Vec<u8>,
     ) -> Result<usize, Malformed> {
         let names = &context.bundle.keys.names;
-        let (slot, mut shown) = (out.slot(), 0);
+        let Target { path, place, .. } = &self.target;
+        let (slot, mut shown, mut child) = (out.slot(), 0, path.clone());
+        let name_start = if path.is_root() { 1 } else { path.as_str().len() + 1 };
         for _ in 0..input.count()? {
             let stored = input.bytes()?;
-            let Ok((name, _)) = names.decode_child(&self.target.place, stored) else {
+            child.return_to(path);
+            if context.name_cache.push_listed(names, place, stored, &mut child).is_err() {
                 context
                     .notices
                     .damaged(|| self.target.stored(names), Some(stored));
-                continue;
-            };
-            let mut child = self.target.path.clone();
-            child.push(&name);
-            if context.rights.access(&child) >= Access::See {
-                out.put_bytes(name.as_bytes());
+            } else if context.rights.access(&child) >= Access::See {
+                out.put_bytes(&child.as_str().as_bytes()[name_start..]);
                 shown += 1;
             }
         }

@@ -1,7 +1,7 @@
 //! A request on one path, alone or as part of a multi, on its way to ZooKeeper.
 
 use super::opcode::{Body, Node, Shape};
-use super::target::{Kind, Target};
+use super::target::{Denied, Kind, Target};
 use super::{Context, acl};
 use crate::format::envelope::{self, Payload};
 use crate::format::sequential;
@@ -20,9 +20,6 @@ pub(super) struct Step {
     /// The path as the client spelt it, for a reply that repeats it.
     pub(super) echo: Vec<u8>,
 }
-
-/// The policy refuses the request for this target.
-pub(super) struct Denied(pub(super) Target);
 
 impl Step {
     /// Reads one request and, if the policy allows it, appends its translation.
@@ -44,16 +41,12 @@ impl Step {
         let number = if writes { Some(input.i32()?) } else { None };
         let tail = input.take(node.tail)?;
 
-        let start = out.len();
         let sequential = node.body == Body::Create
             && number.is_some_and(|mode| SEQUENTIAL_MODES.contains(&mode));
-        let target = Target::write(&context.bundle.keys.names, asked, sequential, out);
-        if context.rights.access(&target.path) < node.needs {
-            // Not even the stored path leaves: it would tell a host that helps the client
-            // which ciphertext belongs to a guessed name.
-            out.truncate(start);
-            return Ok(Err(Denied(target)));
-        }
+        let target = match Target::write(context, asked, sequential, node.needs, out) {
+            Ok(target) => target,
+            Err(denied) => return Ok(Err(denied)),
+        };
 
         if writes {
             let version = match (node.body, number) {

@@ -1,9 +1,11 @@
 //! The node that a request names, and the path that ZooKeeper gets for it.
 
+use super::Context;
 use crate::format::name::{Names, Place};
 use crate::format::sequential::{PLACEHOLDER, Prefix};
 use crate::format::{PlainPath, StoredPath};
 use crate::jute::Writer;
+use crate::policy::Access;
 use alloc::vec::Vec;
 
 /// A chunk that ZooKeeper rejects, with or without a number after it.
@@ -16,6 +18,12 @@ pub(super) struct Target {
     pub(super) kind: Kind,
 }
 
+/// The policy refuses a request for what would have been this target.
+pub(super) struct Denied {
+    pub(super) path: PlainPath,
+    pub(super) kind: Kind,
+}
+
 pub(super) enum Kind {
     Node,
     /// `path` is the parent.
@@ -25,17 +33,28 @@ pub(super) enum Kind {
 }
 
 impl Target {
-    /// Appends the stored path of `asked`.
-    pub(super) fn write(names: &Names, asked: &[u8], sequential: bool, out: &mut Vec<u8>) -> Self {
+    /// Appends the stored path of `asked`, if the client has the access that it `needs` there.
+    pub(super) fn write(
+        context: &mut Context,
+        asked: &[u8],
+        sequential: bool,
+        needs: Access,
+        out: &mut Vec<u8>,
+    ) -> Result<Self, Denied> {
         let (path, kind, shown, suffix) = classify(asked, sequential);
-        let (stored, place) = names.encode(&path);
+        if context.rights.access(&path) < needs {
+            // The path is not even encoded: its stored form would tell a host that helps the
+            // client which ciphertext belongs to a guessed name.
+            return Err(Denied { path, kind });
+        }
+        let (stored, place) = context.name_cache.encode(&context.bundle.keys.names, &path);
         let slot = out.slot();
         if shown {
-            out.put(stored.as_str().as_bytes());
+            out.put(stored.as_bytes());
         }
         suffix.iter().for_each(|part| out.put(part.as_bytes()));
         out.end_bytes(slot);
-        Self { path, place, kind }
+        Ok(Self { path, place, kind })
     }
 
     pub(super) fn stored(&self, names: &Names) -> StoredPath {

@@ -92,6 +92,7 @@ fn pending_blobs() {
         let (mut output, scratch) = (Vec::new(), &mut Vec::new());
         sequential::finish(
             &keys,
+            &mut Default::default(),
             number.parse().unwrap(),
             &bytes(blob).unwrap(),
             &mut output,

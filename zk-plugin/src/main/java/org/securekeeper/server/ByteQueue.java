@@ -3,7 +3,7 @@ package org.securekeeper.server;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayDeque;
 
-/** Buffers that wait for the next ecall. They are only read: ZooKeeper shares reply bytes. */
+/** A client's bytes that wait for the next ecall. */
 final class ByteQueue {
   private final ArrayDeque<ByteBuf> buffers = new ArrayDeque<>();
   private long bytes;
@@ -26,9 +26,8 @@ final class ByteQueue {
     return bytes == 0;
   }
 
-  /** Moves up to {@code limit} bytes, and returns how many buffers that finished. */
-  int moveTo(ByteBuf target, int limit) {
-    int finished = 0;
+  /** Moves up to {@code limit} bytes. */
+  void moveTo(ByteBuf target, int limit) {
     while (limit > 0 && !buffers.isEmpty()) {
       ByteBuf first = buffers.getFirst();
       int length = Math.min(limit, first.readableBytes());
@@ -37,10 +36,8 @@ final class ByteQueue {
       bytes -= length;
       if (!first.isReadable()) {
         buffers.removeFirst().release();
-        finished++;
       }
     }
-    return finished;
   }
 
   void clear() {

@@ -8,6 +8,7 @@ import io.netty.channel.WriteBufferWaterMark;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Future;
+import org.apache.zookeeper.server.HookedCnxn;
 import org.apache.zookeeper.server.HookedCnxnFactory;
 import org.apache.zookeeper.server.NettyServerCnxn;
 import org.apache.zookeeper.server.ServerMetrics;
@@ -48,7 +49,7 @@ public final class EntryCnxnFactory extends HookedCnxnFactory {
   }
 
   @Override
-  protected ChannelHandler newFrontHandler(Channel channel, NettyServerCnxn cnxn) {
+  protected ChannelHandler newFrontHandler(Channel channel, HookedCnxn cnxn) {
     channel.config().setWriteBufferWaterMark(UNSENT);
     Future<?> deadline =
         channel

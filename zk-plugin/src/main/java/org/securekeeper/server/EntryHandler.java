@@ -4,15 +4,21 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
+import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
-import org.apache.zookeeper.server.NettyServerCnxn;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.zookeeper.server.HookedCnxn;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Fault;
@@ -22,7 +28,7 @@ import org.slf4j.LoggerFactory;
  * The entry hook: moves one connection's bytes between the socket, its enclave and ZooKeeper.
  *
  * <p>Reads and replies are queued, and one ecall takes all that a turn of the event loop brought.
- * All but {@link #wake} runs on that loop.
+ * All but {@link #wake} and {@link #post} runs on that loop.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in channelInactive.
 final class EntryHandler extends ChannelDuplexHandler {
@@ -37,9 +43,11 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   private final Replica replica;
   private final Channel channel;
-  private final NettyServerCnxn cnxn;
+  private final HookedCnxn cnxn;
   private final Notices notices;
   private final ByteQueue fromClient = new ByteQueue();
+  private final Queue<ByteBuffer[]> posted = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean scheduled = new AtomicBoolean();
   private final ReplyBacklog replies = new ReplyBacklog();
   private final Runnable scheduledPump = this::runScheduledPump;
 
@@ -49,13 +57,12 @@ final class EntryHandler extends ChannelDuplexHandler {
   private @Nullable CompletableFuture<EnclavePool.Slot> seat;
   private @Nullable EntrySession session;
   private @Nullable Future<?> linger;
-  private boolean scheduled;
   private boolean woken;
   private boolean enclaveFull;
   private boolean zooKeeperClosed;
   private boolean ended;
 
-  EntryHandler(Replica replica, Channel channel, NettyServerCnxn cnxn) {
+  EntryHandler(Replica replica, Channel channel, HookedCnxn cnxn) {
     this.replica = replica;
     this.channel = channel;
     this.cnxn = cnxn;
@@ -65,6 +72,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   @Override
   public void handlerAdded(ChannelHandlerContext ctx) {
     this.ctx = ctx;
+    cnxn.divertReplies(this::post);
     replica.connections.add(this);
     takeSeat();
   }
@@ -95,24 +103,20 @@ final class EntryHandler extends ChannelDuplexHandler {
     pump();
   }
 
+  /** Replies come through {@link #post}. What comes this way is ZooKeeper's wait for them to go. */
   @Override
   public void write(ChannelHandlerContext ctx, Object message, ChannelPromise promise) {
-    if (ended) {
-      ((ByteBuf) message).release();
-    } else if (!replies.add((ByteBuf) message)) {
-      LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
-      replica.metrics.droppedConnections.increment();
-      abort();
+    ByteBuf bytes = (ByteBuf) message;
+    if (bytes.isReadable()) {
+      post(new ByteBuffer[] {ByteBuffer.wrap(ByteBufUtil.getBytes(bytes))});
     }
+    bytes.release();
     // ZooKeeper waits for this only to close, and close() waits for the queue.
     promise.trySuccess();
   }
 
   @Override
-  public void flush(ChannelHandlerContext ctx) {
-    // ZooKeeper flushes each reply. Those already on their way to this loop join the same ecall.
-    pumpSoon();
-  }
+  public void flush(ChannelHandlerContext ctx) {}
 
   @Override
   public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
@@ -182,16 +186,35 @@ final class EntryHandler extends ChannelDuplexHandler {
     pump();
   }
 
+  /** Takes a reply from any thread. Those that come before the loop's next turn share an ecall. */
+  private void post(ByteBuffer[] reply) {
+    posted.add(reply);
+    pumpSoon();
+  }
+
   private void pumpSoon() {
-    if (!scheduled && !ended) {
-      scheduled = true;
-      ctx.executor().execute(scheduledPump);
+    if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
+      try {
+        channel.eventLoop().execute(scheduledPump);
+      } catch (RejectedExecutionException shuttingDown) {
+        posted.clear();
+      }
     }
   }
 
   private void runScheduledPump() {
-    scheduled = false;
+    scheduled.set(false);
     pump();
+  }
+
+  private void collectReplies() {
+    for (ByteBuffer[] reply = posted.poll(); reply != null; reply = posted.poll()) {
+      if (!ended && !replies.add(reply)) {
+        LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
+        replica.metrics.droppedConnections.increment();
+        abort();
+      }
+    }
   }
 
   private boolean hasWork() {
@@ -201,6 +224,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   }
 
   private void pump() {
+    collectReplies();
     if (replica.refusal() != null && !ended) {
       abort();
     }

@@ -12,10 +12,15 @@ import org.slf4j.LoggerFactory;
 final class EntrySession {
   private static final SparingLog LOG = new SparingLog(LoggerFactory.getLogger(EntrySession.class));
 
-  /** The most that one call takes from the client, and so the most worth reading ahead. */
+  /** The most that is read ahead from the client. */
   static final int CLIENT_BYTES = 128 << 10;
 
-  private static final int INPUT_BYTES = 256 << 10;
+  /**
+   * The most that one call takes. With what it grows to, it fits the buffers that the core keeps
+   * between calls; a larger batch would have them allocated anew each time.
+   */
+  private static final int INPUT_BYTES = 48 << 10;
+
   private static final int OUTPUT_BYTES = 384 << 10;
   private static final int ZOOKEEPER_CLOSED = 1;
 
@@ -65,9 +70,11 @@ final class EntrySession {
   ByteBuf pump(
       ByteQueue fromClient, ReplyBacklog replies, boolean takeReplies, boolean zooKeeperClosed) {
     ByteBuf input = input().writeInt(id).writeInt(0).writeLong(now());
-    input.writeInt((int) Math.min(fromClient.bytes(), CLIENT_BYTES));
-    fromClient.moveTo(input, CLIENT_BYTES);
-    if (takeReplies && !replies.isEmpty()) {
+    boolean withReplies = takeReplies && !replies.isEmpty();
+    int room = input.writableBytes() - Integer.BYTES;
+    int clientBytes = (int) Math.min(fromClient.bytes(), withReplies ? room / 2 : room);
+    fromClient.moveTo(input.writeInt(clientBytes), clientBytes);
+    if (withReplies) {
       replica.metrics.replies.add(replies.moveTo(input, input.writableBytes()));
       replica.metrics.replyBatches.increment();
     }

@@ -1,6 +1,8 @@
 package org.securekeeper.server;
 
 import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -12,22 +14,48 @@ final class ReplyBacklog {
   private static final long BUDGET = Runtime.getRuntime().maxMemory() / 4;
   private static final AtomicLong borrowedByAll = new AtomicLong();
 
-  private final ByteQueue queue = new ByteQueue();
+  private final ArrayDeque<ByteBuffer[]> queue = new ArrayDeque<>();
+  private long bytes;
   private long borrowed;
 
-  /** Takes over the reply, and returns false if the client is too far behind to keep. */
-  boolean add(ByteBuf reply) {
+  /**
+   * Takes the parts of a reply, and returns false if the client is too far behind to keep. Their
+   * bytes are only read: ZooKeeper shares them between replies.
+   */
+  boolean add(ByteBuffer[] reply) {
     boolean wasBehind = isBehind();
     queue.add(reply);
+    for (ByteBuffer part : reply) {
+      bytes += part.remaining();
+    }
     settle();
     // One reply alone never costs the connection, however large a listing it is.
     return !wasBehind || borrowedByAll.get() <= BUDGET;
   }
 
+  /** Moves up to {@code limit} bytes, and returns how many replies that finished. */
   int moveTo(ByteBuf target, int limit) {
-    int replies = queue.moveTo(target, limit);
+    int end = target.writerIndex() + limit;
+    int finished = 0;
+    while (!queue.isEmpty() && move(queue.getFirst(), target, end)) {
+      queue.removeFirst();
+      finished++;
+    }
     settle();
-    return replies;
+    return finished;
+  }
+
+  /** Returns whether all of the reply fitted before {@code end}. */
+  private boolean move(ByteBuffer[] reply, ByteBuf target, int end) {
+    for (ByteBuffer part : reply) {
+      int length = Math.min(part.remaining(), end - target.writerIndex());
+      target.writeBytes(part.array(), part.arrayOffset() + part.position(), length);
+      bytes -= length;
+      if (part.position(part.position() + length).hasRemaining()) {
+        return false;
+      }
+    }
+    return true;
   }
 
   boolean isEmpty() {
@@ -41,11 +69,12 @@ final class ReplyBacklog {
 
   void clear() {
     queue.clear();
+    bytes = 0;
     settle();
   }
 
   private void settle() {
-    long needed = Math.max(0, queue.bytes() - ALLOWANCE);
+    long needed = Math.max(0, bytes - ALLOWANCE);
     if (needed != borrowed) {
       borrowedByAll.addAndGet(needed - borrowed);
       borrowed = needed;

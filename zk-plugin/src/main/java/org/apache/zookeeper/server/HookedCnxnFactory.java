@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.AttributeKey;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a handler in front of ZooKeeper's own on each connection. It sits in ZooKeeper's package
@@ -21,7 +22,7 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
           @Override
           public void channelActive(ChannelHandlerContext ctx) throws Exception {
             super.channelActive(ctx);
-            NettyServerCnxn cnxn = ctx.channel().attr(CONNECTION).get();
+            HookedCnxn cnxn = hook(ctx.channel());
             if (cnxn == null) {
               var unused = ctx.close();
             } else {
@@ -31,8 +32,25 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
         };
   }
 
+  /** Swaps the connection that ZooKeeper has just admitted for ours. Null if it has none. */
+  private @Nullable HookedCnxn hook(Channel channel) {
+    NettyServerCnxn stock = channel.attr(CONNECTION).get();
+    if (stock == null) {
+      return null;
+    }
+    HookedCnxn hooked = new HookedCnxn(channel, zkServer, this);
+    cnxns.add(hooked);
+    if (!cnxns.remove(stock)) {
+      // Another thread has closed it, and has taken it off the count for its address.
+      cnxns.remove(hooked);
+      return null;
+    }
+    channel.attr(CONNECTION).set(hooked);
+    return hooked;
+  }
+
   /** Called on the channel's event loop, before its first read. */
-  protected abstract ChannelHandler newFrontHandler(Channel channel, NettyServerCnxn cnxn);
+  protected abstract ChannelHandler newFrontHandler(Channel channel, HookedCnxn cnxn);
 
   /** The first request processor of a standalone server that has started. */
   protected static PrepRequestProcessor prepProcessorOf(ZooKeeperServer standalone) {

@@ -1,0 +1,96 @@
+//! Spares one client the cipher for names that it has just used.
+//!
+//! A hit shows in the timing. So the cache holds only names whose stored form the host may know:
+//! a path must pass the policy before it is encoded here, and listed names are found by that form.
+
+use super::name::{Names, Place};
+use super::{Damaged, PlainPath};
+use alloc::borrow::ToOwned;
+use alloc::boxed::Box;
+use alloc::string::String;
+use hashbrown::HashMap;
+
+/// The listed names start afresh when they take this many bytes.
+const MAX_BYTES: usize = 256 << 10;
+/// What a listed name takes besides its two spellings.
+const ENTRY_BYTES: usize = 128;
+
+pub struct NameCache {
+    /// The parent of the last path that was encoded, and its stored form. The root is empty.
+    parent: String,
+    stored_parent: String,
+    place: Place,
+    /// By stored name: the parent under which it opened, and what it opened to.
+    listed: HashMap<Box<[u8]>, (Place, String)>,
+    listed_bytes: usize,
+}
+
+impl Default for NameCache {
+    fn default() -> Self {
+        Self {
+            parent: String::new(),
+            stored_parent: String::new(),
+            place: Place::ROOT,
+            listed: HashMap::new(),
+            listed_bytes: 0,
+        }
+    }
+}
+
+impl NameCache {
+    /// As [`Names::encode`].
+    pub fn encode(&mut self, names: &Names, path: &PlainPath) -> (String, Place) {
+        let Some((parent, chunk)) = path.split_last() else {
+            return ("/".into(), Place::ROOT);
+        };
+        if parent != self.parent {
+            parent.clone_into(&mut self.parent);
+            self.stored_parent.clear();
+            self.place = Place::ROOT;
+            for chunk in parent.split('/').skip(1) {
+                self.place = names.push_child(&self.place, chunk, &mut self.stored_parent);
+            }
+        }
+        let mut stored = String::with_capacity(self.stored_parent.len() + 128);
+        stored.push_str(&self.stored_parent);
+        let place = names.push_child(&self.place, chunk, &mut stored);
+        (stored, place)
+    }
+
+    /// As [`Names::decode`].
+    pub fn decode(&self, names: &Names, stored: &[u8]) -> Result<PlainPath, Damaged> {
+        match stored.strip_prefix(self.stored_parent.as_bytes()) {
+            Some([b'/', child @ ..]) if !child.is_empty() && !child.contains(&b'/') => {
+                let (name, _) = names.decode_child(&self.place, child)?;
+                Ok(PlainPath::join(&self.parent, &name))
+            }
+            _ => names.decode(stored).map(|(path, _)| path),
+        }
+    }
+
+    /// As [`Names::decode_child`]. Appends the name to `path`, which must be the parent's.
+    pub fn push_listed(
+        &mut self,
+        names: &Names,
+        parent: &Place,
+        stored: &[u8],
+        path: &mut PlainPath,
+    ) -> Result<(), Damaged> {
+        if let Some((_, name)) = self.listed.get(stored).filter(|(under, _)| under == parent) {
+            path.push(name);
+            return Ok(());
+        }
+        let (name, _) = names.decode_child(parent, stored)?;
+        path.push(&name);
+        let bytes = ENTRY_BYTES + 2 * stored.len();
+        if self.listed_bytes + bytes > MAX_BYTES {
+            self.listed.clear();
+            self.listed_bytes = 0;
+        }
+        if bytes <= MAX_BYTES {
+            self.listed.insert(stored.into(), (*parent, name));
+            self.listed_bytes += bytes;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,35 @@
+package org.apache.zookeeper.server;
+
+import io.netty.channel.Channel;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection whose replies can go round Netty's pipeline, which would spend a task, a promise and
+ * a composite buffer on each. It sits in ZooKeeper's package to be constructed; it is no API.
+ */
+public final class HookedCnxn extends NettyServerCnxn {
+  private volatile @Nullable Consumer<ByteBuffer[]> outlet;
+
+  HookedCnxn(Channel channel, ZooKeeperServer server, NettyServerCnxnFactory factory) {
+    super(channel, server, factory);
+  }
+
+  /** From now on {@code outlet} gets the parts of each reply, on the thread that made it. */
+  public void divertReplies(Consumer<ByteBuffer[]> outlet) {
+    this.outlet = outlet;
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality") // closeConn is a marker.
+  public void sendBuffer(ByteBuffer... parts) {
+    Consumer<ByteBuffer[]> diverted = outlet;
+    if (diverted == null || parts[0] == ServerCnxnFactory.closeConn) {
+      super.sendBuffer(parts);
+    } else {
+      diverted.accept(parts);
+      packetSent();
+    }
+  }
+}
