@@ -91,7 +91,9 @@ class DifferentialTest {
         default -> {
           int count = Math.min(1 + random.nextInt(150), CALLS_PER_ROUND - sent);
           List<Call> pipeline = calls.pipeline(count);
-          note(both.pipeline(session, pipeline));
+          for (List<Call> part : RandomCalls.withoutRaces(pipeline)) {
+            note(both.pipeline(session, part));
+          }
           sent += pipeline.size();
         }
       }

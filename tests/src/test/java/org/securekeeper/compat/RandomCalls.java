@@ -49,6 +49,21 @@ final class RandomCalls {
     return calls;
   }
 
+  /**
+   * Cuts a pipeline before each addAuth. ZooKeeper takes one at once, and sends an event only if
+   * the session may read the node by then. So the events of earlier calls depend on timing.
+   */
+  static List<List<Call>> withoutRaces(List<Call> pipeline) {
+    List<List<Call>> parts = new ArrayList<>();
+    for (Call call : pipeline) {
+      if (parts.isEmpty() || call.type() == OpCode.auth) {
+        parts.add(new ArrayList<>());
+      }
+      parts.get(parts.size() - 1).add(call);
+    }
+    return parts;
+  }
+
   private Call next() {
     return switch (random.nextInt(30)) {
       case 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 -> write();
