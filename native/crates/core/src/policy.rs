@@ -30,9 +30,13 @@ pub struct Policy {
     padding: HashMap<String, Option<usize>>,
 }
 
-/// One principal's grants, with each path that leads to one.
-#[derive(Clone)]
-pub struct Rights(Arc<HashMap<String, Grant>>);
+#[derive(Clone, Default)]
+pub struct Rights {
+    /// The owner has no policy, so every client may do everything.
+    unrestricted: bool,
+    /// One principal's grants, with each path that leads to one.
+    grants: Arc<HashMap<String, Grant>>,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Grant {
@@ -51,7 +55,7 @@ impl Policy {
         };
         for _ in 0..input.count()? {
             let principal = (*input.fixed()?, input.string()?.into());
-            let rights = policy.clients.entry(principal).or_insert_with(Rights::none);
+            let rights = policy.clients.entry(principal).or_default();
             for _ in 0..input.count()? {
                 let (path, write) = (path(&mut input)?, input.flag()?);
                 rights.grant(&path, if write { Access::Write } else { Access::Read });
@@ -78,14 +82,15 @@ impl Policy {
     /// The rights of `subject` under the first of `cas` that the policy names it with.
     pub fn rights(&self, cas: &[CaId], subject: &str) -> Rights {
         if !self.restricted {
-            let mut all = Rights::none();
-            all.grant(&PlainPath::root(), Access::Write);
-            return all;
+            return Rights {
+                unrestricted: true,
+                ..Rights::default()
+            };
         }
         let named = cas
             .iter()
             .find_map(|ca| self.clients.get(&(*ca, String::from(subject))));
-        named.cloned().unwrap_or_else(Rights::none)
+        named.cloned().unwrap_or_default()
     }
 
     /// How many bytes to add to `length` bytes of data at `path`. The deepest rule wins.
@@ -104,12 +109,8 @@ impl Policy {
 }
 
 impl Rights {
-    fn none() -> Self {
-        Self(Arc::default())
-    }
-
     fn grant(&mut self, path: &PlainPath, access: Access) {
-        let grants = Arc::make_mut(&mut self.0);
+        let grants = Arc::make_mut(&mut self.grants);
         for prefix in prefixes(path.as_str()) {
             let grant = grants.entry(prefix.into()).or_default();
             if prefix == path.as_str() {
@@ -122,12 +123,15 @@ impl Rights {
 
     /// Whether a grant lies below `path`.
     pub fn is_ancestor(&self, path: &PlainPath) -> bool {
-        self.0
+        self.grants
             .get(path.as_str())
             .is_some_and(|grant| grant.leads_on)
     }
 
     pub fn access(&self, path: &PlainPath) -> Access {
+        if self.unrestricted {
+            return Access::Write;
+        }
         // A quota node spells the path that it refers to, so it is as secret as that path.
         // Changing a quota needs the right to write the quota tree as well.
         let mut path = path.as_str();
@@ -148,15 +152,12 @@ impl Rights {
     fn granted(&self, path: &str) -> Access {
         let mut inherited = Access::None;
         for prefix in prefixes(path) {
-            let Some(grant) = self.0.get(prefix) else {
+            let Some(grant) = self.grants.get(prefix) else {
                 return inherited;
             };
             inherited = inherited.max(grant.subtree);
-            if inherited == Access::Write {
-                break;
-            }
         }
-        // The path is granted, or is in the table because it leads to a grant.
+        // The path is in the table, so it is a grant or leads to one.
         inherited.max(Access::See)
     }
 }

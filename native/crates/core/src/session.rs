@@ -166,7 +166,8 @@ impl Session {
             payload: &mut scratch.payload,
         };
         consume(&mut self.from_server, input.from_server, |stream| {
-            self.conversation.replies(context, stream, &mut scratch.replies)
+            self.conversation
+                .replies(context, stream, &mut scratch.replies)
         })?;
 
         consume(&mut self.from_client, &[], |stream| {

@@ -9,6 +9,7 @@ use securekeeper_core::format::envelope::{self, Payload};
 use securekeeper_core::format::{Keyset, NameCache, PlainPath};
 use securekeeper_core::{Platform, op};
 use securekeeper_software::SoftwarePlatform;
+use std::cell::Cell;
 
 struct Scene {
     owner: Owner,
@@ -18,6 +19,8 @@ struct Scene {
     sealed: Vec<u8>,
     /// What the sealed file holds.
     state: Vec<u8>,
+    /// The session of `requests`, and how many it has been sent.
+    asking: Cell<Option<(Link, usize)>>,
 }
 
 thread_local! {
@@ -33,6 +36,7 @@ thread_local! {
             host: Host::of(&owner),
             client: owner.client_cas[0].issue("fuzz"),
             state: SoftwarePlatform::new(Host::MEASUREMENT).unseal(&sealed).unwrap().to_vec(),
+            asking: Cell::new(None),
             sealed,
             owner,
         }
@@ -76,8 +80,15 @@ pub fn requests(input: &[u8]) {
     ];
     SCENE.with(|scene| {
         scene.host.watches_for_leaks.set(false);
-        let mut link = Link::connect_as(&scene.host, &scene.owner, &scene.client);
+        // A handshake costs as much as hundreds of requests, so a session serves until it is full.
+        let (mut link, mut asked) = scene.asking.take().unwrap_or_else(|| {
+            (
+                Link::connect_as(&scene.host, &scene.owner, &scene.client),
+                0,
+            )
+        });
         for part in input.split(|&byte| byte == SEPARATOR).take(64) {
+            asked += 1;
             let Some((&opcode, body)) = part.split_first() else {
                 continue;
             };
@@ -89,6 +100,7 @@ pub fn requests(input: &[u8]) {
                 "plaintext reached the host"
             );
         }
+        scene.asking.set((asked < 1000).then_some((link, asked)));
     });
 }
 
@@ -192,7 +204,8 @@ pub fn replies(input: &[u8]) {
     });
 }
 
-/// Names: what encodes decodes to itself, and nothing decodes but the canonical spelling.
+/// Names: what encodes decodes to itself, nothing decodes but the canonical spelling, and a cache
+/// gives the same answers whatever it has seen before.
 pub fn names(input: &[u8]) {
     SCENE.with(|Scene { keys, .. }| {
         let stored = [
@@ -202,18 +215,21 @@ pub fn names(input: &[u8]) {
             "/zookeeper/quota",
             "/zookeeper/quota/a/zookeeper_stats",
         ];
-        let input = expand(
-            input,
-            &stored.map(|path| Message::new().raw(stored_path(keys, path))),
-        );
-        if let Some(path) = PlainPath::new(&input) {
-            let decoded = keys
-                .names
-                .decode(keys.names.encode(&path).0.as_str().as_bytes());
-            assert!(decoded.is_ok_and(|(decoded, _)| decoded == path));
-        }
-        if let Ok((path, _)) = keys.names.decode(&input) {
-            assert_eq!(keys.names.encode(&path).0.as_str().as_bytes(), input);
+        let tokens = stored.map(|path| Message::new().raw(stored_path(keys, path)));
+        let (names, cache) = (&keys.names, &mut NameCache::default());
+        for part in input.split(|&byte| byte == SEPARATOR) {
+            let part = expand(part, &tokens);
+            if let Some(path) = PlainPath::new(&part) {
+                let (stored, place) = names.encode(&path);
+                assert!(cache.encode(names, &path) == (stored.as_str().into(), place));
+                let decoded = cache.decode(names, stored.as_str().as_bytes());
+                assert!(decoded == Ok(path));
+            }
+            let decoded = names.decode(&part).map(|(path, _)| path);
+            assert!(cache.decode(names, &part) == decoded);
+            if let Ok(path) = decoded {
+                assert_eq!(names.encode(&path).0.as_str().as_bytes(), part);
+            }
         }
     });
 }
@@ -224,7 +240,14 @@ pub fn envelopes(input: &[u8]) {
         let (path, scratch) = (plain("/a"), &mut Vec::new());
         assert!(envelope::open(keys, &path, Some(input), 0, scratch).is_err());
         assert!(
-            securekeeper_core::format::sequential::finish(keys, &mut NameCache::default(), 0, input, &mut Vec::new()).is_err()
+            securekeeper_core::format::sequential::finish(
+                keys,
+                &mut NameCache::default(),
+                0,
+                input,
+                &mut Vec::new()
+            )
+            .is_err()
         );
 
         let payload = Payload {

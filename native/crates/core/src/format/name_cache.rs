@@ -43,6 +43,20 @@ impl NameCache {
         let Some((parent, chunk)) = path.split_last() else {
             return ("/".into(), Place::ROOT);
         };
+        self.enter(names, parent);
+        let mut stored = String::with_capacity(self.stored_parent.len() + 128);
+        stored.push_str(&self.stored_parent);
+        let place = names.push_child(&self.place, chunk, &mut stored);
+        (stored, place)
+    }
+
+    /// As `encode`, for a path whose child comes next. The root gives the empty text.
+    pub fn encode_parent(&mut self, names: &Names, path: &PlainPath) -> (String, Place) {
+        self.enter(names, path.as_str().trim_end_matches('/'));
+        (self.stored_parent.clone(), self.place)
+    }
+
+    fn enter(&mut self, names: &Names, parent: &str) {
         if parent != self.parent {
             parent.clone_into(&mut self.parent);
             self.stored_parent.clear();
@@ -51,10 +65,6 @@ impl NameCache {
                 self.place = names.push_child(&self.place, chunk, &mut self.stored_parent);
             }
         }
-        let mut stored = String::with_capacity(self.stored_parent.len() + 128);
-        stored.push_str(&self.stored_parent);
-        let place = names.push_child(&self.place, chunk, &mut stored);
-        (stored, place)
     }
 
     /// As [`Names::decode`].

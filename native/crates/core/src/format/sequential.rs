@@ -74,7 +74,13 @@ pub fn seal_pending(keys: &Keyset, prefix: &Prefix, payload: &Payload, out: &mut
 }
 
 /// The counter role: appends the stored chunk and the envelope that `blob` has with `number`.
-pub fn finish(keys: &Keyset, cache: &mut NameCache, number: i32, blob: &[u8], out: &mut Vec<u8>) -> Result<(), Fault> {
+pub fn finish(
+    keys: &Keyset,
+    cache: &mut NameCache,
+    number: i32,
+    blob: &[u8],
+    out: &mut Vec<u8>,
+) -> Result<(), Fault> {
     let mut plain = zeroize::Zeroizing::new(Vec::with_capacity(blob.len()));
     // Only the pending key is tried, so stored data cannot be renamed through here.
     let epoch =
@@ -92,13 +98,7 @@ pub fn finish(keys: &Keyset, cache: &mut NameCache, number: i32, blob: &[u8], ou
     let payload = Payload::read(&mut input)?;
 
     let (stored, _) = cache.encode(&keys.names, &path);
-    out.put_bytes(
-        stored
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .as_bytes(),
-    );
+    out.put_bytes(stored.rsplit('/').next().unwrap_or_default().as_bytes());
     let slot = out.slot();
     // The blob's epoch, not the newest: an old bundle must not be a way to write new values.
     envelope::seal_in_epoch(keys, epoch, &path, &payload, out);

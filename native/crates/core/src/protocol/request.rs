@@ -104,9 +104,10 @@ fn single(
     match Step::translate(context, node, input, out)? {
         Ok(step) => Ok(Expected::Step(step)),
         // "Create parents if needed" counts on NodeExists for a parent that is there.
-        Err(Denied { path, kind: Kind::Node })
-            if node.body == Body::Create && context.rights.is_ancestor(&path) =>
-        {
+        Err(Denied {
+            path,
+            kind: Kind::Node,
+        }) if node.body == Body::Create && context.rights.is_ancestor(&path) => {
             *opcode = opcode::EXISTS;
             let (stored, _) = context.bundle.keys.names.encode(&path);
             out.put_bytes(stored.as_str().as_bytes());

@@ -117,11 +117,19 @@ impl Step {
         let names = &context.bundle.keys.names;
         let Target { path, place, .. } = &self.target;
         let (slot, mut shown, mut child) = (out.slot(), 0, path.clone());
-        let name_start = if path.is_root() { 1 } else { path.as_str().len() + 1 };
+        let name_start = if path.is_root() {
+            1
+        } else {
+            path.as_str().len() + 1
+        };
         for _ in 0..input.count()? {
             let stored = input.bytes()?;
             child.return_to(path);
-            if context.name_cache.push_listed(names, place, stored, &mut child).is_err() {
+            if context
+                .name_cache
+                .push_listed(names, place, stored, &mut child)
+                .is_err()
+            {
                 context
                     .notices
                     .damaged(|| self.target.stored(names), Some(stored));

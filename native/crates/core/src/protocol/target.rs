@@ -47,7 +47,11 @@ impl Target {
             // client which ciphertext belongs to a guessed name.
             return Err(Denied { path, kind });
         }
-        let (stored, place) = context.name_cache.encode(&context.bundle.keys.names, &path);
+        let (names, cache) = (&context.bundle.keys.names, &mut context.name_cache);
+        let (stored, place) = match kind {
+            Kind::Sequential(_) => cache.encode_parent(names, &path),
+            Kind::Node | Kind::Bad => cache.encode(names, &path),
+        };
         let slot = out.slot();
         if shown {
             out.put(stored.as_bytes());
@@ -73,8 +77,7 @@ fn classify(asked: &[u8], sequential: bool) -> (PlainPath, Kind, bool, [&'static
     if sequential {
         if let Some(prefix) = Prefix::new(asked) {
             let parent = prefix.parent();
-            let shown = !parent.is_root();
-            return (parent, Kind::Sequential(prefix), shown, ["/", PLACEHOLDER]);
+            return (parent, Kind::Sequential(prefix), true, ["/", PLACEHOLDER]);
         }
     } else if let Some(path) = PlainPath::new(asked) {
         return (path, Kind::Node, true, ["", ""]);

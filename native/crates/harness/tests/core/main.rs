@@ -5,6 +5,7 @@ mod counter;
 mod credentials;
 mod forgery;
 mod limits;
+mod name_cache;
 mod order;
 mod padding;
 mod policy;

@@ -65,11 +65,14 @@ fn names() {
         "/config",
         "/zookeeper_stats",
     ];
-    for _ in 0..20_000 {
-        let path: String = (0..rng.random_range(0..8))
-            .map(|_| *pieces.choose(rng).unwrap())
-            .collect();
-        fuzz::names(format!("/{path}").as_bytes());
+    for _ in 0..5_000 {
+        let paths = [(); 4].map(|()| {
+            let path: String = (0..rng.random_range(0..8))
+                .map(|_| *pieces.choose(rng).unwrap())
+                .collect();
+            format!("/{path}").into_bytes()
+        });
+        fuzz::names(&paths.join(&fuzz::SEPARATOR));
     }
     run(fuzz::names, 1000);
 }

@@ -1,8 +1,10 @@
 package org.apache.zookeeper.server;
 
 import io.netty.channel.Channel;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
+import org.apache.jute.Record;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,11 @@ public final class HookedCnxn extends NettyServerCnxn {
   /** From now on {@code outlet} gets the parts of each reply, on the thread that made it. */
   public void divertReplies(Consumer<ByteBuffer[]> outlet) {
     this.outlet = outlet;
+  }
+
+  @Override
+  protected byte[] serializeRecord(Record record) throws IOException {
+    return ReplyArchive.serialize(record);
   }
 
   @Override

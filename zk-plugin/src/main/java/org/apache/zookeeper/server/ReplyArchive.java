@@ -1,0 +1,52 @@
+package org.apache.zookeeper.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufOutputStream;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import java.io.IOException;
+import org.apache.jute.BinaryOutputArchive;
+import org.apache.jute.Record;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes the bytes that ZooKeeper would, in a buffer that each thread keeps. ZooKeeper's own way
+ * makes some 7 KiB of garbage for a reply of 1 KiB, and copies a name letter by letter.
+ */
+final class ReplyArchive extends BinaryOutputArchive {
+  private static final int KEPT_BYTES = 64 << 10;
+  private static final ThreadLocal<ReplyArchive> OWN =
+      ThreadLocal.withInitial(() -> new ReplyArchive(Unpooled.buffer()));
+
+  private final ByteBuf buffer;
+
+  private ReplyArchive(ByteBuf buffer) {
+    super(new ByteBufOutputStream(buffer));
+    this.buffer = buffer;
+  }
+
+  static byte[] serialize(Record record) throws IOException {
+    ReplyArchive archive = OWN.get();
+    try {
+      archive.writeRecord(record, null);
+      return ByteBufUtil.getBytes(archive.buffer);
+    } finally {
+      if (archive.buffer.clear().capacity() > KEPT_BYTES) {
+        OWN.remove();
+      }
+    }
+  }
+
+  @Override
+  public void writeString(@Nullable String text, String tag) throws IOException {
+    byte[] bytes = text == null ? null : text.getBytes(UTF_8);
+    // Past ASCII, ZooKeeper's encoding is not quite UTF-8.
+    if (text != null && bytes != null && bytes.length == text.length()) {
+      writeBuffer(bytes, tag);
+    } else {
+      super.writeString(text, tag);
+    }
+  }
+}
