@@ -16,6 +16,8 @@
   <properties>
     <!-- A JUnit tag expression. Tests with these tags run only when it asks for them. -->
     <tags>!long &amp; !third-party</tags>
+    <!-- The tests mostly wait for servers, so two JVMs share the classes. -->
+    <forks>2</forks>
     <securekeeper.test.backend>software</securekeeper.test.backend>
     <curator.version>5.9.0</curator.version>
   </properties>
@@ -113,6 +115,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <groups>${tags}</groups>
+          <forkCount>${forks}</forkCount>
           <systemPropertyVariables>
             <securekeeper.test.backend>${securekeeper.test.backend}</securekeeper.test.backend>
             <securekeeper.test.root>${project.basedir}/..</securekeeper.test.root>

@@ -1,6 +1,10 @@
 package org.securekeeper.cluster;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -16,7 +20,15 @@ public final class Python {
 
   /** The interpreter. */
   public static synchronized Path executable() throws IOException, InterruptedException {
-    Path venv = TestClusters.checkout().resolve("tests/target/venv");
+    Path target = Files.createDirectories(TestClusters.checkout().resolve("tests/target"));
+    // Another JVM of this test run may be making it. Closing the channel frees the lock.
+    try (FileChannel lock = FileChannel.open(target.resolve("venv.lock"), CREATE, WRITE)) {
+      lock.lock();
+      return upToDate(target.resolve("venv"));
+    }
+  }
+
+  private static Path upToDate(Path venv) throws IOException, InterruptedException {
     Path python = venv.resolve("bin/python");
     Path wanted = SOURCES.resolve("requirements.txt");
     Path installed = venv.resolve("requirements.txt");
