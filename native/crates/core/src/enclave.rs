@@ -26,6 +26,9 @@ pub mod op {
 }
 
 const MAX_SESSIONS: usize = 4096;
+/// A session has room for listed names unless it finds this many others, so all take 16 MiB at most.
+const MAX_CACHING: usize = 64;
+const CACHE_ROOM: usize = 256 << 10;
 const MAX_DISMISSED: usize = 1024;
 
 /// The longest input of an operation. A boundary checks this before it copies the input in.
@@ -66,7 +69,7 @@ impl<P: Platform> Enclave<P> {
             sessions: BTreeMap::new(),
             last_session: 0,
             scratch: Scratch::default(),
-            name_cache: NameCache::default(),
+            name_cache: NameCache::new(0),
             output: Vec::new(),
         }
     }
@@ -130,7 +133,7 @@ impl<P: Platform> Enclave<P> {
             bundle.check_follows(held)?;
         }
         self.bundle = Some(bundle);
-        self.name_cache = NameCache::default();
+        self.name_cache = NameCache::new(0);
         // New keys never serve a client that only the old bundle let in.
         self.sessions
             .values_mut()
@@ -147,7 +150,12 @@ impl<P: Platform> Enclave<P> {
         if self.sessions.len() == MAX_SESSIONS {
             return Err(Fault::Full);
         }
-        let session = Box::new(Session::new(bundle, max_frame as usize)?);
+        let cache_room = if self.sessions.len() < MAX_CACHING {
+            CACHE_ROOM
+        } else {
+            0
+        };
+        let session = Box::new(Session::new(bundle, max_frame as usize, cache_room)?);
         // Numbers stay positive as an `i32`, and come round again only after 2^31 sessions.
         loop {
             self.last_session = self.last_session % i32::MAX as u32 + 1;

@@ -47,13 +47,14 @@ pub(crate) struct Session {
     announced: bool,
     conversation: Conversation,
     max_frame: usize,
+    cache_room: usize,
     from_client: Zeroizing<Vec<u8>>,
     from_server: Vec<u8>,
     end: Option<End>,
 }
 
 impl Session {
-    pub(crate) fn new(bundle: &Bundle, max_frame: usize) -> Result<Self, Fault> {
+    pub(crate) fn new(bundle: &Bundle, max_frame: usize, cache_room: usize) -> Result<Self, Fault> {
         if max_frame > MAX_FRAME {
             return Err(Fault::Malformed);
         }
@@ -63,6 +64,7 @@ impl Session {
             announced: false,
             conversation: Conversation::default(),
             max_frame,
+            cache_room,
             from_client: Zeroizing::default(),
             from_server: Vec::new(),
             end: None,
@@ -147,7 +149,7 @@ impl Session {
             (unknown, Some(chain)) => {
                 let principal = bundle.trust.identify(chain)?;
                 let rights = bundle.policy.rights(&principal.cas, &principal.subject);
-                unknown.insert((principal, rights, NameCache::default()))
+                unknown.insert((principal, rights, NameCache::new(self.cache_room)))
             }
             (None, None) if input.from_server.is_empty() => return received,
             (None, None) => return Err(End::Host("ZooKeeper spoke before the handshake ended")),

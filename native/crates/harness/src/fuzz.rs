@@ -216,7 +216,7 @@ pub fn names(input: &[u8]) {
             "/zookeeper/quota/a/zookeeper_stats",
         ];
         let tokens = stored.map(|path| Message::new().raw(stored_path(keys, path)));
-        let (names, cache) = (&keys.names, &mut NameCache::default());
+        let (names, cache) = (&keys.names, &mut NameCache::new(0));
         for part in input.split(|&byte| byte == SEPARATOR) {
             let part = expand(part, &tokens);
             if let Some(path) = PlainPath::new(&part) {
@@ -242,7 +242,7 @@ pub fn envelopes(input: &[u8]) {
         assert!(
             securekeeper_core::format::sequential::finish(
                 keys,
-                &mut NameCache::default(),
+                &mut NameCache::new(0),
                 0,
                 input,
                 &mut Vec::new()

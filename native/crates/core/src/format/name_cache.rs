@@ -10,10 +10,13 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use hashbrown::HashMap;
 
-/// The listed names start afresh when they take this many bytes.
-const MAX_BYTES: usize = 256 << 10;
 /// What a listed name takes besides its two spellings.
 const ENTRY_BYTES: usize = 128;
+/// Once full, the listed names start afresh after this many times their room has missed. So a
+/// listing that is too large does not pay for filling them again and again.
+const PATIENCE: usize = 16;
+/// A longer stored parent is not kept.
+const MAX_PARENT: usize = 1024;
 
 pub struct NameCache {
     /// The parent of the last path that was encoded, and its stored form. The root is empty.
@@ -22,49 +25,55 @@ pub struct NameCache {
     place: Place,
     /// By stored name: the parent under which it opened, and what it opened to.
     listed: HashMap<Box<[u8]>, (Place, String)>,
-    listed_bytes: usize,
+    room: usize,
+    /// The bytes of all names that `listed` has missed since it was empty.
+    missed: usize,
 }
 
-impl Default for NameCache {
-    fn default() -> Self {
+impl NameCache {
+    /// A cache with this many bytes of room for listed names.
+    pub fn new(room: usize) -> Self {
         Self {
             parent: String::new(),
             stored_parent: String::new(),
             place: Place::ROOT,
             listed: HashMap::new(),
-            listed_bytes: 0,
+            room,
+            missed: 0,
         }
     }
-}
 
-impl NameCache {
     /// As [`Names::encode`].
     pub fn encode(&mut self, names: &Names, path: &PlainPath) -> (String, Place) {
         let Some((parent, chunk)) = path.split_last() else {
             return ("/".into(), Place::ROOT);
         };
-        self.enter(names, parent);
-        let mut stored = String::with_capacity(self.stored_parent.len() + 128);
-        stored.push_str(&self.stored_parent);
-        let place = names.push_child(&self.place, chunk, &mut stored);
+        let (mut stored, parent) = self.enter(names, parent);
+        let place = names.push_child(&parent, chunk, &mut stored);
         (stored, place)
     }
 
     /// As `encode`, for a path whose child comes next. The root gives the empty text.
     pub fn encode_parent(&mut self, names: &Names, path: &PlainPath) -> (String, Place) {
-        self.enter(names, path.as_str().trim_end_matches('/'));
-        (self.stored_parent.clone(), self.place)
+        self.enter(names, path.as_str().trim_end_matches('/'))
     }
 
-    fn enter(&mut self, names: &Names, parent: &str) {
-        if parent != self.parent {
-            parent.clone_into(&mut self.parent);
-            self.stored_parent.clear();
-            self.place = Place::ROOT;
-            for chunk in parent.split('/').skip(1) {
-                self.place = names.push_child(&self.place, chunk, &mut self.stored_parent);
-            }
+    fn enter(&mut self, names: &Names, parent: &str) -> (String, Place) {
+        let mut stored = String::with_capacity(self.stored_parent.len() + 128);
+        if parent == self.parent {
+            stored.push_str(&self.stored_parent);
+            return (stored, self.place);
         }
+        let mut place = Place::ROOT;
+        for chunk in parent.split('/').skip(1) {
+            place = names.push_child(&place, chunk, &mut stored);
+        }
+        if stored.len() <= MAX_PARENT {
+            parent.clone_into(&mut self.parent);
+            self.stored_parent.clone_from(&stored);
+            self.place = place;
+        }
+        (stored, place)
     }
 
     /// As [`Names::decode`].
@@ -92,14 +101,11 @@ impl NameCache {
         }
         let (name, _) = names.decode_child(parent, stored)?;
         path.push(&name);
-        let bytes = ENTRY_BYTES + 2 * stored.len();
-        if self.listed_bytes + bytes > MAX_BYTES {
-            self.listed.clear();
-            self.listed_bytes = 0;
-        }
-        if bytes <= MAX_BYTES {
+        self.missed += ENTRY_BYTES + 2 * stored.len();
+        if self.missed <= self.room {
             self.listed.insert(stored.into(), (*parent, name));
-            self.listed_bytes += bytes;
+        } else if self.missed > PATIENCE * self.room {
+            (self.listed, self.missed) = (HashMap::new(), 0);
         }
         Ok(())
     }

@@ -53,7 +53,11 @@ pub(super) fn translate(
         Ok(padding) => {
             // Clients ignore what follows a reply. Without these zeros, the length of the TLS
             // record would give away what the payload's padding hides.
-            let room = CLIENT_LIMIT.checked_sub(out.len() - start - 4);
+            // The host can size the other parts of a multi, and would see at which size the
+            // padding is cut. So a multi keeps all of it.
+            let room = CLIENT_LIMIT
+                .checked_sub(out.len() - start - 4)
+                .filter(|_| matches!(pending.expected, Expected::Step(_)));
             out.resize(out.len() + padding.min(room.unwrap_or(padding)), 0);
         }
         Err(Failure::Call(error)) => {

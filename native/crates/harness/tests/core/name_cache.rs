@@ -36,7 +36,7 @@ fn listings_and_names_that_outgrow_the_cache_are_whole() {
     let (mut link, keys) = session();
     let mut names: Vec<_> = (0..3000).map(|number| format!("n{number}")).collect();
     names.insert(1500, "long".repeat(50_000));
-    for parent in ["/", "/a/", "/"] {
+    for parent in ["/", "/a/", "/"].repeat(3) {
         let stored: Vec<_> = names
             .iter()
             .map(|name| stored_name(&keys, &format!("{parent}{name}")))

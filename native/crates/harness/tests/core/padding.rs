@@ -63,6 +63,30 @@ fn padding_never_takes_a_reply_past_a_clients_default_limit() {
 }
 
 #[test]
+fn the_host_cannot_find_a_length_by_sizing_another_part_of_a_multi_read() {
+    let multi = request(22)
+        .with(&get("/a"))
+        .with(&get("/zookeeper/config"))
+        .done();
+    let lengths = [5, 900].map(|size| {
+        let mut link = padded(&[("/a", 1024)]);
+        let sent = link.ask(&set("/a", vec![0; size], -1));
+        link.answer(&reply_to(&sent, -101));
+        // With this beside it, only the short value fits a client's limit.
+        let filler = vec![0; 0xf_ffff - 500];
+        let parts = Message::new()
+            .part(4, 0)
+            .raw(&*value(&data_of(&sent), 0))
+            .part(4, 0)
+            .raw(&*value(&filler, 0))
+            .done();
+        link.exchange(&multi, &parts).unwrap().body.len()
+    });
+    assert_eq!(lengths[0], lengths[1]);
+    assert!(lengths[0] > 0xf_ffff);
+}
+
+#[test]
 fn the_deepest_rule_wins() {
     let mut link = padded(&[("/", 16), ("/a/b", 0), ("/a/b/c", 1), ("/zookeeper", 64)]);
     let cases = [

@@ -60,6 +60,7 @@ fn names() {
         "世",
         "\u{80}",
         "sixteen-bytes-xx",
+        &"/deep".repeat(30),
         "/zookeeper",
         "/quota",
         "/config",

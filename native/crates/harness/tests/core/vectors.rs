@@ -1,7 +1,7 @@
 //! The published vectors of stored format 1. They are released data: add lines, never change one.
 
 use securekeeper_core::format::envelope::{self, OpenError, Payload};
-use securekeeper_core::format::{Keyset, sequential};
+use securekeeper_core::format::{Keyset, NameCache, sequential};
 use securekeeper_core::jute::Reader;
 use securekeeper_harness::message::{plain, stored_name, stored_path};
 
@@ -92,7 +92,7 @@ fn pending_blobs() {
         let (mut output, scratch) = (Vec::new(), &mut Vec::new());
         sequential::finish(
             &keys,
-            &mut Default::default(),
+            &mut NameCache::new(0),
             number.parse().unwrap(),
             &bytes(blob).unwrap(),
             &mut output,
