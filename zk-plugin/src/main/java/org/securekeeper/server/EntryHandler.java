@@ -144,6 +144,10 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   @Override
   public void channelInactive(ChannelHandlerContext ctx) {
+    // As on stock, all that a client sent before it hung up reaches ZooKeeper.
+    while (session != null && !fromClient.isEmpty()) {
+      pump();
+    }
     end();
     if (linger != null) {
       linger.cancel(false);

@@ -12,6 +12,10 @@ import java.util.concurrent.atomic.AtomicLong;
 final class ReplyBacklog {
   private static final long ALLOWANCE = 4 << 20;
   private static final long BUDGET = Runtime.getRuntime().maxMemory() / 4;
+
+  /** The heap that a reply takes besides its bytes: three times those of a watch event. */
+  private static final int OVERHEAD = 256;
+
   private static final AtomicLong borrowedByAll = new AtomicLong();
 
   private final ArrayDeque<ByteBuffer[]> queue = new ArrayDeque<>();
@@ -25,6 +29,7 @@ final class ReplyBacklog {
   boolean add(ByteBuffer[] reply) {
     boolean wasBehind = isBehind();
     queue.add(reply);
+    bytes += OVERHEAD;
     for (ByteBuffer part : reply) {
       bytes += part.remaining();
     }
@@ -39,6 +44,7 @@ final class ReplyBacklog {
     int finished = 0;
     while (!queue.isEmpty() && move(queue.getFirst(), target, end)) {
       queue.removeFirst();
+      bytes -= OVERHEAD;
       finished++;
     }
     settle();

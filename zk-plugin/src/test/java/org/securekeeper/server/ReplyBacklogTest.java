@@ -31,12 +31,14 @@ class ReplyBacklogTest {
   }
 
   @Test
-  void aClientIsBehindOnlyWhileItIsOverItsAllowance() {
+  void smallRepliesCountWithTheHeapThatTheyTake() {
     ReplyBacklog backlog = new ReplyBacklog();
-    backlog.add(new ByteBuffer[] {ByteBuffer.allocate(4 << 20), ByteBuffer.allocate(1)});
+    for (int i = 0; i < 20_000; i++) {
+      backlog.add(reply("event"));
+    }
     assertThat(backlog.isBehind()).isTrue();
 
-    backlog.moveTo(Unpooled.buffer(), 1);
+    backlog.moveTo(Unpooled.buffer(), 5 * 10_000);
 
     assertThat(backlog.isBehind()).isFalse();
   }

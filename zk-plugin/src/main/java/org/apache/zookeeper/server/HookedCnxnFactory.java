@@ -39,12 +39,11 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
       return null;
     }
     HookedCnxn hooked = new HookedCnxn(channel, zkServer, this);
-    cnxns.add(hooked);
+    // Whoever takes a connection out of the set owes the count for its address.
     if (!cnxns.remove(stock)) {
-      // Another thread has closed it, and has taken it off the count for its address.
-      cnxns.remove(hooked);
       return null;
     }
+    cnxns.add(hooked);
     channel.attr(CONNECTION).set(hooked);
     return hooked;
   }
