@@ -18,7 +18,7 @@ impl Ca {
     pub fn new(name: &str) -> Self {
         let mut params = named(name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self(CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap())
+        Self(CertifiedIssuer::self_signed(params, new_key()).unwrap())
     }
 
     pub fn der(&self) -> &CertificateDer<'static> {
@@ -34,7 +34,7 @@ impl Ca {
     }
 
     pub fn issue_with(&self, name: &str, edit: impl FnOnce(&mut CertificateParams)) -> Identity {
-        let (mut params, key) = (named(name), KeyPair::generate().unwrap());
+        let (mut params, key) = (named(name), new_key());
         edit(&mut params);
         Identity {
             certificate: params.signed_by(&key, &self.0).unwrap().into(),
@@ -60,6 +60,11 @@ impl Ca {
             .der()
             .to_vec()
     }
+}
+
+/// rcgen's default is P-384, whose handshakes would take nine tenths of a fuzzer's time.
+fn new_key() -> KeyPair {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()
 }
 
 fn named(name: &str) -> CertificateParams {
