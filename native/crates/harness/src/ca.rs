@@ -62,7 +62,7 @@ impl Ca {
     }
 }
 
-/// rcgen's default is P-384, whose handshakes would take nine tenths of a fuzzer's time.
+/// rcgen's default is P-384, whose handshakes would take most of a fuzzer's time.
 fn new_key() -> KeyPair {
     KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()
 }

@@ -63,11 +63,13 @@ impl Link {
         let mut roots = RootCertStore::empty();
         roots.add(owner.server_ca.der().clone()).unwrap();
         #[allow(deprecated, reason = "the core's own provider")]
-        let builder =
-            ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-                .with_protocol_versions(&[version])
-                .unwrap()
-                .with_root_certificates(roots);
+        let mut provider = rustls::crypto::ring::default_provider();
+        // As real clients do. The provider's first choice, P-384, is many times slower.
+        provider.kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
+        let builder = ClientConfig::builder_with_provider(provider.into())
+            .with_protocol_versions(&[version])
+            .unwrap()
+            .with_root_certificates(roots);
         let config = match identity {
             Some(Identity { certificate, key }) => builder
                 .with_client_auth_cert(
