@@ -144,7 +144,7 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   @Override
   public void channelInactive(ChannelHandlerContext ctx) {
-    // As on stock, all that a client sent before it hung up reaches ZooKeeper.
+    // What a client sent before it hung up reaches ZooKeeper, unless the enclave holds it back.
     while (session != null && !fromClient.isEmpty()) {
       pump();
     }
