@@ -3,6 +3,7 @@
 use super::keyset::Secret;
 use super::path::{MAX_DEPTH, is_valid_chunk};
 use super::{Damaged, PlainPath, StoredPath, VERSION};
+use aes::Aes256Enc;
 use aes_siv::KeyInit;
 use aes_siv::siv::CmacSiv;
 use alloc::string::String;
@@ -10,7 +11,6 @@ use alloc::vec::Vec;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use core::cell::RefCell;
-use xaes_256_gcm::aes::Aes256Enc;
 
 const BLOCK: usize = 16;
 
