@@ -87,14 +87,22 @@ impl Names {
 
     pub fn encode(&self, path: &PlainPath) -> (StoredPath, Place) {
         let mut stored = String::with_capacity(128);
-        let mut place = Place::ROOT;
-        for chunk in path.chunks() {
-            place = self.push_child(&place, chunk, &mut stored);
-        }
+        let place = self.push_chunks(path.chunks(), &mut stored);
         if path.is_root() {
             stored.push('/');
         }
         (StoredPath(stored), place)
+    }
+
+    /// Appends the stored path that leads from the root through `chunks`.
+    pub(super) fn push_chunks<'a>(
+        &self,
+        chunks: impl Iterator<Item = &'a str>,
+        stored: &mut String,
+    ) -> Place {
+        chunks.fold(Place::ROOT, |place, chunk| {
+            self.push_child(&place, chunk, stored)
+        })
     }
 
     /// Appends a slash and the stored name of a child.

@@ -64,10 +64,7 @@ impl NameCache {
             stored.push_str(&self.stored_parent);
             return (stored, self.place);
         }
-        let mut place = Place::ROOT;
-        for chunk in parent.split('/').skip(1) {
-            place = names.push_child(&place, chunk, &mut stored);
-        }
+        let place = names.push_chunks(parent.split('/').skip(1), &mut stored);
         if stored.len() <= MAX_PARENT {
             parent.clone_into(&mut self.parent);
             self.stored_parent.clone_from(&stored);

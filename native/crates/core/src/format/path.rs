@@ -81,5 +81,7 @@ impl StoredPath {
 pub(super) fn is_valid_chunk(chunk: &str) -> bool {
     // Java sees a character past U+FFFF as two surrogates, which ZooKeeper forbids.
     let forbidden = |c| matches!(c, '\0'..='\x1f' | '/' | '\x7f'..='\u{9f}' | '\u{e000}'..='\u{f8ff}' | '\u{fff0}'..);
-    !matches!(chunk, "" | "." | "..") && !chunk.contains(forbidden)
+    // Most names are printable ASCII, which is much quicker to check than to decode.
+    let usual = |byte| matches!(byte, b' '..=b'~') && byte != b'/';
+    !matches!(chunk, "" | "." | "..") && (chunk.bytes().all(usual) || !chunk.contains(forbidden))
 }

@@ -8,6 +8,7 @@ mod limits;
 mod name_cache;
 mod order;
 mod padding;
+mod paths;
 mod policy;
 mod policy_model;
 mod provisioning;
