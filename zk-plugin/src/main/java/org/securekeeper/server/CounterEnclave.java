@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,7 @@ import org.slf4j.LoggerFactory;
  */
 final class CounterEnclave {
   private static final Logger LOG = LoggerFactory.getLogger(CounterEnclave.class);
+  private static final int SCRATCH_BYTES = 16 << 10;
 
   /** The stored name and payload of a sequential node. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and ZooKeeper wants an array.
@@ -26,6 +28,8 @@ final class CounterEnclave {
 
   private final Supplier<KeyedEnclave> factory;
   private final LongAdder deaths;
+  private final ByteBuf input = Unpooled.directBuffer();
+  private final ByteBuf scratch = Unpooled.directBuffer(SCRATCH_BYTES);
   private @Nullable KeyedEnclave enclave;
 
   CounterEnclave(Supplier<KeyedEnclave> factory, LongAdder deaths) {
@@ -33,14 +37,9 @@ final class CounterEnclave {
     this.deaths = deaths;
   }
 
-  Numbered number(int sequence, byte[] pending) {
-    ByteBuf output =
-        call(
-            Op.NUMBER,
-            () ->
-                KeyedEnclave.input(Integer.BYTES + pending.length)
-                    .writeInt(sequence)
-                    .writeBytes(pending));
+  synchronized Numbered number(int sequence, byte[] pending) {
+    input.clear().writeInt(sequence).writeBytes(pending);
+    ByteBuf output = call(Op.NUMBER);
     try {
       String chunk = output.readCharSequence(output.readInt(), UTF_8).toString();
       return new Numbered(chunk, ByteBufUtil.getBytes(output.readSlice(output.readInt())));
@@ -50,9 +49,9 @@ final class CounterEnclave {
   }
 
   /** Whether this cluster's name key made this name of a child of the root. */
-  boolean recognizes(String storedName) {
-    byte[] name = storedName.getBytes(UTF_8);
-    ByteBuf output = call(Op.RECOGNIZE, () -> KeyedEnclave.input(name.length).writeBytes(name));
+  synchronized boolean recognizes(String storedName) {
+    input.clear().writeBytes(storedName.getBytes(UTF_8));
+    ByteBuf output = call(Op.RECOGNIZE);
     try {
       return output.readInt() == 1;
     } finally {
@@ -60,10 +59,10 @@ final class CounterEnclave {
     }
   }
 
-  private synchronized ByteBuf call(Op op, Supplier<ByteBuf> input) {
+  private ByteBuf call(Op op) {
     if (enclave != null) {
       try {
-        return enclave.call(op, input.get());
+        return enclave.call(op, input, scratch);
       } catch (EnclaveException e) {
         if (isAboutTheInput(e.fault())) {
           throw e;
@@ -75,7 +74,7 @@ final class CounterEnclave {
       }
     }
     enclave = factory.get();
-    return enclave.call(op, input.get());
+    return enclave.call(op, input, scratch);
   }
 
   private static boolean isAboutTheInput(Fault fault) {

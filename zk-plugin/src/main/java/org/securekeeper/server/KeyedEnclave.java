@@ -12,7 +12,6 @@ import org.securekeeper.enclave.Op;
 /** An enclave that catches up with the replica's bundle before each call. */
 final class KeyedEnclave implements AutoCloseable {
   private static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
-  private static final int SMALL_OUTPUT = 2048;
 
   private final Enclave enclave;
   private final Supplier<@Nullable Bundle> current;
@@ -49,22 +48,6 @@ final class KeyedEnclave implements AutoCloseable {
     }
   }
 
-  /** Makes one call off the hot path. Releases the input; the caller releases the output. */
-  ByteBuf call(Op op, ByteBuf input) {
-    ByteBuf scratch = ByteBufAllocator.DEFAULT.directBuffer(SMALL_OUTPUT);
-    try {
-      return call(op, input, scratch);
-    } finally {
-      scratch.release();
-      input.release();
-    }
-  }
-
-  /** A buffer for {@link #call(Op, ByteBuf)}. */
-  static ByteBuf input(int size) {
-    return ByteBufAllocator.DEFAULT.directBuffer(size);
-  }
-
   @SuppressWarnings("ReferenceEquality") // Comparing sealed files by content would read them.
   synchronized void catchUp() {
     Bundle bundle = current.get();
@@ -75,7 +58,7 @@ final class KeyedEnclave implements AutoCloseable {
       ecall(Op.LOAD, bundle.sealed, NOTHING);
     }
     if (!bundle.dismissed.isEmpty()) {
-      ByteBuf epochs = input(Integer.BYTES * (1 + bundle.dismissed.size()));
+      ByteBuf epochs = ByteBufAllocator.DEFAULT.directBuffer();
       try {
         epochs.writeInt(bundle.dismissed.size());
         bundle.dismissed.forEach(epochs::writeInt);
