@@ -23,6 +23,13 @@ public final class HookedCnxn extends NettyServerCnxn {
     this.outlet = outlet;
   }
 
+  /** ZooKeeper calls this only while it runs, and before it submits this client's first request. */
+  @Override
+  public void setSessionId(long id) {
+    ThrottlerBypass.install(zkServer);
+    super.setSessionId(id);
+  }
+
   @Override
   protected byte[] serializeRecord(Record record) throws IOException {
     return ReplyArchive.serialize(record);

@@ -3,7 +3,12 @@ package org.apache.zookeeper.server;
 import java.lang.reflect.Field;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.zookeeper.ZooDefs.OpCode;
+import org.apache.zookeeper.common.Time;
 import org.apache.zookeeper.server.ZooKeeperServer.ChangeRecord;
+import org.apache.zookeeper.server.quorum.LeaderRequestProcessor;
+import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
 
 /**
  * Takes the place of a running {@link PrepRequestProcessor}, and shows its subclass the state that
@@ -12,6 +17,9 @@ import org.apache.zookeeper.server.ZooKeeperServer.ChangeRecord;
  */
 public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   private final PrepRequestProcessor stock;
+
+  /** The requests of this replica's own clients that are queued here, or are being prepared. */
+  private final AtomicInteger held = new AtomicInteger();
 
   protected HookedPrepProcessor(PrepRequestProcessor stock) {
     super(stock.zks, successorOf(stock));
@@ -32,9 +40,49 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
       }
     }
     start();
+    zks.firstProcessor =
+        zks instanceof LeaderZooKeeperServer leader
+            ? new LeaderRequestProcessor(leader, this)
+            : this;
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /**
+   * All that this stage does for a read is to check its session. So the caller's thread does that,
+   * unless the read could overtake an earlier request of its client.
+   */
+  @Override
+  public final void processRequest(Request request) {
+    if (request.cnxn == null) {
+      super.processRequest(request);
+    } else if (isRead(request.type) && held.get() == 0) {
+      request.prepStartTime = Time.currentElapsedTime();
+      try {
+        super.pRequest(request);
+      } catch (RequestProcessorException e) {
+        handleException(getName(), e);
+      }
+    } else {
+      held.incrementAndGet();
+      super.processRequest(request);
+    }
+  }
+
+  @Override
+  protected final void pRequest(Request request) throws RequestProcessorException {
+    super.pRequest(request);
+    if (request.cnxn != null) {
+      held.decrementAndGet();
+    }
+  }
+
+  private static boolean isRead(int type) {
+    return switch (type) {
+      case OpCode.getData, OpCode.exists, OpCode.getChildren, OpCode.getChildren2 -> true;
+      default -> false;
+    };
   }
 
   /** The number of a node's next sequential child, or none if there is no such node. */

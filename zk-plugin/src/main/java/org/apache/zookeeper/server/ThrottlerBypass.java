@@ -1,0 +1,71 @@
+package org.apache.zookeeper.server;
+
+import java.lang.reflect.Field;
+
+/**
+ * Spares each request the hop to the {@link RequestThrottler}'s thread, which only passes it on
+ * unless the operator has set a limit. Once there is one, every request goes that way for as long
+ * as this server runs, since one that went round again could overtake one that waits there.
+ */
+final class ThrottlerBypass extends RequestThrottler {
+  private final ZooKeeperServer server;
+  private final RequestThrottler stock;
+  private volatile boolean open = hasNoLimit();
+
+  private ThrottlerBypass(ZooKeeperServer server, RequestThrottler stock) {
+    super(server);
+    this.server = server;
+    this.stock = stock;
+  }
+
+  /** For a running server, before a connection's first request. May be repeated. */
+  static synchronized void install(ZooKeeperServer server) {
+    try {
+      Field field = ZooKeeperServer.class.getDeclaredField("requestThrottler");
+      field.setAccessible(true);
+      RequestThrottler current = (RequestThrottler) field.get(server);
+      if (!(current instanceof ThrottlerBypass)) {
+        field.set(server, new ThrottlerBypass(server, current));
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("This ZooKeeper build has no request throttler to go round", e);
+    }
+  }
+
+  private static boolean hasNoLimit() {
+    return getMaxRequests() <= 0 && ZooKeeperServer.getThrottledOpWaitTime() <= 0;
+  }
+
+  @Override
+  public void submitRequest(Request request) {
+    if (!open || !hasNoLimit()) {
+      open = false;
+      stock.submitRequest(request);
+    } else if (!request.mustDrop()) {
+      if (request.isStale()) {
+        ServerMetrics.getMetrics().STALE_REQUESTS.add(1);
+      }
+      server.submitRequestNow(request);
+    }
+  }
+
+  @Override
+  @SuppressWarnings(
+      "UnsynchronizedOverridesSynchronized") // The stock throttler takes its own lock.
+  public void throttleWake() {
+    if (!open) {
+      stock.throttleWake();
+    }
+  }
+
+  @Override
+  public int getInflight() {
+    return stock.getInflight();
+  }
+
+  @Override
+  public void shutdown() {
+    open = false;
+    stock.shutdown();
+  }
+}
