@@ -59,7 +59,7 @@ final class Stage implements AutoCloseable {
     awaitQuiet(half);
   }
 
-  /** One round for each system that is thrown away, and then the rounds that count. */
+  /** Rounds that are thrown away while the compilers adapt, and then those that count. */
   Comparison compare(Row row, List<Contender> systems, double pace) throws InterruptedException {
     // A tail needs more samples than a mean.
     Duration length = method.roundLength().multipliedBy(row.workload() == Workload.LATENCY ? 2 : 1);
@@ -71,7 +71,9 @@ final class Stage implements AutoCloseable {
       }
     }
     progress.step("warming up");
-    entrants.forEach(entrant -> entrant.measure(method.roundLength()));
+    for (int round = 0; round < Math.max(1, method.rounds() / 3); round++) {
+      entrants.forEach(entrant -> entrant.measure(method.roundLength()));
+    }
     awaitQuiet(method.roundLength().multipliedBy(2));
     for (int round = 1; round <= method.rounds(); round++) {
       progress.step("round " + round + " of " + method.rounds());
