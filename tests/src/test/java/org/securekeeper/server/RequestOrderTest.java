@@ -3,6 +3,7 @@ package org.securekeeper.server;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
@@ -48,14 +49,19 @@ class RequestOrderTest {
     Replica replica = preparing(cluster);
     try (ZooKeeper client = cluster.connect(replica)) {
       String path = TestClusters.subtree(client);
-      long before = Mntr.read(replica, "prep_processor_request_queued");
+      long before = queued(replica);
       for (int i = 0; i < REQUESTS; i++) {
         client.getData(path, false, null);
       }
       // Pings, and the reads that meet them, still are.
-      assertThat(Mntr.read(replica, "prep_processor_request_queued") - before)
+      assertThat(queued(replica) - before)
           .isLessThan(REQUESTS / 2);
     }
+  }
+
+  private static long queued(Replica replica) throws IOException {
+    return Mntr.read(replica, "cnt_request_throttle_queue_time_ms")
+        + Mntr.read(replica, "prep_processor_request_queued");
   }
 
   private static Replica preparing(LocalCluster cluster) {

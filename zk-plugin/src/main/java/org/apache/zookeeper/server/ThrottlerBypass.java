@@ -10,7 +10,7 @@ import java.lang.reflect.Field;
 final class ThrottlerBypass extends RequestThrottler {
   private final ZooKeeperServer server;
   private final RequestThrottler stock;
-  private volatile boolean open = hasNoLimit();
+  private volatile boolean open = isNeedless();
 
   private ThrottlerBypass(ZooKeeperServer server, RequestThrottler stock) {
     super(server);
@@ -32,13 +32,16 @@ final class ThrottlerBypass extends RequestThrottler {
     }
   }
 
-  private static boolean hasNoLimit() {
-    return getMaxRequests() <= 0 && ZooKeeperServer.getThrottledOpWaitTime() <= 0;
+  /** An eager denial on the event loop could start ZooKeeper's frame parser inside itself. */
+  private static boolean isNeedless() {
+    return getMaxRequests() <= 0
+        && ZooKeeperServer.getThrottledOpWaitTime() <= 0
+        && !ZooKeeperServer.isEnableEagerACLCheck();
   }
 
   @Override
   public void submitRequest(Request request) {
-    if (!open || !hasNoLimit()) {
+    if (!open || !isNeedless()) {
       open = false;
       stock.submitRequest(request);
     } else if (!request.mustDrop()) {

@@ -40,6 +40,7 @@ class ThrottlerBypassTest {
   void stop() {
     RequestThrottler.setMaxRequests(0);
     ZooKeeperServer.setThrottledOpWaitTime(0);
+    ZooKeeperServer.setEnableEagerACLCheck(false);
     stock.shutdown();
   }
 
@@ -72,6 +73,13 @@ class ThrottlerBypassTest {
   @Test
   void aLimitOnWaitingAlsoSendsRequestsThroughTheThrottler() throws Exception {
     ZooKeeperServer.setThrottledOpWaitTime(1000);
+    submit(1);
+    assertThat(passed.poll(60, SECONDS)).isEqualTo(new Passed(1, true));
+  }
+
+  @Test
+  void eagerAclChecksStayOffTheCallersThread() throws Exception {
+    ZooKeeperServer.setEnableEagerACLCheck(true);
     submit(1);
     assertThat(passed.poll(60, SECONDS)).isEqualTo(new Passed(1, true));
   }
