@@ -54,8 +54,7 @@ class RequestOrderTest {
         client.getData(path, false, null);
       }
       // Pings, and the reads that meet them, still are.
-      assertThat(queued(replica) - before)
-          .isLessThan(REQUESTS / 2);
+      assertThat(queued(replica) - before).isLessThan(REQUESTS / 2);
     }
   }
 

@@ -54,6 +54,9 @@ final class EntryHandler extends ChannelDuplexHandler {
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
   private ChannelHandlerContext ctx;
 
+  @SuppressWarnings("NullAway.Init")
+  private SocketWriter socket;
+
   private @Nullable CompletableFuture<EnclavePool.Slot> seat;
   private @Nullable EntrySession session;
   private @Nullable Future<?> linger;
@@ -72,6 +75,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   @Override
   public void handlerAdded(ChannelHandlerContext ctx) {
     this.ctx = ctx;
+    this.socket = new SocketWriter(ctx);
     cnxn.divertReplies(this::post);
     replica.connections.add(this);
     takeSeat();
@@ -252,24 +256,21 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   private void deliver(ByteBuf output) {
     int state;
-    ByteBuf toZooKeeper;
-    ByteBuf toClient;
+    byte[] toZooKeeper;
     try {
       state = output.readInt();
-      toZooKeeper = copyField(output);
-      toClient = copyField(output);
+      // ZooKeeper may keep what it gets, and the output buffer is shared.
+      toZooKeeper = new byte[output.readInt()];
+      output.readBytes(toZooKeeper);
+      ByteBuf toClient = output.readSlice(output.readInt());
       notices.handle(output);
+      socket.send(toClient);
     } finally {
       output.release();
     }
     enclaveFull = (state & STATE_FULL) != 0;
-    if (toClient.isReadable()) {
-      ctx.writeAndFlush(toClient);
-    }
-    if (toZooKeeper.isReadable() && !zooKeeperClosed) {
-      ctx.fireChannelRead(toZooKeeper);
-    } else {
-      toZooKeeper.release();
+    if (toZooKeeper.length > 0 && !zooKeeperClosed) {
+      ctx.fireChannelRead(Unpooled.wrappedBuffer(toZooKeeper));
     }
     if ((state & STATE_ENDED) != 0) {
       end();
@@ -285,14 +286,6 @@ final class EntryHandler extends ChannelDuplexHandler {
     } else {
       ctx.executor().schedule(this::abort, HANG_UP_MILLIS, MILLISECONDS);
     }
-  }
-
-  /** The socket and ZooKeeper may both keep what they get, and the output buffer is shared. */
-  private ByteBuf copyField(ByteBuf output) {
-    int length = output.readInt();
-    return length == 0
-        ? Unpooled.EMPTY_BUFFER
-        : ctx.alloc().directBuffer(length).writeBytes(output, length);
   }
 
   private void updateReading() {
