@@ -81,7 +81,7 @@ class SocketWriterTest {
     loop.submit(
             () -> {
               client.close();
-              while (channel.isActive()) {
+              while (channel.isActive() && !loop.isShuttingDown()) {
                 send(new byte[1]);
               }
               return null;
