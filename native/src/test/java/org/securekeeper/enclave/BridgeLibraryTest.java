@@ -12,7 +12,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 @EnabledOnOs(value = OS.LINUX, architectures = "amd64")
 class BridgeLibraryTest {
-  /** Some Xeons cut their clock for such code even if they only run it speculatively. */
+  /** Some Xeons cut their clock for such code even where the branch to it is never taken. */
   @Test
   void noDependencyBringsAvx512Code(@TempDir Path dir) throws Exception {
     Path library = Files.write(dir.resolve(Bridge.LIBRARY), NativeFiles.read(Bridge.LIBRARY));

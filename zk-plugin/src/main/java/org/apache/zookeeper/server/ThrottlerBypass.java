@@ -10,7 +10,7 @@ import java.lang.reflect.Field;
 final class ThrottlerBypass extends RequestThrottler {
   private final ZooKeeperServer server;
   private final RequestThrottler stock;
-  private volatile boolean open = isNeedless();
+  private volatile boolean open = throttlerIsNeedless();
 
   private ThrottlerBypass(ZooKeeperServer server, RequestThrottler stock) {
     super(server);
@@ -32,8 +32,8 @@ final class ThrottlerBypass extends RequestThrottler {
     }
   }
 
-  /** An eager denial on the event loop could start ZooKeeper's frame parser inside itself. */
-  private static boolean isNeedless() {
+  private static boolean throttlerIsNeedless() {
+    // An eager denial on the event loop could start ZooKeeper's frame parser inside itself.
     return getMaxRequests() <= 0
         && ZooKeeperServer.getThrottledOpWaitTime() <= 0
         && !ZooKeeperServer.isEnableEagerACLCheck();
@@ -41,7 +41,7 @@ final class ThrottlerBypass extends RequestThrottler {
 
   @Override
   public void submitRequest(Request request) {
-    if (!open || !isNeedless()) {
+    if (!open || !throttlerIsNeedless()) {
       open = false;
       stock.submitRequest(request);
     } else if (!request.mustDrop()) {
