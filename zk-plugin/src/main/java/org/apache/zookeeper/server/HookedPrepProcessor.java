@@ -54,7 +54,7 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
    * unless the read could overtake an earlier request of its client.
    */
   @Override
-  public final void processRequest(Request request) {
+  public void processRequest(Request request) {
     if (request.cnxn == null) {
       super.processRequest(request);
     } else if (isRead(request.type) && held.get() == 0) {
@@ -71,7 +71,7 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   }
 
   @Override
-  protected final void pRequest(Request request) throws RequestProcessorException {
+  protected void pRequest(Request request) throws RequestProcessorException {
     super.pRequest(request);
     if (request.cnxn != null) {
       held.decrementAndGet();

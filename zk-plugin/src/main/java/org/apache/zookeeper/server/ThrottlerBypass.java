@@ -52,9 +52,9 @@ final class ThrottlerBypass extends RequestThrottler {
     }
   }
 
+  // The stock throttler takes its own lock.
   @Override
-  @SuppressWarnings(
-      "UnsynchronizedOverridesSynchronized") // The stock throttler takes its own lock.
+  @SuppressWarnings("UnsynchronizedOverridesSynchronized")
   public void throttleWake() {
     if (!open) {
       stock.throttleWake();
