@@ -16,9 +16,17 @@ def expect(actual: object, wanted: object) -> None:
         raise AssertionError(f"expected {wanted!r}, got {actual!r}")
 
 
+def catch_up(client: KazooClient, path: str) -> None:
+    """A write that changes nothing. On a leader, sync does not wait for earlier writes."""
+    transaction = client.transaction()
+    transaction.check(path, -1)
+    expect(transaction.commit(), [True])
+
+
 def reads_and_writes(clients: list[KazooClient], root: str) -> None:
     path = clients[0].create(f"{root}/größe", b"\x00\xff")
-    clients[1].sync(path)
+    expect(clients[1].sync(path), path)
+    catch_up(clients[1], path)
     value, stat = clients[1].get(path)
     expect((value, stat.dataLength), (b"\x00\xff", 2))
     expect(clients[1].get_children(root), ["größe"])
@@ -58,7 +66,7 @@ def sequential_creates(clients: list[KazooClient], root: str) -> None:
     ]
     paths = [result.get(timeout=WAIT_SECONDS) for result in pending]
     expect(sorted(paths), [f"{parent}/job-{i:010d}" for i in range(len(values))])
-    clients[0].sync(parent)
+    catch_up(clients[0], parent)
     expect([clients[0].get(path)[0] for path in paths], values)
 
 

@@ -71,7 +71,7 @@ class EnsembleTest {
     assertThat(stat.getVersion()).isEqualTo(1);
 
     clients.get(2).delete(path, 1);
-    clients.get(0).sync(path);
+    Nodes.catchUp(clients.get(0));
     assertThat(clients.get(0).exists(path, false)).isNull();
   }
 
@@ -82,7 +82,7 @@ class EnsembleTest {
     ZooKeeper watching = clients.get(1);
     String path = root + "/member";
 
-    watching.sync(root);
+    Nodes.catchUp(watching);
     watching.exists(path, watcher);
     watching.getChildren(root, watcher);
     Nodes.create(clients.get(2), path, "joined", EPHEMERAL);

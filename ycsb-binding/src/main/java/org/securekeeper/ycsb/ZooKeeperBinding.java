@@ -3,6 +3,7 @@ package org.securekeeper.ycsb;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
@@ -12,6 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Op;
 import org.apache.zookeeper.Watcher.Event.KeeperState;
 import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooKeeper;
@@ -139,8 +141,9 @@ public final class ZooKeeperBinding extends DB {
             zk.setData(path, RecordFormat.encode(changes), -1);
             return;
           }
-          while (!merge(zk, path, changes)) {
-            zk.sync(path);
+          boolean merged = false;
+          while (!merged) {
+            merged = merge(zk, path, changes);
           }
         });
   }
@@ -194,8 +197,9 @@ public final class ZooKeeperBinding extends DB {
     try {
       return RecordFormat.decode(zk.getData(path, false, stat));
     } catch (KeeperException.NoNodeException e) {
-      // This replica may trail the one that took the insert.
-      zk.sync(path);
+      // This replica may trail the one that took the insert. The check is a write, so it is
+      // answered after that insert. On a leader, sync is not.
+      zk.multi(List.of(Op.check(path, -1)));
       return RecordFormat.decode(zk.getData(path, false, stat));
     }
   }

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
@@ -107,7 +108,8 @@ final class DemoCommand implements Callable<Integer> {
         byte[] value = sample.value().getBytes(UTF_8);
         String path =
             writer.create(sample.path(), value, ZooDefs.Ids.OPEN_ACL_UNSAFE, sample.mode());
-        reader.sync(path);
+        // A write that changes nothing. On a leader, sync would not wait for the create.
+        reader.multi(List.of(Op.check(path, -1)));
         Stat stat = new Stat();
         byte[] read = reader.getData(path, false, stat);
         nodes.add(new Seen(path, new String(read, UTF_8), stat.getCzxid()));
