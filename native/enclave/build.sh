@@ -69,6 +69,13 @@ sign_image() {
     -sig "$signed/signature.bin" -key "$signed/public.pem" -out "$images/enclave-$1.signed.so"
 }
 
+# For the tests that run the library over stand-ins for the SDK.
+if [[ ${1:-} == --library ]]; then
+  build_library
+  realpath "$library"
+  exit
+fi
+
 # An image of older source must not stay in the jar.
 rm -f {"$images",../target/classes/org/securekeeper/enclave/*}/{*.signed.so,libsecurekeeper_simulator.so}
 
