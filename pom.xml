@@ -19,11 +19,14 @@
   </licenses>
 
   <modules>
+    <module>native/base</module>
     <module>native</module>
     <module>zk-plugin</module>
+    <module>client-lib/evidence</module>
     <module>client-lib</module>
     <module>admin</module>
     <module>ycsb-binding</module>
+    <module>ycsb-binding/bench</module>
     <module>deploy</module>
     <module>tests</module>
   </modules>
@@ -33,6 +36,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <zookeeper.version>3.9.6</zookeeper.version>
+    <!-- Where Cargo leaves the native libraries, and where a jar that loads one keeps it. -->
+    <native.libraries>${maven.multiModuleProjectDirectory}/native/target/release</native.libraries>
+    <native.resources>org/securekeeper/enclave/${os.name}-${os.arch}</native.resources>
     <!-- Test JVMs are short-lived and share few cores with the servers that they start. -->
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
   </properties>
@@ -45,6 +51,46 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-base</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-protocol</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-evidence</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-proxy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-owner</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-offline</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-cluster</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.securekeeper</groupId>
+        <artifactId>securekeeper-bench</artifactId>
+        <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>org.securekeeper</groupId>

@@ -16,19 +16,18 @@
   <dependencies>
     <dependency>
       <groupId>org.securekeeper</groupId>
-      <artifactId>securekeeper-native</artifactId>
+      <artifactId>securekeeper-evidence</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.zookeeper</groupId>
       <artifactId>zookeeper</artifactId>
     </dependency>
     <dependency>
-      <groupId>net.java.dev.jna</groupId>
-      <artifactId>jna</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-evidence</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.google.code.gson</groupId>

@@ -20,7 +20,7 @@
     </dependency>
     <dependency>
       <groupId>org.securekeeper</groupId>
-      <artifactId>securekeeper-ycsb-binding</artifactId>
+      <artifactId>securekeeper-bench</artifactId>
     </dependency>
   </dependencies>
 

@@ -17,9 +17,14 @@
     <!-- With -Dcargo.skip=true, libraries and images come ready-made from -Dnative.libraries=DIR. -->
     <cargo.skip>false</cargo.skip>
     <cargo.test.skip>${cargo.skip}</cargo.test.skip>
-    <native.libraries>${project.build.directory}/release</native.libraries>
-    <native.resources>org/securekeeper/enclave/${os.name}-${os.arch}</native.resources>
   </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-base</artifactId>
+    </dependency>
+  </dependencies>
 
   <build>
     <resources>
@@ -30,6 +35,9 @@
           <include>libsecurekeeper_*.so</include>
           <include>enclave-*.signed.so</include>
         </includes>
+        <excludes>
+          <exclude>libsecurekeeper_verifier.so</exclude>
+        </excludes>
       </resource>
     </resources>
     <plugins>

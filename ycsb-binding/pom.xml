@@ -11,12 +11,16 @@
   </parent>
 
   <artifactId>securekeeper-ycsb-binding</artifactId>
-  <name>SecureKeeper benchmark</name>
+  <name>SecureKeeper YCSB binding</name>
 
   <dependencies>
     <dependency>
+      <groupId>org.apache.zookeeper</groupId>
+      <artifactId>zookeeper</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.securekeeper</groupId>
-      <artifactId>securekeeper-admin</artifactId>
+      <artifactId>securekeeper-base</artifactId>
     </dependency>
     <dependency>
       <groupId>site.ycsb</groupId>
@@ -35,13 +39,15 @@
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>
     </dependency>
+    <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-admin</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
       <resource>
         <directory>workloads</directory>
         <targetPath>org/securekeeper/ycsb</targetPath>

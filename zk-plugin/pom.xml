@@ -60,6 +60,7 @@
               <goal>shade</goal>
             </goals>
             <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <outputFile>${project.build.directory}/securekeeper-server-${project.version}.jar</outputFile>
               <artifactSet>
                 <includes>
@@ -68,11 +69,16 @@
               </artifactSet>
               <filters>
                 <filter>
+                  <artifact>org.securekeeper:securekeeper-base</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                  </excludes>
+                </filter>
+                <filter>
                   <artifact>org.securekeeper:securekeeper-native</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                     <exclude>**/libsecurekeeper_offline.so</exclude>
-                    <exclude>**/libsecurekeeper_verifier.so</exclude>
                   </excludes>
                 </filter>
               </filters>

@@ -11,7 +11,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Map;
 import java.util.Objects;
-import org.securekeeper.enclave.UnavailableException;
+import org.securekeeper.base.ExplainedException;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ParameterException;
@@ -34,9 +34,7 @@ final class Failures {
   static int report(Exception failure, CommandLine command, ParseResult parsed) {
     PrintWriter err = command.getErr();
     Throwable cause = failure instanceof UncheckedIOException io ? io.getCause() : failure;
-    if (cause instanceof CommandException
-        || cause instanceof UnavailableException
-        || cause instanceof IOException) {
+    if (cause instanceof ExplainedException || cause instanceof IOException) {
       err.println("securekeeper: " + describe(cause));
     } else {
       err.println("securekeeper: unexpected failure; please report it with these lines.");

@@ -23,12 +23,12 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.owner.AttestationService;
+import org.securekeeper.base.FieldWriter;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Request;
-import org.securekeeper.server.provision.WireWriter;
 
 /** Who gets a grant from the service's port, and who gets nothing. */
 class AttestationServiceTest {
@@ -138,11 +138,11 @@ class AttestationServiceTest {
   @Test
   void servesOnThroughGarbageHugeFramesAndIdleConnections() throws Exception {
     Socket garbage = connect();
-    garbage.getOutputStream().write(new WireWriter().bytes(new byte[200]).toBytes());
+    garbage.getOutputStream().write(new FieldWriter().bytes(new byte[200]).toBytes());
     assertThat(read(garbage).refusal()).contains("does not parse");
 
     Socket huge = connect();
-    huge.getOutputStream().write(new WireWriter().i32(Request.MAX_BYTES + 1).toBytes());
+    huge.getOutputStream().write(new FieldWriter().i32(Request.MAX_BYTES + 1).toBytes());
     assertThat(huge.getInputStream().read()).isEqualTo(-1);
 
     for (int i = 0; i < 300; i++) {
@@ -201,8 +201,8 @@ class AttestationServiceTest {
             "",
             evidence);
     byte[] credential = enrolment.getProperty("credential").getBytes(US_ASCII);
-    byte[] message = new WireWriter().raw(request.encode()).raw(credential).toBytes();
-    link.getOutputStream().write(new WireWriter().bytes(message).toBytes());
+    byte[] message = new FieldWriter().raw(request.encode()).raw(credential).toBytes();
+    link.getOutputStream().write(new FieldWriter().bytes(message).toBytes());
     return read(link);
   }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.server.ServerCnxn;
+import org.securekeeper.base.SafeText;
 import org.slf4j.LoggerFactory;
 
 /** Acts on what an entry enclave says about one connection. No notice holds plaintext. */
@@ -69,7 +70,7 @@ final class Notices {
   private void damaged(String storedPath) {
     replica.metrics.integrityFailures.increment();
     if (!storedPath.isEmpty()) {
-      DAMAGE.warn("Stored data failed its integrity check at {}", SparingLog.printable(storedPath));
+      DAMAGE.warn("Stored data failed its integrity check at {}", SafeText.escape(storedPath));
     }
   }
 }

@@ -15,8 +15,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Backend;
-import org.securekeeper.server.provision.PrivateFiles;
 
 /** A local cluster's folder, which one process at a time holds. */
 final class ClusterFolder implements AutoCloseable {

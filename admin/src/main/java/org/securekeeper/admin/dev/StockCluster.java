@@ -13,8 +13,8 @@ import org.apache.zookeeper.server.NettyServerCnxnFactory;
 import org.apache.zookeeper.server.quorum.QuorumPeerMain;
 import org.securekeeper.admin.owner.Authority;
 import org.securekeeper.admin.owner.ClientFolder;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Pem;
-import org.securekeeper.server.provision.PrivateFiles;
 
 /**
  * Unmodified ZooKeeper, laid out like a {@link LocalCluster}: the control of tests and benchmarks.

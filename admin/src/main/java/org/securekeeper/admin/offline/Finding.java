@@ -1,5 +1,7 @@
 package org.securekeeper.admin.offline;
 
+import org.securekeeper.base.SafeText;
+
 /** One line of a report about one node. */
 record Finding(String kind, String path, String detail) {
   static final String ALTERED = "altered";
@@ -9,11 +11,11 @@ record Finding(String kind, String path, String detail) {
 
   /** A line about a file, in the same columns. */
   static String ofFile(String kind, String sentence) {
-    return NodePaths.printable("%-9s %s".formatted(kind, sentence));
+    return SafeText.escape("%-9s %s".formatted(kind, sentence));
   }
 
   @Override
   public String toString() {
-    return NodePaths.printable("%-9s %s: %s".formatted(kind, path, detail));
+    return SafeText.escape("%-9s %s: %s".formatted(kind, path, detail));
   }
 }

@@ -1,9 +1,9 @@
 package org.securekeeper.admin.offline;
 
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.zookeeper.Quotas;
 import org.apache.zookeeper.ZooDefs;
+import org.securekeeper.base.SafeText;
 
 /** What can be told from a node's path. */
 public final class NodePaths {
@@ -63,8 +63,6 @@ public final class NodePaths {
 
   /** Text from a data folder, which the host may have forged, made safe for a terminal. */
   public static String printable(String text) {
-    return text.codePoints()
-        .mapToObj(c -> Character.isISOControl(c) ? "\\x%02x".formatted(c) : Character.toString(c))
-        .collect(Collectors.joining());
+    return SafeText.escape(text);
   }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.SafeText;
 import picocli.CommandLine.Option;
 
 /** The options that name the data folder to read. */
@@ -65,7 +66,7 @@ public final class SourceOptions {
               .formatted(Runtime.getRuntime().maxMemory() >> 20),
           e);
     }
-    state.notes.forEach(note -> err.println("Note: " + NodePaths.printable(note)));
+    state.notes.forEach(note -> err.println("Note: " + SafeText.escape(note)));
     return state;
   }
 

@@ -9,6 +9,7 @@ import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
+import org.securekeeper.base.RateLimit;
 import org.securekeeper.server.provision.Request;
 
 /** The first gate: a request gets further only with the credential of a replica on the roster. */
@@ -35,7 +36,7 @@ final class Admission {
   private final OwnerFolder folder;
 
   /** Strangers must not be able to fill the owner's disk. */
-  private final RateLimit logged = new RateLimit(60);
+  private final RateLimit logged = RateLimit.perMinute(60);
 
   private final AtomicLong unlogged = new AtomicLong();
 

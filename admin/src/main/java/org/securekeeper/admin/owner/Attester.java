@@ -14,6 +14,7 @@ import java.util.function.UnaryOperator;
 import org.securekeeper.admin.owner.Admission.Admitted;
 import org.securekeeper.admin.owner.Sightings.Attested;
 import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.base.RateLimit;
 import org.securekeeper.evidence.CollateralSource;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.EvidenceRefusedException;
@@ -64,7 +65,7 @@ final class Attester {
   Answer attest(Admitted admitted, byte[] nonce) throws IOException {
     OwnerState state = admitted.state;
     String name = admitted.replica.name();
-    if (!limits.computeIfAbsent(name, key -> new RateLimit(ATTESTATIONS_A_MINUTE)).allows()) {
+    if (!limits.computeIfAbsent(name, key -> RateLimit.perMinute(ATTESTATIONS_A_MINUTE)).allows()) {
       return Answer.refused(
           state.serial(), "it asked for over " + ATTESTATIONS_A_MINUTE + " bundles in a minute");
     }

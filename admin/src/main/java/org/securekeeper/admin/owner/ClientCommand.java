@@ -3,6 +3,7 @@ package org.securekeeper.admin.owner;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.concurrent.Callable;
+import org.securekeeper.base.Table;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;

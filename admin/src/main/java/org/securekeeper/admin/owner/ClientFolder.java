@@ -23,8 +23,8 @@ import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.bouncycastle.util.io.pem.PemObject;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Pem;
-import org.securekeeper.server.provision.PrivateFiles;
 
 /** The files that a client needs, and their issue. */
 public final class ClientFolder {

@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.KnownClients;
 import org.securekeeper.admin.policy.Policy;
-import org.securekeeper.server.provision.WireWriter;
+import org.securekeeper.base.FieldWriter;
 
 /** Who may connect: the client CAs, what the owner's own has issued, and what is revoked. */
 public final class Clients implements KnownClients {
@@ -108,7 +108,7 @@ public final class Clients implements KnownClients {
   }
 
   /** Writes a bundle's client CAs and revocations. */
-  void encode(WireWriter out, Instant now) {
+  void encode(FieldWriter out, Instant now) {
     X509Certificate own = ca();
     List<byte[]> revoked = new ArrayList<>();
     for (Issued each : issued) {
@@ -123,7 +123,7 @@ public final class Clients implements KnownClients {
       }
     }
     out.list(allCas(), (list, each) -> list.bytes(Certificates.der(each)));
-    out.list(revoked, WireWriter::raw);
+    out.list(revoked, FieldWriter::raw);
   }
 
   private List<X509Certificate> allCas() {

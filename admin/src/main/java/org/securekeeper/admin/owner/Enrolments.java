@@ -5,8 +5,8 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.server.provision.Endpoint;
-import org.securekeeper.server.provision.PrivateFiles;
 
 /** Puts replicas on the roster, and writes the one file that each needs to find its owner. */
 public final class Enrolments {

@@ -10,9 +10,9 @@ import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.crypto.InvalidCipherTextException;
 import org.bouncycastle.crypto.hpke.HPKE;
 import org.bouncycastle.crypto.hpke.HPKEContextWithEncapsulation;
+import org.securekeeper.base.FieldWriter;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.VerifiedEvidence;
-import org.securekeeper.server.provision.WireWriter;
 
 /** Makes the grant and the bundle of docs/enclave-interface.md, for verified evidence only. */
 final class Grants {
@@ -38,13 +38,13 @@ final class Grants {
       throw new IOException("nothing can be encrypted to the evidence's HPKE key", e);
     }
     byte[] signed =
-        new WireWriter()
+        new FieldWriter()
             .raw(enclave.reportData())
             .raw(state.clusterId())
             .raw(enc)
             .raw(ciphertext)
             .toBytes();
-    return new WireWriter()
+    return new FieldWriter()
         .bytes(state.clusterId())
         .bytes(enc)
         .bytes(ciphertext)
@@ -66,16 +66,16 @@ final class Grants {
         state
             .serverCa()
             .issueServer(replica.name(), enclave.tlsKey(), replica.hosts(), notAfter, evidence);
-    WireWriter out =
-        new WireWriter()
+    FieldWriter out =
+        new FieldWriter()
             .i32(BUNDLE_FORMAT)
             .i64(state.serial())
             .i64(now.getEpochSecond())
             .i64(notAfter.getEpochSecond())
             .bytes(state.keyset().encode())
-            .list(List.of(Certificates.der(certificate)), WireWriter::bytes);
+            .list(List.of(Certificates.der(certificate)), FieldWriter::bytes);
     state.clients().encode(out, now);
-    return out.list(state.authSchemes(), WireWriter::string)
+    return out.list(state.authSchemes(), FieldWriter::string)
         .bytes(state.policy().encode())
         .toBytes();
   }

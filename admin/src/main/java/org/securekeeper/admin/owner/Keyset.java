@@ -4,7 +4,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.securekeeper.server.provision.WireWriter;
+import org.securekeeper.base.FieldWriter;
 
 /** The storage secrets: one for names, and one for each payload epoch. Immutable. */
 public final class Keyset {
@@ -31,7 +31,7 @@ public final class Keyset {
 
   /** The keyset as a bundle carries it. These bytes are the keys to all data. */
   public byte[] encode() {
-    return new WireWriter()
+    return new FieldWriter()
         .bytes(HexFormat.of().parseHex(clusterId))
         .bytes(nameSecret.reveal())
         .i32(writeEpoch)

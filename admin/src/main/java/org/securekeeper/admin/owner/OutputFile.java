@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.server.provision.PrivateFiles;
+import org.securekeeper.base.PrivateFiles;
 
 /** Checks a command's {@code --out} before anything is changed. */
 final class OutputFile {

@@ -18,7 +18,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.server.provision.PrivateFiles;
+import org.securekeeper.base.PrivateFiles;
 
 /**
  * The owner's folder. All that matters is in one file, which each change replaces in one step, so

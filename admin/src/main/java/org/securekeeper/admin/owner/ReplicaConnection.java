@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Admission.Admitted;
+import org.securekeeper.base.RateLimit;
 import org.securekeeper.server.provision.Answer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -20,7 +21,7 @@ import org.slf4j.LoggerFactory;
 @SuppressWarnings("FutureReturnValueIgnored")
 final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
   private static final Logger LOG = LoggerFactory.getLogger(ReplicaConnection.class);
-  private static final RateLimit COMPLAINTS = new RateLimit(3);
+  private static final RateLimit COMPLAINTS = RateLimit.perMinute(3);
 
   private final Admission admission;
   private final Attester attester;

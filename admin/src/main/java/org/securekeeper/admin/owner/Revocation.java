@@ -5,7 +5,7 @@ import java.nio.charset.StandardCharsets;
 import java.security.cert.X509Certificate;
 import java.util.HexFormat;
 import javax.security.auth.x500.X500Principal;
-import org.securekeeper.server.provision.WireWriter;
+import org.securekeeper.base.FieldWriter;
 
 /** A revoked serial number, in hex, or a revoked subject. The kinds are the bundle's. */
 record Revocation(int kind, String value) {
@@ -23,7 +23,7 @@ record Revocation(int kind, String value) {
   /** An item of a bundle's list of revocations. */
   byte[] encode(X509Certificate ca) {
     HexFormat hex = HexFormat.of();
-    return new WireWriter()
+    return new FieldWriter()
         .bytes(hex.parseHex(Certificates.fingerprint(ca)))
         .i32(kind)
         .bytes(kind == BY_SERIAL ? hex.parseHex(value) : value.getBytes(StandardCharsets.UTF_8))

@@ -12,8 +12,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.server.provision.Holding;
-import org.securekeeper.server.provision.PrivateFiles;
 import org.securekeeper.server.provision.Request;
 
 /**

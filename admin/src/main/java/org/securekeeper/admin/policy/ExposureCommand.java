@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.offline.CorePolicy;
 import org.securekeeper.admin.offline.FolderState;
-import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.offline.OwnerKeys;
 import org.securekeeper.admin.offline.PlainNode;
 import org.securekeeper.admin.offline.SourceOptions;
@@ -21,6 +20,7 @@ import org.securekeeper.admin.offline.Znode;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerOptions;
 import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.base.SafeText;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -84,7 +84,7 @@ final class ExposureCommand implements Callable<Integer> {
     }
     PrintWriter err = spec.commandLine().getErr();
     FolderState data = SourceOptions.read(source.newest(err), err);
-    data.faults().forEach(fault -> err.println("Warning: " + NodePaths.printable(fault)));
+    data.faults().forEach(fault -> err.println("Warning: " + SafeText.escape(fault)));
 
     Exposure exposure = new Exposure(depth, ruled);
     long unreadable = 0;

@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
-import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.policy.Exposure.Row;
 import org.securekeeper.admin.policy.SizeTally.Summary;
+import org.securekeeper.base.SafeText;
 
 /** Prints an exposure for people. Paths come last, since stored ones are long. */
 final class ExposureTable {
@@ -55,7 +55,7 @@ final class ExposureTable {
         both(row, Summary::unique),
         both(row, summary -> String.format(Locale.ROOT, "%.2f", summary.bits())),
         both(row, Summary::bytes),
-        NodePaths.printable(row.path()));
+        SafeText.escape(row.path()));
   }
 
   private static String both(Row row, Function<Summary, Object> figure) {

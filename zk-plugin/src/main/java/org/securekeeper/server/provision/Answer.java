@@ -3,6 +3,8 @@ package org.securekeeper.server.provision;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.securekeeper.base.FieldReader;
+import org.securekeeper.base.FieldWriter;
 
 /**
  * The owner's answer to a {@link Request}. A part that does not apply is empty, so an answer with
@@ -43,18 +45,18 @@ public record Answer(
   }
 
   public byte[] encode() {
-    return new WireWriter()
+    return new FieldWriter()
         .i32(MAGIC)
         .i64(serial)
         .string(refusal)
         .bytes(nonce)
         .bytes(grant)
-        .list(dismissed, WireWriter::i32)
+        .list(dismissed, FieldWriter::i32)
         .toBytes();
   }
 
   public static Answer decode(ByteBuffer message) throws ProtocolException {
-    WireReader in = new WireReader(message);
+    FieldReader in = new FieldReader(message);
     if (in.i32() != MAGIC) {
       throw new ProtocolException("it is not an owner's answer of version 1");
     }

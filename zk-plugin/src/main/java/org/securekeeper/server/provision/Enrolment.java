@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.Properties;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.server.StartupException;
 
 /**

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.enclave.EnclaveException;
 import org.slf4j.Logger;

@@ -2,13 +2,15 @@ package org.securekeeper.server.provision;
 
 import java.net.ProtocolException;
 import java.util.List;
+import org.securekeeper.base.FieldReader;
+import org.securekeeper.base.FieldWriter;
 
 /** The public facts of the bundle that a replica holds, in the order in which LOAD gives them. */
 public record Holding(
     long serial, long issued, long notAfter, int writeEpoch, List<Integer> epochs) {
   public static final Holding NOTHING = new Holding(0, 0, 0, 0, List.of());
 
-  static Holding read(WireReader in) throws ProtocolException {
+  static Holding read(FieldReader in) throws ProtocolException {
     Holding holding = new Holding(in.i64(), in.i64(), in.i64(), in.i32(), in.integers());
     // Past the year 9999, arithmetic on these would overflow.
     if (holding.serial < 0
@@ -19,7 +21,7 @@ public record Holding(
     return holding;
   }
 
-  void write(WireWriter out) {
-    out.i64(serial).i64(issued).i64(notAfter).i32(writeEpoch).list(epochs, WireWriter::i32);
+  void write(FieldWriter out) {
+    out.i64(serial).i64(issued).i64(notAfter).i32(writeEpoch).list(epochs, FieldWriter::i32);
   }
 }

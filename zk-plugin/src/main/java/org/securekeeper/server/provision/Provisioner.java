@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.BundleSink;
 import org.securekeeper.server.BundleSource;

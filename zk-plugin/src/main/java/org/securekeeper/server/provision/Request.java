@@ -3,6 +3,8 @@ package org.securekeeper.server.provision;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.securekeeper.base.FieldReader;
+import org.securekeeper.base.FieldWriter;
 
 /**
  * All that a replica ever tells its owner, over TLS or in a file. The enrolment's credential
@@ -31,10 +33,10 @@ public record Request(
   private static final int MAGIC = 0x534b5131;
 
   public byte[] encode() {
-    WireWriter out =
-        new WireWriter().i32(MAGIC).string(cluster).string(replica).string(measurement);
+    FieldWriter out =
+        new FieldWriter().i32(MAGIC).string(cluster).string(replica).string(measurement);
     holding.write(out);
-    return out.list(unknownEpochs, WireWriter::i32)
+    return out.list(unknownEpochs, FieldWriter::i32)
         .string(problem.substring(0, Math.min(problem.length(), 1000)))
         .bytes(evidence)
         .toBytes();
@@ -42,7 +44,7 @@ public record Request(
 
   /** Reads a request without the credential. */
   public static Request decode(ByteBuffer message) throws ProtocolException {
-    WireReader in = new WireReader(message);
+    FieldReader in = new FieldReader(message);
     if (in.i32() != MAGIC) {
       throw new ProtocolException("it is not a replica's request of version 1");
     }

@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.FieldReader;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.enclave.EnclaveException;
@@ -150,7 +152,7 @@ final class SealedBundle {
   }
 
   private void adopt(Enclave enclave, ByteBuffer candidate) throws IOException {
-    WireReader facts = new WireReader(enclave.call(Op.LOAD, candidate));
+    FieldReader facts = new FieldReader(enclave.call(Op.LOAD, candidate));
     if (!Arrays.equals(facts.bytes(), enrolment.clusterId())
         || !Arrays.equals(facts.bytes(), enrolment.ownerKey())) {
       throw new IOException("it is of another cluster than the enrolment");

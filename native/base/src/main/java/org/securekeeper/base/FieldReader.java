@@ -1,4 +1,4 @@
-package org.securekeeper.server.provision;
+package org.securekeeper.base;
 
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -6,12 +6,16 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads what {@link WireWriter} wrote, and allocates no more than the message's own length. */
-public final class WireReader {
+/** Reads what {@link FieldWriter} wrote, and allocates no more than the message's own length. */
+public final class FieldReader {
   private final ByteBuffer in;
 
-  public WireReader(ByteBuffer message) {
+  public FieldReader(ByteBuffer message) {
     in = message.slice();
+  }
+
+  public FieldReader(byte[] message) {
+    this(ByteBuffer.wrap(message));
   }
 
   public int i32() throws ProtocolException {
@@ -25,30 +29,51 @@ public final class WireReader {
   }
 
   public byte[] bytes() throws ProtocolException {
-    int length = i32();
+    return raw(i32());
+  }
+
+  /** Takes bytes that have no length before them. */
+  public byte[] raw(int length) throws ProtocolException {
     require(length);
     byte[] value = new byte[length];
     in.get(value);
     return value;
   }
 
-  /** Control characters are replaced, since the text goes on to logs and terminals. */
+  public String string() throws ProtocolException {
+    return new String(bytes(), StandardCharsets.UTF_8);
+  }
+
+  /** Control characters are escaped, since the text goes on to logs and terminals. */
   public String text(int limit) throws ProtocolException {
     byte[] value = bytes();
     if (value.length > limit) {
       throw new ProtocolException("a text is longer than " + limit + " bytes");
     }
-    return new String(value, StandardCharsets.UTF_8).replaceAll("\\p{Cc}", "?");
+    return SafeText.escape(new String(value, StandardCharsets.UTF_8));
+  }
+
+  /** Reads one item of a list. */
+  public interface Item<T> {
+    T read(FieldReader in) throws ProtocolException;
+  }
+
+  public <T> List<T> list(Item<T> item) throws ProtocolException {
+    int count = i32();
+    require(count);
+    List<T> items = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      items.add(item.read(this));
+    }
+    return List.copyOf(items);
   }
 
   public List<Integer> integers() throws ProtocolException {
-    int count = i32();
-    require((long) count * Integer.BYTES);
-    List<Integer> values = new ArrayList<>(count);
-    for (int i = 0; i < count; i++) {
-      values.add(in.getInt());
-    }
-    return List.copyOf(values);
+    return list(FieldReader::i32);
+  }
+
+  public int remaining() {
+    return in.remaining();
   }
 
   public void end() throws ProtocolException {

@@ -2,6 +2,7 @@ package org.securekeeper.bench;
 
 import java.util.List;
 import java.util.Locale;
+import org.securekeeper.base.Table;
 
 /** The results as text. */
 final class TableReport {
@@ -22,9 +23,9 @@ final class TableReport {
     return verdicts.isEmpty() ? text.toString() : text + "\n" + targets(verdicts);
   }
 
-  static TextTable figures(List<Comparison> results) {
-    TextTable table =
-        new TextTable(
+  static Table figures(List<Comparison> results) {
+    Table table =
+        Table.markdown(
             2, "Workload", "System", "Ratio", "Ops/s", "p50 ms", "p99 ms", "CPU us", "Errors");
     for (Comparison result : results) {
       String name = result.row().toString();
@@ -45,8 +46,8 @@ final class TableReport {
     return table;
   }
 
-  private static TextTable targets(List<Verdict> verdicts) {
-    TextTable table = new TextTable(3, "Target", "System", "Wanted", "Measured", "Result");
+  private static Table targets(List<Verdict> verdicts) {
+    Table table = Table.markdown(3, "Target", "System", "Wanted", "Measured", "Result");
     for (Verdict verdict : verdicts) {
       table.add(
           verdict.target(),

@@ -1,4 +1,4 @@
-package org.securekeeper.server.provision;
+package org.securekeeper.base;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -7,33 +7,33 @@ import java.util.Collection;
 import java.util.function.BiConsumer;
 
 /** Builds a message in the encoding of docs/enclave-interface.md. */
-public final class WireWriter {
+public final class FieldWriter {
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
 
-  public WireWriter i32(int value) {
+  public FieldWriter i32(int value) {
     return raw(ByteBuffer.allocate(Integer.BYTES).putInt(value).array());
   }
 
-  public WireWriter i64(long value) {
+  public FieldWriter i64(long value) {
     return raw(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
   }
 
-  public WireWriter bytes(byte[] value) {
+  public FieldWriter bytes(byte[] value) {
     return i32(value.length).raw(value);
   }
 
-  public WireWriter string(String value) {
+  public FieldWriter string(String value) {
     return bytes(value.getBytes(StandardCharsets.UTF_8));
   }
 
-  public <T> WireWriter list(Collection<T> items, BiConsumer<WireWriter, T> item) {
+  public <T> FieldWriter list(Collection<T> items, BiConsumer<FieldWriter, T> item) {
     i32(items.size());
     items.forEach(each -> item.accept(this, each));
     return this;
   }
 
   /** Appends bytes without their length. */
-  public WireWriter raw(byte[] value) {
+  public FieldWriter raw(byte[] value) {
     out.writeBytes(value);
     return this;
   }

@@ -1,4 +1,4 @@
-package org.securekeeper.server.provision;
+package org.securekeeper.base;
 
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;

@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.base.Table;
 
 /** What one more node costs a replica: in its snapshot, and in its live heap. */
 final class Footprint {
@@ -20,9 +21,9 @@ final class Footprint {
 
   record Sizes(long disk, long heap) {}
 
-  static TextTable measure(Plan plan, Method method, Path servers, Progress progress)
+  static Table measure(Plan plan, Method method, Path servers, Progress progress)
       throws IOException, InterruptedException {
-    TextTable table = new TextTable(1, "System", "Payload", "Nodes", "Disk B/node", "Heap B/node");
+    Table table = Table.markdown(1, "System", "Payload", "Nodes", "Disk B/node", "Heap B/node");
     for (Row row : plan.rows()) {
       try (Stage stage = new Stage(method, progress)) {
         Path folder = Files.createTempDirectory(servers, "footprint-");
