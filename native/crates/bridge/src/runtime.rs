@@ -46,6 +46,22 @@ struct OcallTable {
 
 static NO_OCALLS: OcallTable = OcallTable { count: 0, first: 0 };
 
+const PAGE_LEN: usize = 4096;
+
+#[derive(Clone)]
+#[repr(C, align(4096))]
+struct Page([u8; PAGE_LEN]);
+
+/// The runtime hands the driver pointers into the image, and the driver refuses one that does not
+/// start a page. It also writes to the image, so that each launch needs a copy of its own.
+fn copy_to_pages(image: &[u8]) -> Vec<Page> {
+    let mut pages = vec![Page([0; PAGE_LEN]); image.len().div_ceil(PAGE_LEN)];
+    for (page, bytes) in pages.iter_mut().zip(image.chunks(PAGE_LEN)) {
+        page.0[..bytes.len()].copy_from_slice(bytes);
+    }
+    pages
+}
+
 pub struct Runtime {
     create: Create,
     ecall: Ecall,
@@ -70,12 +86,13 @@ impl Runtime {
         }
     }
 
-    /// Starts a signed image, never for debugging. The runtime patches the bytes that it is given.
-    pub fn launch(&'static self, mut image: Vec<u8>) -> Result<SgxEnclave, Status> {
+    /// Starts a signed image, never for debugging.
+    pub fn launch(&'static self, image: Vec<u8>) -> Result<SgxEnclave, Status> {
+        let mut pages = copy_to_pages(&image);
         let mut id = 0;
-        // SAFETY: the image is ours for the length of the call; the rest is optional.
+        // SAFETY: the runtime keeps no pointer to the pages after the call; the rest is optional.
         let mut create = || unsafe {
-            let (start, len) = (image.as_mut_ptr(), image.len());
+            let (start, len) = (pages.as_mut_ptr().cast(), image.len());
             (self.create)(start, len, 0, &mut id, ptr::null_mut(), 0, ptr::null())
         };
         let status = if self.started.load(Ordering::Acquire) {
@@ -122,5 +139,59 @@ impl Drop for SgxEnclave {
     fn drop(&mut self) {
         // SAFETY: the id is live, and is not used again.
         unsafe { (self.runtime.destroy)(self.id) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::slice;
+
+    use super::*;
+
+    /// What Intel's runtime makes of the driver's `EINVAL`.
+    const INVALID_PARAMETER: Status = 0x0002;
+
+    fn image(len: usize) -> Vec<u8> {
+        (0..len).map(|i| (i % 251) as u8).collect()
+    }
+
+    unsafe extern "C" fn create(
+        start: *mut u8,
+        len: usize,
+        debug: c_int,
+        _: *mut u64,
+        _: *mut c_void,
+        _: u32,
+        _: *const c_void,
+    ) -> Status {
+        // SAFETY: the header's contract.
+        let given = unsafe { slice::from_raw_parts_mut(start, len) };
+        if !start.addr().is_multiple_of(PAGE_LEN) || debug != 0 || given != image(len) {
+            return INVALID_PARAMETER;
+        }
+        given.fill(0);
+        SUCCESS
+    }
+
+    extern "C" fn ecall(_: u64, _: c_int, _: *const OcallTable, _: *mut Marshalled) -> Status {
+        unreachable!()
+    }
+
+    extern "C" fn destroy(_: u64) -> Status {
+        SUCCESS
+    }
+
+    #[test]
+    fn the_runtime_gets_the_whole_image_at_the_start_of_a_writable_page() {
+        let runtime = Box::leak(Box::new(Runtime {
+            create,
+            ecall,
+            destroy,
+            started: AtomicBool::new(true),
+            _library: libloading::os::unix::Library::this().into(),
+        }));
+        for len in [1, PAGE_LEN, 3 * PAGE_LEN + 7, 1_300_001] {
+            assert_eq!(runtime.launch(image(len)).err(), None, "{len} bytes");
+        }
     }
 }
