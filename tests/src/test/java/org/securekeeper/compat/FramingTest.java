@@ -14,7 +14,7 @@ import org.apache.zookeeper.proto.GetSASLRequest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.securekeeper.compat.WireClient.Session;
+import org.securekeeper.cluster.RawSession.Session;
 
 /** Connect requests, frames cut in odd places, and requests that no client library sends. */
 class FramingTest extends ComparedCases {

@@ -9,7 +9,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.opentest4j.AssertionFailedError;
-import org.securekeeper.compat.WireClient.Session;
+import org.securekeeper.cluster.RawSession.Session;
 
 /** Numbered sessions on stock ZooKeeper and on SecureKeeper, which must answer alike. */
 final class SideBySide implements AutoCloseable {

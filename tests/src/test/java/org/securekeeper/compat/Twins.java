@@ -11,6 +11,7 @@ import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.StockCluster;
+import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
 /** A stock server and a SecureKeeper server that are set up alike, and change only when asked. */
@@ -27,7 +28,7 @@ record Twins(Server stock, Server secure) implements AutoCloseable {
 
     WireClient connect() throws IOException {
       WireClient client = dial();
-      client.connect(WireClient.Session.NEW, true);
+      client.connect(RawSession.Session.NEW, true);
       return client;
     }
   }

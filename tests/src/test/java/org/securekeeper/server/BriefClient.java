@@ -17,6 +17,7 @@ import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.proto.RequestHeader;
 import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.RawSession;
 
 /** Connects and leaves at a chosen point. It uses OpenSSL, whose handshake is far cheaper. */
 final class BriefClient {
@@ -54,13 +55,13 @@ final class BriefClient {
         case INSIDE_ITS_HELLO, AFTER_ITS_HELLO -> {}
         case AFTER_THE_SERVERS_HELLO -> receive(socket);
         case INSIDE_A_REQUEST -> {
-          call(tls, socket, Probes.connectRequest());
+          call(tls, socket, RawSession.connectRequest());
           tls.writeOutbound(Unpooled.wrappedBuffer(new byte[] {0, 0, 1, 0, 42}));
           socket.getOutputStream().write(records(tls));
         }
         case AFTER_CLOSING_ITS_SESSION -> {
-          call(tls, socket, Probes.connectRequest());
-          call(tls, socket, Probes.frame(new RequestHeader(1, OpCode.closeSession)));
+          call(tls, socket, RawSession.connectRequest());
+          call(tls, socket, RawSession.frame(new RequestHeader(1, OpCode.closeSession)));
         }
       }
     } finally {

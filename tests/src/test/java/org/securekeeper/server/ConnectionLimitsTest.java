@@ -27,6 +27,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
 /** Clients that misbehave, beside one that must not notice. */
@@ -71,7 +72,7 @@ class ConnectionLimitsTest {
   @Test
   void aPlainClientGetsNoSession() throws Exception {
     Socket socket = Probes.plain(replica);
-    socket.getOutputStream().write(Probes.connectRequest());
+    socket.getOutputStream().write(RawSession.connectRequest());
     assertThat(untilClosed(socket)).isEmpty();
     assertThat(Files.readString(replica.log())).contains("it does not speak TLS");
   }
@@ -168,7 +169,8 @@ class ConnectionLimitsTest {
     ByteArrayOutputStream frames = new ByteArrayOutputStream();
     for (int xid = 1; xid <= count; xid++) {
       frames.writeBytes(
-          Probes.frame(new RequestHeader(xid, OpCode.getData), new GetDataRequest(path, false)));
+          RawSession.frame(
+              new RequestHeader(xid, OpCode.getData), new GetDataRequest(path, false)));
     }
     return frames.toByteArray();
   }

@@ -1,26 +1,23 @@
 package org.securekeeper.server;
 
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import org.apache.jute.BinaryOutputArchive;
-import org.apache.jute.Record;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
-import org.apache.zookeeper.proto.ConnectRequest;
 import org.awaitility.core.ConditionFactory;
 import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.Mntr;
+import org.securekeeper.cluster.RawSession;
 
 /** Ways to look at a replica, and to talk to it below ZooKeeper's client. */
 final class Probes {
@@ -49,22 +46,8 @@ final class Probes {
   /** A TLS socket on which ZooKeeper has granted a session. */
   static Socket session(Cluster cluster) throws IOException {
     Socket socket = cluster.client().openTls(cluster.replica(1).port());
-    socket.getOutputStream().write(connectRequest());
-    DataInputStream in = new DataInputStream(socket.getInputStream());
-    in.skipNBytes(in.readInt());
+    assertThat(new RawSession(socket, RawSession.Session.lasting(40_000)).id()).isNotZero();
     return socket;
-  }
-
-  static byte[] connectRequest() throws IOException {
-    return frame(new ConnectRequest(0, 0, 40_000, 0, new byte[16], false));
-  }
-
-  static byte[] frame(Record... records) throws IOException {
-    ByteArrayOutputStream body = new ByteArrayOutputStream();
-    for (Record record : records) {
-      record.serialize(BinaryOutputArchive.getArchive(body), "");
-    }
-    return ByteBuffer.allocate(4 + body.size()).putInt(body.size()).put(body.toByteArray()).array();
   }
 
   /** All that arrives until the server ends the connection, in any way. Fails if it never does. */

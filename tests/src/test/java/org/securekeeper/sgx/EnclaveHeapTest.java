@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.LocalCluster;
+import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
 /** An enclave's heap is bounded, unlike the software backend's. */
@@ -64,7 +66,7 @@ class EnclaveHeapTest {
 
   @Test
   void fullHeapEndsOneEnclaveAndItsClientKeepsItsSessionInAnother() throws Exception {
-    List<BareSession> hoarders = new ArrayList<>();
+    List<RawSession> hoarders = new ArrayList<>();
     try (LocalCluster cluster =
             LocalCluster.start(
                 TestClusters.options("full-heap")
@@ -76,10 +78,13 @@ class EnclaveHeapTest {
       client.create("/mine", null, OPEN_ACL_UNSAFE, EPHEMERAL);
       try {
         while (hoarders.size() < 200) {
-          hoarders.add(new BareSession(cluster.client(), cluster.replica(1).port()));
+          hoarders.add(
+              new RawSession(
+                  cluster.client().openTls(cluster.replica(1).port()), RawSession.Session.NEW));
         }
-        for (BareSession hoarder : hoarders) {
-          hoarder.sendUnfinished(1_000_000);
+        for (RawSession hoarder : hoarders) {
+          // All but the end of a request, which the enclave must hold on to.
+          hoarder.write(ByteBuffer.allocate(1_000_000).putInt(1_000_000).array());
         }
       } catch (IOException cutOff) {
         assertThat(hoarders).hasSize(200);
@@ -95,7 +100,7 @@ class EnclaveHeapTest {
                     .isEqualTo(client.getSessionId());
               });
     } finally {
-      for (BareSession hoarder : hoarders) {
+      for (RawSession hoarder : hoarders) {
         hoarder.close();
       }
     }

@@ -17,6 +17,7 @@ import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
+import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
 @OnSimulator
@@ -28,7 +29,7 @@ class ThousandClientsTest {
   void devServesEachFromItsOwnEnclaveOfAtMostTwoMegabytes() throws Exception {
     Path dir = TestClusters.newFolder("thousand");
     int port = FreePorts.next();
-    List<BareSession> sessions = new ArrayList<>();
+    List<RawSession> sessions = new ArrayList<>();
     try (Child dev = Cli.spawn("dev", "--dir", dir, "--port", port, "--backend", "sgx-sim")) {
       dev.awaitOutput(":" + port);
       Awaitility.await().until(() -> Files.exists(dir.resolve("connect")));
@@ -40,10 +41,10 @@ class ThousandClientsTest {
       long before = residentBytes(process);
 
       while (sessions.size() < CLIENTS) {
-        sessions.add(new BareSession(client, port));
+        sessions.add(new RawSession(client.openTls(port), RawSession.Session.NEW));
         if (sessions.size() % 200 == 0) {
           // This also keeps the early sessions from expiring.
-          for (BareSession session : sessions) {
+          for (RawSession session : sessions) {
             assertThat(session.read("/shared")).isEqualTo(VALUE);
           }
         }
@@ -54,7 +55,7 @@ class ThousandClientsTest {
       System.out.println("Resident bytes for each idle client, the JVM's share included: " + each);
       assertThat(each).isLessThanOrEqualTo(2_000_000);
     } finally {
-      for (BareSession session : sessions) {
+      for (RawSession session : sessions) {
         session.close();
       }
     }
