@@ -21,6 +21,7 @@
   <modules>
     <module>native/base</module>
     <module>native</module>
+    <module>zk-plugin/protocol</module>
     <module>zk-plugin</module>
     <module>client-lib/evidence</module>
     <module>client-lib</module>

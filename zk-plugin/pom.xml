@@ -19,6 +19,10 @@
       <artifactId>securekeeper-native</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-protocol</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.apache.zookeeper</groupId>
       <artifactId>zookeeper</artifactId>
     </dependency>
@@ -70,6 +74,12 @@
               <filters>
                 <filter>
                   <artifact>org.securekeeper:securekeeper-base</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>org.securekeeper:securekeeper-protocol</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>

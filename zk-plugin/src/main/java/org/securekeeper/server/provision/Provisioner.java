@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.BundleSink;
@@ -36,8 +37,8 @@ public final class Provisioner implements BundleSource {
   public Provisioner(Settings settings, Backend backend) {
     this.backend = backend;
     stateDir = settings.stateDir();
-    enrolment = Enrolment.read(settings.enrolment());
     try {
+      enrolment = Enrolment.read(settings.enrolment());
       service =
           settings
               .attestationService()
@@ -45,6 +46,8 @@ public final class Provisioner implements BundleSource {
               .filter(address -> !address.equalsIgnoreCase(NO_SERVICE))
               .map(Endpoint::parse);
       PrivateFiles.createFolder(stateDir);
+    } catch (ExplainedException e) {
+      throw new StartupException(String.valueOf(e.getMessage()), e);
     } catch (IllegalArgumentException e) {
       throw new StartupException("securekeeper.attestationService: " + e.getMessage(), e);
     } catch (IOException e) {

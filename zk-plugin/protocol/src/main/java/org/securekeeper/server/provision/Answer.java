@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.Internal;
 
 /**
  * The owner's answer to a {@link Request}. A part that does not apply is empty, so an answer with
@@ -19,7 +20,7 @@ import org.securekeeper.base.FieldWriter;
 @SuppressWarnings("ArrayRecordComponent")
 public record Answer(
     long serial, String refusal, byte[] nonce, byte[] grant, List<Integer> dismissed) {
-  static final int MAX_BYTES = 32 << 20;
+  @Internal public static final int MAX_BYTES = 32 << 20;
 
   /** "SKA1". */
   private static final int MAGIC = 0x534b4131;

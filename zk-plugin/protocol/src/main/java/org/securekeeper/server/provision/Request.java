@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.Internal;
 
 /**
  * All that a replica ever tells its owner, over TLS or in a file. The enrolment's credential
@@ -27,7 +28,7 @@ public record Request(
   public static final int MAX_BYTES = 256 * 1024;
   public static final int CREDENTIAL_LENGTH = 64;
 
-  static final int MAX_UNKNOWN_EPOCHS = 1024;
+  @Internal public static final int MAX_UNKNOWN_EPOCHS = 1024;
 
   /** "SKQ1". */
   private static final int MAGIC = 0x534b5131;
