@@ -158,6 +158,12 @@
         <artifactId>bcpkix-jdk18on</artifactId>
         <version>1.87</version>
       </dependency>
+      <!-- The version that ZooKeeper's client brings. -->
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.17.0</version>
+      </dependency>
       <dependency>
         <groupId>net.java.dev.jna</groupId>
         <artifactId>jna</artifactId>

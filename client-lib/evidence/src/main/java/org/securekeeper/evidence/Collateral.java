@@ -19,7 +19,7 @@ record Collateral(
 
   /** Services send a revocation list as DER, as PEM or as DER in hex. */
   static byte[] crl(byte[] content, Object origin) throws IOException {
-    String text = TextFile.decode(content).strip();
+    String text = TextFile.text(content).strip();
     try {
       byte[] encoded = content;
       if (text.contains("-----BEGIN")) {
@@ -50,7 +50,7 @@ record Collateral(
     throw new IOException(origin + " holds no certificate in PEM");
   }
 
-  static byte[] json(byte[] content) {
-    return TextFile.decode(content).getBytes(StandardCharsets.UTF_8);
+  static byte[] json(byte[] content) throws IOException {
+    return TextFile.text(content).getBytes(StandardCharsets.UTF_8);
   }
 }

@@ -3,7 +3,6 @@ package org.securekeeper.evidence;
 import com.sun.jna.Function;
 import com.sun.jna.NativeLibrary;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Clock;
 import java.util.Arrays;
@@ -12,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.FieldWriter;
 import org.securekeeper.enclave.NativeFiles;
 import org.securekeeper.enclave.UnavailableException;
 
@@ -76,15 +76,12 @@ final class DcapQuotes implements EvidenceVerifier.Quotes {
   }
 
   private Answer call(int operation, byte[]... fields) throws EvidenceRefusedException {
-    ByteBuffer in =
-        ByteBuffer.allocate(Arrays.stream(fields).mapToInt(f -> Integer.BYTES + f.length).sum());
-    for (byte[] field : fields) {
-      in.putInt(field.length).put(field);
-    }
+    FieldWriter writer = new FieldWriter();
+    Arrays.stream(fields).forEach(writer::bytes);
+    byte[] in = writer.toBytes();
     byte[] out = new byte[MAX_ANSWER_BYTES];
     long now = clock.instant().getEpochSecond();
-    long length =
-        entry().invokeLong(new Object[] {operation, now, in.array(), in.limit(), out, out.length});
+    long length = entry().invokeLong(new Object[] {operation, now, in, in.length, out, out.length});
     if (length > out.length) {
       throw new EvidenceRefusedException(Check.QUOTE, "the verifier's answer is too long");
     }

@@ -1,14 +1,14 @@
 package org.securekeeper.evidence;
 
 import java.io.IOException;
-import java.nio.BufferUnderflowException;
-import java.nio.ByteBuffer;
+import java.net.ProtocolException;
 import java.nio.charset.StandardCharsets;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import org.bouncycastle.asn1.ASN1OctetString;
 import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.crypto.digests.SHA512Digest;
+import org.securekeeper.base.FieldReader;
 
 /**
  * What an enclave says about itself, parsed but not yet believed. Its keys can be had only from the
@@ -67,14 +67,12 @@ public final class Evidence {
       throw malformed("it is longer than " + MAX_BYTES + " bytes");
     }
     byte[] copy = encoded.clone();
-    ByteBuffer in = ByteBuffer.wrap(copy);
+    FieldReader in = new FieldReader(copy);
     try {
-      byte[] claims = bytes(in);
-      Kind kind = kind(in.getInt());
-      byte[] proof = bytes(in);
-      if (in.hasRemaining()) {
-        throw malformed("bytes follow its end");
-      }
+      byte[] claims = in.bytes();
+      Kind kind = kind(in.i32());
+      byte[] proof = in.bytes();
+      in.end();
       if (claims.length != CLAIMS_BYTES
           || !Arrays.equals(claims, 0, MAGIC.length, MAGIC, 0, MAGIC.length)) {
         throw malformed("its claims are of an unknown version");
@@ -83,8 +81,8 @@ public final class Evidence {
         throw malformed("its proof has the wrong length");
       }
       return new Evidence(copy, claims, kind, proof);
-    } catch (BufferUnderflowException e) {
-      throw malformed("it is cut short");
+    } catch (ProtocolException e) {
+      throw malformed(String.valueOf(e.getMessage()));
     }
   }
 
@@ -150,16 +148,6 @@ public final class Evidence {
       case 3 -> Kind.SGX;
       default -> throw malformed("its kind, " + number + ", is unknown");
     };
-  }
-
-  private static byte[] bytes(ByteBuffer in) {
-    int length = in.getInt();
-    if (length < 0 || length > in.remaining()) {
-      throw new BufferUnderflowException();
-    }
-    byte[] out = new byte[length];
-    in.get(out);
-    return out;
   }
 
   private static EvidenceRefusedException malformed(String why) {

@@ -161,7 +161,7 @@ public final class Pem {
 
   private static List<PemBlock> blocks(Path file, String kind) throws IOException {
     byte[] content = TextFile.bytes(file);
-    List<PemBlock> all = PemBlock.split(file, TextFile.decode(content));
+    List<PemBlock> all = PemBlock.split(file, TextFile.text(content));
     if (all.isEmpty() && content.length > 0 && content[0] == DER_SEQUENCE) {
       PemBlock der = new PemBlock(file, 1, kind, Base64.getEncoder().encodeToString(content));
       try {

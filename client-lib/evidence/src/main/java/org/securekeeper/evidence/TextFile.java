@@ -2,11 +2,12 @@ package org.securekeeper.evidence;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.XmlStreamReader;
 
 /** Reads small files as editors and shells save them. */
 public final class TextFile {
@@ -16,7 +17,7 @@ public final class TextFile {
 
   /** Reads UTF-8, or UTF-16 with a byte order mark. A failure's message is for users. */
   public static String read(Path file) throws IOException {
-    return decode(bytes(file));
+    return text(bytes(file));
   }
 
   static byte[] bytes(Path file) throws IOException {
@@ -36,11 +37,9 @@ public final class TextFile {
     }
   }
 
-  /** Files that were joined with {@code cat} have byte order marks in the middle too. */
-  static String decode(byte[] content) {
-    int start = content.length < 2 ? 0 : (content[0] & 0xff) << 8 | (content[1] & 0xff);
-    boolean wide = start == 0xfeff || start == 0xfffe;
-    return new String(content, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8)
+  /** The reader goes by the byte order mark. Files joined with {@code cat} have more of them. */
+  static String text(byte[] content) throws IOException {
+    return IOUtils.toString(XmlStreamReader.builder().setByteArray(content).get())
         .replace("\uFEFF", "");
   }
 }

@@ -45,7 +45,7 @@ class UnsignedEvidenceTest {
     for (int length = 0; length < good.length; length++) {
       assertMalformed(Arrays.copyOf(good, length), "cut short");
     }
-    assertMalformed(Arrays.copyOf(good, good.length + 1), "follow its end");
+    assertMalformed(Arrays.copyOf(good, good.length + 1), "follow the end");
     assertMalformed(ByteBuffer.wrap(good.clone()).putInt(0, -1).array(), "cut short");
     assertMalformed(ByteBuffer.wrap(good.clone()).put(7, (byte) '2').array(), "unknown version");
     assertMalformed(enclave.encode(4, enclave.unsignedProof()), "kind, 4,");
