@@ -3,16 +3,19 @@
 //! The library says whether a quote is genuine and what it reports. Whether that is acceptable is
 //! the trust policy's decision, in Java.
 
+mod dates;
 mod quote;
 mod refusal;
 
 use refusal::Refusal;
 use std::{panic, slice};
 
-/// Names the collateral that a quote needs. Fields: the quote.
+/// Names the machine of a quote, and so the collateral that it needs. Fields: the quote.
 const IDENTIFY: i32 = 1;
 /// Verifies a quote. Fields: those of [`quote::Input`], in order.
 const VERIFY: i32 = 2;
+/// Tells the age of collateral. Fields: the TCB info and the QE identity.
+const DESCRIBE: i32 = 3;
 
 /// Runs one operation on `input`, which is a run of fields, each a big-endian `u32` length and
 /// that many bytes. Writes `key=value` lines to `output`, cut to `capacity`, and returns their
@@ -49,6 +52,7 @@ pub unsafe extern "C" fn securekeeper_verifier_call(
 fn run(operation: i32, now: u64, input: &[u8]) -> Result<String, Refusal> {
     match (operation, fields(input).as_deref()) {
         (IDENTIFY, Some(&[quote])) => quote::identify(quote),
+        (DESCRIBE, Some(&[tcb_info, qe_identity])) => dates::describe(tcb_info, qe_identity),
         (
             VERIFY,
             Some(

@@ -1,11 +1,8 @@
 //! Hands a quote and its collateral to dcap-qvl.
 
 use crate::refusal::Refusal;
-use dcap_qvl::{QuoteCollateralV3, intel, quote::Quote, verify::QuoteVerifier};
+use dcap_qvl::{QuoteCollateralV3, QuotePolicy, intel, quote::Quote, verify::QuoteVerifier};
 use serde_json::Value;
-
-/// The DEBUG flag, in the first byte of an enclave's attributes.
-const DEBUG: u8 = 0x02;
 
 pub struct Input<'a> {
     pub quote: &'a [u8],
@@ -20,14 +17,19 @@ pub struct Input<'a> {
     pub qe_identity: &'a [u8],
 }
 
-/// Reads, without verifying them, the platform's family and the CA that certified it.
+/// Reads, without verifying them, the platform's id, its family and the CA that certified it.
 pub fn identify(quote: &[u8]) -> Result<String, Refusal> {
     let quote = Quote::parse(quote).map_err(Refusal::format)?;
-    let fmspc = intel::quote_fmspc(&quote).map_err(Refusal::format)?;
-    let ca = intel::quote_ca(&quote).map_err(Refusal::format)?;
+    let chain = intel::extract_cert_chain(&quote).map_err(Refusal::format)?;
+    let leaf = chain
+        .first()
+        .ok_or_else(|| Refusal::format("it carries no PCK certificate"))?;
+    let pck = intel::parse_pck_extension(leaf).map_err(Refusal::format)?;
+    let ca = intel::pck_ca(leaf).map_err(Refusal::format)?;
     Ok(format!(
-        "fmspc={}\nca={}\n",
-        hex::encode(fmspc),
+        "platform={}\nfmspc={}\nca={}\n",
+        hex::encode(pck.ppid),
+        hex::encode(pck.fmspc),
         ca.as_id_str()
     ))
 }
@@ -37,24 +39,47 @@ pub fn verify(input: &Input, now: u64) -> Result<String, Refusal> {
         [] => QuoteVerifier::new_prod(),
         root => QuoteVerifier::new(root.to_vec()),
     };
-    // The flag is reported instead, and the policy always refuses it by name.
-    let verified = verifier
+    // The debug flag is reported with the other attributes, and Java always refuses it by name.
+    let claims = verifier
         .allow_debug(true)
-        .verify(input.quote, &collateral(input)?, now)
+        .verify_with_policy(
+            input.quote,
+            collateral(input)?,
+            now,
+            &QuotePolicy::claims_only(now),
+        )
         .map_err(Refusal::sort)?;
-    let report = verified
+    let report = claims
         .report
         .as_sgx()
         .ok_or_else(|| Refusal::format("it is from a TDX machine, not from an enclave"))?;
-    Ok(format!(
-        "measurement={}\nreportData={}\ndebug={}\nplatform={}\nstatus={}\nadvisories={}\n",
-        hex::encode(report.mr_enclave),
-        hex::encode(report.report_data),
-        report.attributes[0] & DEBUG != 0,
-        hex::encode(&verified.ppid),
-        verified.status,
-        verified.advisory_ids.join(","),
-    ))
+    // dcap-qvl names none of these: CET_ATTRIBUTES, ISVEXTPRODID, CONFIGID, CONFIGSVN, ISVFAMILYID.
+    let extras = [
+        &report.reserved1[..1],
+        &report.reserved1[12..],
+        &report.reserved3[32..],
+        &report.reserved4[..2],
+        &report.reserved4[44..],
+    ];
+    let attributes = u128::from_le_bytes(report.attributes);
+    Ok([
+        ("measurement", hex::encode(report.mr_enclave)),
+        ("reportData", hex::encode(report.report_data)),
+        ("flags", (attributes as u64).to_string()),
+        ("xfrm", (attributes >> 64).to_string()),
+        ("miscSelect", report.misc_select.to_string()),
+        (
+            "extras",
+            extras.concat().iter().any(|&b| b != 0).to_string(),
+        ),
+        ("platform", hex::encode(&claims.platform.pck.ppid)),
+        ("status", claims.tcb.status.to_string()),
+        ("advisories", claims.tcb.advisory_ids.join(",")),
+        // The lower of the TCB info's number and the QE identity's.
+        ("evaluation", claims.tcb.eval_data_number.to_string()),
+    ]
+    .map(|(key, value)| format!("{key}={value}\n"))
+    .concat())
 }
 
 fn collateral(input: &Input) -> Result<QuoteCollateralV3, Refusal> {

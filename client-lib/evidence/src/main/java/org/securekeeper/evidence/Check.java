@@ -8,7 +8,7 @@ public enum Check {
   FORMAT,
   /** The policy wants hardware, and the evidence is from a backend without isolation. */
   BACKEND,
-  /** Current, correctly signed collateral is not at hand. */
+  /** Correctly signed collateral that is current, and as new as the policy asks, is not at hand. */
   COLLATERAL,
   /** The quote is not from a genuine quoting enclave, or its certificate is revoked. */
   QUOTE,
@@ -29,7 +29,9 @@ public enum Check {
   /** The evidence answers another challenge. */
   NONCE,
   /** The certificate's key is not the one that the enclave made. */
-  CERTIFICATE_KEY;
+  CERTIFICATE_KEY,
+  /** The enclave was launched otherwise than its image asks, such as in 32-bit mode. */
+  ATTRIBUTES;
 
   /** The name as messages spell it, such as "owner key". */
   public String label() {

@@ -1,5 +1,13 @@
 package org.securekeeper.evidence;
 
+import java.util.Optional;
+import java.util.Date;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.time.temporal.ChronoUnit;
+import java.time.DateTimeException;
+import java.time.Instant;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URLDecoder;
@@ -17,6 +25,58 @@ import java.util.HexFormat;
 record Collateral(
     byte[] rootCrl, byte[] pckCrl, byte[] signers, byte[] tcbInfo, byte[] qeIdentity) {
 
+  /** The lower of the two documents' TCB evaluation numbers, not verified. */
+  long evaluation(Object origin) throws IOException {
+    return describe(tcbInfo, qeIdentity, origin).number("evaluation");
+  }
+
+  /** Returns when its first part ends, by dates that are not verified, unless that is past. */
+  Instant requireCurrent(Instant now, Object origin) throws IOException {
+    NativeVerifier.Answer dates = describe(tcbInfo, qeIdentity, origin);
+    Map.Entry<String, Instant> first;
+    try {
+      first =
+          Collections.min(
+              List.of(
+                  Map.entry("TCB info", Instant.parse(dates.get("tcbInfoEnds"))),
+                  Map.entry("QE identity", Instant.parse(dates.get("qeIdentityEnds"))),
+                  Map.entry("PCK revocation list", end(pckCrl)),
+                  Map.entry("root's revocation list", end(rootCrl))),
+              Map.Entry.comparingByValue());
+    } catch (DateTimeException | GeneralSecurityException e) {
+      throw new IOException("the collateral from " + origin + " has a date that cannot be read", e);
+    }
+    if (first.getValue().isBefore(now)) {
+      throw new IOException(
+          "the %s from %s expired at %s, and it is now %s. Some cloud caches serve such copies, and a folder lasts about a month. Use Intel's own service, %s, directly or with 'securekeeper collateral fetch'"
+              .formatted(
+                  first.getKey(),
+                  origin,
+                  first.getValue(),
+                  now.truncatedTo(ChronoUnit.SECONDS),
+                  CollateralApi.INTEL));
+    }
+    return first.getValue();
+  }
+
+  static NativeVerifier.Answer describe(byte[] tcbInfo, byte[] qeIdentity, Object origin)
+      throws IOException {
+    try {
+      return NativeVerifier.call(NativeVerifier.DESCRIBE, tcbInfo, qeIdentity);
+    } catch (EvidenceRefusedException e) {
+      throw new IOException("what " + origin + " holds cannot be used: " + e.reason(), e);
+    }
+  }
+
+  private static Instant end(byte[] crl) throws GeneralSecurityException {
+    return Optional.ofNullable(parse(crl).getNextUpdate()).map(Date::toInstant).orElse(Instant.MAX);
+  }
+
+  private static X509CRL parse(byte[] crl) throws GeneralSecurityException {
+    CertificateFactory factory = CertificateFactory.getInstance("X.509");
+    return (X509CRL) factory.generateCRL(new ByteArrayInputStream(crl));
+  }
+
   /** Services send a revocation list as DER, as PEM or as DER in hex. */
   static byte[] crl(byte[] content, Object origin) throws IOException {
     String text = TextFile.text(content).strip();
@@ -27,8 +87,7 @@ record Collateral(
       } else if (text.chars().allMatch(HexFormat::isHexDigit)) {
         encoded = HexFormat.of().parseHex(text);
       }
-      CertificateFactory factory = CertificateFactory.getInstance("X.509");
-      return ((X509CRL) factory.generateCRL(new ByteArrayInputStream(encoded))).getEncoded();
+      return parse(encoded).getEncoded();
     } catch (GeneralSecurityException | IllegalArgumentException e) {
       throw new IOException(origin + " is not a revocation list in DER, PEM or hex", e);
     }
@@ -37,10 +96,12 @@ record Collateral(
   /** Services send certificates in a header, as PEM with percent escapes. */
   static byte[] certificates(String text, Object origin) throws IOException {
     try {
+      // Some leave the spaces or the plus signs as they are, and some write a space as a plus sign.
       String pem =
-          text.contains("BEGIN CERTIFICATE")
+          text.contains("BEGIN CERTIFICATE") && !text.contains("-----%0")
               ? text
-              : URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8);
+              : URLDecoder.decode(text.replace("+", "%2B"), StandardCharsets.UTF_8)
+                  .replace("+CERTIFICATE-----", " CERTIFICATE-----");
       if (pem.contains("BEGIN CERTIFICATE")) {
         return pem.getBytes(StandardCharsets.UTF_8);
       }

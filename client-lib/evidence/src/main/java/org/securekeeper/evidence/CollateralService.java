@@ -1,102 +1,87 @@
 package org.securekeeper.evidence;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.HttpURLConnection;
-import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Collateral from a caching service with the API of Intel's PCCS, version 4. */
+/** Keeps a service's answers. Each download has a thread of its own, so no caller has to wait. */
 final class CollateralService extends CollateralSource {
   static final Duration KEEP = Duration.ofMinutes(10);
-  private static final int TIMEOUT_MILLIS = 10_000;
+
+  /** Longer than a ZooKeeper client's pause, so that its next attempt learns of the failure. */
+  static final Duration KEEP_FAILURE = Duration.ofSeconds(5);
+
   // The host chooses the FMSPC in a quote that is not yet verified, so the cache needs a bound.
   private static final int MAX_FAMILIES = 64;
-  private static final String API = "/sgx/certification/v4";
+  private static final Logger LOG = LoggerFactory.getLogger(CollateralService.class);
 
-  private record Cached(Collateral collateral, Instant until) {}
+  /** {@code good} is the last download that succeeded. One under way is never due. */
+  private record Kept(Supply supply, @Nullable Collateral good, Instant due) {}
 
-  @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  private record Reply(URI uri, byte[] body, String issuers) {}
-
-  private final String base;
+  private final CollateralApi api;
   private final InstantSource clock;
-  private final Map<String, Cached> cache = new HashMap<>();
+  private final Map<Query, Kept> cache = new HashMap<>();
 
-  CollateralService(URI address, InstantSource clock) {
-    String scheme = String.valueOf(address.getScheme());
-    if (!scheme.matches("(?i)https?") || address.getHost() == null || address.getQuery() != null) {
-      throw new IllegalArgumentException(
-          "'" + address + "' is not a caching service's URL, such as https://pccs.example:8081");
-    }
-    this.base = address.toString().replaceFirst("(" + API + ")?/*$", "") + API + "/";
+  CollateralService(CollateralApi api, InstantSource clock) {
+    this.api = api;
     this.clock = clock;
   }
 
   @Override
-  synchronized Collateral fetch(String fmspc, String ca) throws IOException {
-    String family = fmspc + " " + ca;
-    Cached cached = cache.get(family);
-    if (cached != null && clock.instant().isBefore(cached.until())) {
-      return cached.collateral();
+  synchronized Supply supply(Query query) throws IOException {
+    Kept kept = cache.get(query);
+    if (kept != null && clock.instant().isBefore(kept.due())) {
+      return kept.supply();
     }
-    Collateral collateral;
+    if (kept == null && cache.size() >= MAX_FAMILIES) {
+      makeRoom();
+    }
+    Supply supply = new Supply(new CompletableFuture<>(), kept == null ? null : kept.good());
+    Thread thread = new Thread(() -> download(query, supply), "securekeeper-collateral");
+    thread.setDaemon(true);
+    thread.start();
+    cache.put(query, new Kept(supply, supply.earlier(), Instant.MAX));
+    return supply;
+  }
+
+  /** Made-up families go first, since the real ones' copies may be needed in an outage. */
+  private void makeRoom() throws IOException {
+    if (!cache.values().removeIf(kept -> kept.supply().newest().isCompletedExceptionally())
+        && !cache.values().removeIf(kept -> kept.supply().newest().isDone())) {
+      throw new IOException(MAX_FAMILIES + " downloads from " + api + " are under way already");
+    }
+  }
+
+  private void download(Query query, Supply supply) {
+    Collateral collateral = supply.earlier();
     try {
-      collateral = download(fmspc, ca);
-    } catch (IOException e) {
-      if (cached == null) {
-        throw e;
+      collateral = api.download(query);
+    } catch (IOException | RuntimeException e) {
+      if (collateral == null) {
+        keep(query, new Kept(supply, null, clock.instant().plus(KEEP_FAILURE)));
+        supply.newest().completeExceptionally(e);
+        return;
       }
       // An outage need not stop renewals: the verifier refuses this copy once Intel's dates end.
-      collateral = cached.collateral();
+      LOG.warn("Going on with the collateral fetched earlier: {}", e.getMessage());
     }
-    if (cached == null && cache.size() >= MAX_FAMILIES) {
-      cache.clear();
-    }
-    cache.put(family, new Cached(collateral, clock.instant().plus(KEEP)));
-    return collateral;
+    keep(query, new Kept(supply, collateral, clock.instant().plus(KEEP)));
+    supply.newest().complete(collateral);
   }
 
-  private Collateral download(String fmspc, String ca) throws IOException {
-    Reply tcbInfo = get("tcb?fmspc=" + fmspc);
-    Reply rootCrl = get("rootcacrl");
-    Reply pckCrl = get("pckcrl?ca=" + ca + "&encoding=der");
-    return new Collateral(
-        Collateral.crl(rootCrl.body(), rootCrl.uri()),
-        Collateral.crl(pckCrl.body(), pckCrl.uri()),
-        Collateral.certificates(tcbInfo.issuers(), "the issuer chain from " + tcbInfo.uri()),
-        tcbInfo.body(),
-        get("qe/identity").body());
+  private synchronized void keep(Query query, Kept kept) {
+    cache.put(query, kept);
   }
 
-  private Reply get(String resource) throws IOException {
-    URI uri = URI.create(base + resource);
-    HttpURLConnection http = (HttpURLConnection) uri.toURL().openConnection();
-    http.setConnectTimeout(TIMEOUT_MILLIS);
-    http.setReadTimeout(TIMEOUT_MILLIS);
-    // Only the host that the user named is ever contacted.
-    http.setInstanceFollowRedirects(false);
-    try {
-      if (http.getResponseCode() != HttpURLConnection.HTTP_OK) {
-        throw new IOException("HTTP " + http.getResponseCode());
-      }
-      try (InputStream in = http.getInputStream()) {
-        byte[] body = in.readNBytes(TextFile.MAX_BYTES + 1);
-        if (body.length > TextFile.MAX_BYTES) {
-          throw new IOException("the answer is too long");
-        }
-        String issuers = http.getHeaderField("TCB-Info-Issuer-Chain");
-        return new Reply(uri, body, Objects.requireNonNullElse(issuers, ""));
-      }
-    } catch (IOException e) {
-      throw new IOException("cannot fetch " + uri + ": " + e.getMessage(), e);
-    } finally {
-      http.disconnect();
-    }
+  @Override
+  public String toString() {
+    return api.toString();
   }
 }

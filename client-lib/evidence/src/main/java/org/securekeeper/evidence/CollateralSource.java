@@ -1,5 +1,7 @@
 package org.securekeeper.evidence;
 
+import org.jspecify.annotations.Nullable;
+import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -11,21 +13,28 @@ public abstract class CollateralSource {
   CollateralSource() {}
 
   /**
-   * Finds the collateral for a quote.
+   * What a quote needs.
    *
    * @param fmspc the platform's family, in lower-case hex
    * @param ca {@code processor} or {@code platform}
+   * @param rootCrl where the trusted root publishes its revocation list
    */
-  abstract Collateral fetch(String fmspc, String ca) throws IOException;
+  record Query(String fmspc, String ca, TcbList list, @Nullable URI rootCrl) {}
+
+  /** The newest collateral, which may still be on its way, and the copy from before that. */
+  record Supply(CompletableFuture<Collateral> newest, @Nullable Collateral earlier) {}
+
+  /** Never waits for the network. */
+  abstract Supply supply(Query query) throws IOException;
 
   /** Refuses every quote. Enough for backends without isolation. */
   public static CollateralSource none() {
     return new CollateralSource() {
       @Override
-      Collateral fetch(String fmspc, String ca) throws IOException {
+      Supply supply(Query query) throws IOException {
         throw new IOException(
             "no source of collateral is set; name a folder or a caching service that has the FMSPC %s and the %s CA"
-                .formatted(fmspc, ca));
+                .formatted(query.fmspc(), query.ca()));
       }
     };
   }
@@ -36,10 +45,10 @@ public abstract class CollateralSource {
   }
 
   /**
-   * A caching service with the API of Intel's PCCS, version 4. Answers are kept for ten minutes.
+   * Intel's own service, or a cache with its API (a PCCS), version 4. Answers are kept for ten minutes.
    */
   public static CollateralSource service(URI address) {
-    return new CollateralService(address, Clock.systemUTC());
+    return new CollateralService(new CollateralApi(address, CollateralApi.TIMEOUT), Clock.systemUTC());
   }
 
   /** A service for an {@code http} or {@code https} URL, and a folder for anything else. */

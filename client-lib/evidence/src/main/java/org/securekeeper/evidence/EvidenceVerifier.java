@@ -1,5 +1,6 @@
 package org.securekeeper.evidence;
 
+import java.time.Clock;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -19,21 +20,26 @@ import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
  * collateral is fetched; no other evidence needs collateral or native code.
  */
 public final class EvidenceVerifier {
-  /** Checks that a quote is genuine, and reads it. */
-  interface Quotes {
-    Report verify(byte[] quote) throws EvidenceRefusedException;
-  }
-
   private final TrustPolicy policy;
-  private final Quotes quotes;
+  private final DcapQuotes quotes;
+  private final boolean wait;
 
   public EvidenceVerifier(TrustPolicy policy, CollateralSource collateral) {
-    this(policy, new DcapQuotes(collateral));
+    this(policy, new DcapQuotes(collateral, Clock.systemUTC(), Root.trusted), true);
   }
 
-  EvidenceVerifier(TrustPolicy policy, Quotes quotes) {
+  EvidenceVerifier(TrustPolicy policy, DcapQuotes quotes, boolean wait) {
     this.policy = policy;
     this.quotes = quotes;
+    this.wait = wait;
+  }
+
+  /**
+   * A verifier for event loops, which never waits for a service. While collateral is fetched it uses
+   * the copy that it has, and without one throws a {@link EvidenceRefusedException#pending} refusal.
+   */
+  public EvidenceVerifier withoutWaiting() {
+    return new EvidenceVerifier(policy, quotes, false);
   }
 
   /**
@@ -48,7 +54,7 @@ public final class EvidenceVerifier {
       throw new EvidenceRefusedException(
           Check.NONCE, "the evidence answers another challenge, so it may be a replay");
     }
-    VerifiedEvidence verified = verifyEnclave(evidence, ownerKey);
+    VerifiedEvidence verified = verifyEnclave(evidence, ownerKey, true);
     checkPlatform(verified);
     return verified;
   }
@@ -62,7 +68,7 @@ public final class EvidenceVerifier {
    */
   public VerifiedEvidence verify(X509Certificate certificate, byte[] ownerKey)
       throws EvidenceRefusedException {
-    VerifiedEvidence verified = verifyEnclave(Evidence.from(certificate), ownerKey);
+    VerifiedEvidence verified = verifyEnclave(Evidence.from(certificate), ownerKey, false);
     // Evidence is public. Without this check anyone could copy it into a certificate of their own.
     if (!Arrays.equals(verified.tlsKey().getEncoded(), certificate.getPublicKey().getEncoded())) {
       throw new EvidenceRefusedException(
@@ -74,7 +80,7 @@ public final class EvidenceVerifier {
     return verified;
   }
 
-  private VerifiedEvidence verifyEnclave(Evidence evidence, byte[] ownerKey)
+  private VerifiedEvidence verifyEnclave(Evidence evidence, byte[] ownerKey, boolean owner)
       throws EvidenceRefusedException {
     Report report = report(evidence);
     if (!report.reportData().equals(HexFormat.of().formatHex(evidence.reportData()))) {
@@ -94,14 +100,15 @@ public final class EvidenceVerifier {
           Check.MEASUREMENT, "the measurement " + report.measurement() + " is not trusted");
     }
     if (report.hardware() != null) {
-      checkHardware(report.hardware());
+      report.hardware().launch().check();
+checkPatches(report.hardware(), owner);
     }
     return new VerifiedEvidence(evidence, report, tlsKey(evidence));
   }
 
   private Report report(Evidence evidence) throws EvidenceRefusedException {
     if (evidence.kind() == Evidence.Kind.SGX) {
-      return quotes.verify(evidence.proof());
+      return quotes.verify(evidence.proof(), policy.tcbList(), wait);
     }
     if (policy.hardware()) {
       throw new EvidenceRefusedException(
@@ -112,22 +119,32 @@ public final class EvidenceVerifier {
     return Report.unsigned(evidence.proof());
   }
 
-  private void checkHardware(Report.Hardware hardware) throws EvidenceRefusedException {
-    if (hardware.debug()) {
+  private void checkPatches(Report.Hardware hardware, boolean owner)
+      throws EvidenceRefusedException {
+    // Older lists are validly signed too, and call an unpatched machine up to date.
+    if (hardware.evaluation() < policy.minTcbEvaluation()) {
       throw new EvidenceRefusedException(
-          Check.DEBUG, "the enclave runs in debug mode, in which the host can read its memory");
+          Check.COLLATERAL,
+          "its TCB evaluation number is %d, below the floor of %d. %s"
+              .formatted(
+                  hardware.evaluation(),
+                  policy.minTcbEvaluation(),
+                  policy.tcbList() == TcbList.EARLY
+                      ? "Refresh the cache or the folder from Intel's early list"
+                      : "Refresh the cache or the folder; the standard list may be too far behind, so that only the early one will do"));
     }
+    String advice = Advisories.advice(hardware.tcbStatus(), hardware.advisories(), owner);
     if (!policy.tcbStatuses().contains(hardware.tcbStatus())) {
       throw new EvidenceRefusedException(
           Check.TCB,
-          "the platform's status is %s, and only %s is accepted"
-              .formatted(hardware.tcbStatus(), policy.tcbStatuses()));
+          "the platform's status is %s, and only %s is accepted. %s"
+              .formatted(hardware.tcbStatus(), policy.tcbStatuses(), advice));
     }
     List<String> open =
         hardware.advisories().stream().filter(id -> !policy.advisories().contains(id)).toList();
     if (!open.isEmpty()) {
       throw new EvidenceRefusedException(
-          Check.ADVISORY, "these apply to the platform and are not accepted: " + open);
+          Check.ADVISORY, "these apply to the platform and are not accepted: " + open + ". " + advice);
     }
   }
 

@@ -1,5 +1,6 @@
 package org.securekeeper.evidence;
 
+import java.util.Objects;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -19,13 +20,18 @@ import java.util.stream.Collectors;
  * @param platforms machines, by the PPID in their PCK certificate, in hex
  * @param tcbStatuses Intel's TCB statuses, such as {@code UpToDate}
  * @param advisories Intel's advisories that may apply to a platform, such as {@code INTEL-SA-00615}
+ * @param minTcbEvaluation the lowest {@code tcbEvaluationDataNumber} that collateral may have. Intel
+ *     raises that number whenever it asks for newer patches. Zero accepts any current collateral.
+ * @param tcbList which of Intel's lists to ask a service for
  */
 public record TrustPolicy(
     boolean hardware,
     Set<String> measurements,
     Set<String> platforms,
     Set<String> tcbStatuses,
-    Set<String> advisories) {
+    Set<String> advisories,
+ int minTcbEvaluation,
+ TcbList tcbList) {
 
   // Revoked is left out on purpose: no policy can accept it.
   private static final List<String> STATUSES =
@@ -42,6 +48,15 @@ public record TrustPolicy(
     platforms = normalise(platforms, TrustPolicy::platform);
     tcbStatuses = normalise(tcbStatuses, TrustPolicy::tcbStatus);
     advisories = normalise(advisories, TrustPolicy::advisory);
+    if (minTcbEvaluation < 0) {
+      throw new IllegalArgumentException("A TCB evaluation number cannot be negative");
+    }
+    tcbList = Objects.requireNonNullElse(tcbList, TcbList.STANDARD);
+  }
+
+  /** With the standard list and no floor. To change a policy, use its {@code with} methods. */
+  public TrustPolicy(boolean hardware, Set<String> measurements, Set<String> platforms, Set<String> tcbStatuses, Set<String> advisories) {
+    this(hardware, measurements, platforms, tcbStatuses, advisories, 0, TcbList.STANDARD);
   }
 
   /** Wants hardware that is up to date. It accepts nothing until it has a measurement. */
@@ -55,19 +70,32 @@ public record TrustPolicy(
   }
 
   public TrustPolicy withMeasurements(Collection<String> values) {
-    return new TrustPolicy(hardware, Set.copyOf(values), platforms, tcbStatuses, advisories);
+    return new TrustPolicy(hardware, Set.copyOf(values), platforms, tcbStatuses, advisories, minTcbEvaluation, tcbList);
   }
 
   public TrustPolicy withPlatforms(Collection<String> values) {
-    return new TrustPolicy(hardware, measurements, Set.copyOf(values), tcbStatuses, advisories);
+    return new TrustPolicy(hardware, measurements, Set.copyOf(values), tcbStatuses, advisories, minTcbEvaluation, tcbList);
   }
 
   public TrustPolicy withTcbStatuses(Collection<String> values) {
-    return new TrustPolicy(hardware, measurements, platforms, Set.copyOf(values), advisories);
+    return new TrustPolicy(hardware, measurements, platforms, Set.copyOf(values), advisories, minTcbEvaluation, tcbList);
   }
 
   public TrustPolicy withAdvisories(Collection<String> values) {
-    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, Set.copyOf(values));
+    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, Set.copyOf(values), minTcbEvaluation, tcbList);
+  }
+
+  public TrustPolicy withMinTcbEvaluation(int floor) {
+    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, advisories, floor, tcbList);
+  }
+
+  public TrustPolicy withTcbList(TcbList list) {
+    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, advisories, minTcbEvaluation, list);
+  }
+
+  /** This policy, but accepting what {@link #insecureAllowSoftware} does too. */
+  public TrustPolicy withInsecureSoftware() {
+    return new TrustPolicy(false, measurements, platforms, tcbStatuses, advisories, minTcbEvaluation, tcbList);
   }
 
   /** A measurement as this policy spells it. */
@@ -102,7 +130,7 @@ public record TrustPolicy(
     return id;
   }
 
-  private static String hex(String text, int digits, String what) {
+  static String hex(String text, int digits, String what) {
     String value = text.toLowerCase(Locale.ROOT).replaceAll("[\\s:]", "").replaceFirst("^0x", "");
     if (!value.matches("[0-9a-f]{" + digits + "}")) {
       throw new IllegalArgumentException(

@@ -38,6 +38,11 @@ public final class VerifiedEvidence {
     return hardware().map(Report.Hardware::tcbStatus);
   }
 
+  /** The TCB evaluation number of the collateral that gave the status. Empty without hardware. */
+  public Optional<Long> tcbEvaluation() {
+    return hardware().map(Report.Hardware::evaluation);
+  }
+
   /** The machine's PPID in lower-case hex. Empty without hardware. */
   public Optional<String> platform() {
     return hardware().map(Report.Hardware::platform);

@@ -1,5 +1,7 @@
 package org.securekeeper.evidence;
 
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.securekeeper.evidence.Refusals.assertRefused;
@@ -74,10 +76,100 @@ class HardwareEvidenceTest {
 
   @Test
   void refusesADebugEnclaveUnderEveryPolicy() {
-    platform.debug = true;
+    platform.launch = report -> report.putLong(48, 7);
     assertRefused(Check.DEBUG, "debug mode", this::attest);
     policy = TrustPolicy.insecureAllowSoftware().withMeasurements(policy.measurements());
     assertRefused(Check.DEBUG, "debug mode", this::attest);
+  }
+
+  /** The offsets are those of Intel's sgx_report_body_t. */
+  @ParameterizedTest
+  @CsvSource({
+    "48, 0x04, no initialisation",
+    "48, 0x01, 32-bit mode",
+    "48, 0x0d, flags 0xd",
+    "48, 0x15, the provisioning key",
+    "48, 0x25, the launch key",
+    "48, 0x45, CET",
+    "48, 0x85, key separation",
+    "49, 0x04, AEX-Notify",
+    "54, 0x01, flags 0x1000000000005",
+    "55, 0x80, flags 0x8000000000000005",
+    "56, 0x03, XFRM 0x3 in",
+    "56, 0xff, XFRM 0xff",
+    "57, 0x02, XFRM 0x2e7",
+    "58, 0x06, XFRM 0x600e7",
+    "63, 0x80, XFRM 0x80000000000000e7",
+    "16, 0x00, MISCSELECT 0x0",
+    "16, 0x03, MISCSELECT 0x3",
+    "20, 0x01, CET or KSS",
+    "32, 0x01, CET or KSS",
+    "47, 0x01, CET or KSS",
+    "192, 0x01, CONFIGID",
+    "255, 0x01, CONFIGID",
+    "260, 0x01, CET or KSS",
+    "304, 0x01, CET or KSS",
+    "319, 0x01, CET or KSS"
+  })
+  void refusesOurImageLaunchedAnyOtherWay(int offset, int value, String words) {
+    platform.launch = report -> report.put(offset, (byte) value);
+    assertRefused(Check.ATTRIBUTES, words, this::attest);
+    policy = policy.withInsecureSoftware();
+    assertRefused(Check.ATTRIBUTES, words, this::attest);
+  }
+
+  @Test
+  void acceptsAMachineWithoutAvx512AndAnySigner() throws Exception {
+    platform.launch = report -> report.putLong(56, 7).putLong(128, -1).putInt(256, -1);
+    assertThat(attest().measurement()).isEqualTo(TestEnclave.MEASUREMENT);
+  }
+
+  @Test
+  void aFloorRefusesAnOlderListInEitherDocument() throws Exception {
+    assertThat(attest().tcbEvaluation()).contains(17L);
+    policy = policy.withMinTcbEvaluation(18).withAdvisories(List.of()).withInsecureSoftware();
+    platform.tcbEvaluation = 18;
+    assertRefused(Check.COLLATERAL, "number is 17, below the floor of 18", this::attest);
+    platform.qeEvaluation = 19;
+    assertThat(attest().tcbEvaluation()).contains(18L);
+    platform.tcbEvaluation = 17;
+    assertRefused(Check.COLLATERAL, "number is 17, below the floor of 18", this::attest);
+  }
+
+  @Test
+  void aCommonServerIsRefusedWithTheCommandThatAcceptsIt() throws Exception {
+    platform.status = "SWHardeningNeeded";
+    platform.advisories = List.of("INTEL-SA-00615");
+    String advice =
+        "safe under INTEL-SA-00615. To accept that, run: securekeeper trust add --tcb-status SWHardeningNeeded --advisory INTEL-SA-00615";
+    assertRefused(Check.TCB, advice, this::attest);
+    policy = policy.withTcbStatuses(List.of(platform.status));
+    assertRefused(Check.ADVISORY, advice, this::attest);
+    policy = policy.withAdvisories(platform.advisories);
+    assertThat(attest().advisories()).isEqualTo(platform.advisories);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SWHardeningNeeded, INTEL-SA-00334, NOT safe under INTEL-SA-00334 (load value injection",
+    "UpToDate, INTEL-SA-00334, NOT safe under INTEL-SA-00334",
+    "SWHardeningNeeded, INTEL-SA-99999, not known to be safe under INTEL-SA-99999",
+    "ConfigurationAndSWHardeningNeeded, INTEL-SA-00657, hyper-threading",
+    "OutOfDate, INTEL-SA-00657, update the machine's firmware"
+  })
+  void noCommandIsOfferedForWhatThisBuildDoesNotAnswer(String status, String id, String words) {
+    platform.status = status;
+    platform.advisories = List.of("INTEL-SA-00615", id);
+    assertThat(assertThrows(EvidenceRefusedException.class, this::attest))
+        .hasMessageContaining(words)
+        .hasMessageNotContaining("trust add");
+  }
+
+  @Test
+  void namesTheMachineOfAQuoteWithoutCollateral() throws Exception {
+    String other = "77".repeat(16);
+    assertThat(QuotedPlatform.of(Evidence.parse(enclave.evidence(platform.sibling(other)))))
+        .isEqualTo(new QuotedPlatform(other, TestPlatform.FMSPC, "processor"));
   }
 
   @Test
@@ -129,19 +221,19 @@ class HardwareEvidenceTest {
   @Test
   void refusesExpiredTcbInfo() {
     platform.tcbInfoEnds = YESTERDAY;
-    assertRefused(Check.COLLATERAL, "TCBInfo expired", this::attest);
+    assertRefused(Check.COLLATERAL, "TCB info from the folder " + collateral + " expired at", this::attest);
   }
 
   @Test
   void refusesAnExpiredQuotingEnclaveIdentity() {
     platform.qeIdentityEnds = YESTERDAY;
-    assertRefused(Check.COLLATERAL, "QE Identity expired", this::attest);
+    assertRefused(Check.COLLATERAL, "the QE identity from", this::attest);
   }
 
   @Test
   void refusesAnExpiredRevocationList() {
     platform.crlEnds = YESTERDAY;
-    assertRefused(Check.COLLATERAL, "Expired", this::attest);
+    assertRefused(Check.COLLATERAL, "the PCK revocation list from", this::attest);
   }
 
   @Test
@@ -227,8 +319,8 @@ class HardwareEvidenceTest {
   }
 
   private EvidenceVerifier verifier() throws Exception {
-    byte[] root = platform.root.certificate().getEncoded();
+    Root root = TestRoot.of(platform.root.certificate());
     return new EvidenceVerifier(
-        policy, new DcapQuotes(CollateralSource.files(collateral), Clock.systemUTC(), root));
+        policy, new DcapQuotes(CollateralSource.files(collateral), Clock.systemUTC(), root), true);
   }
 }

@@ -31,15 +31,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A real quote under Intel's real root, with its collateral in files and behind a service. */
+/** A real quote under Intel's real root, with its collateral in files. */
 class RealQuoteTest {
-  private static final byte[] INTEL_ROOT = {};
-
   @TempDir Path folder;
   private final IntelSample sample = IntelSample.load();
-  private final AtomicInteger requests = new AtomicInteger();
-  private volatile boolean outage;
-  private HttpServer service;
 
   RealQuoteTest() throws IOException {}
 
@@ -50,14 +45,6 @@ class RealQuoteTest {
     Files.writeString(folder.resolve("tcb-signing.pem"), sample.get("tcb_info_issuer_chain"));
     Files.writeString(folder.resolve("tcb-00A067110000.json"), sample.tcbInfo());
     Files.writeString(folder.resolve("qe-identity.json"), sample.qeIdentity());
-    service = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    service.createContext("/sgx/certification/v4/", this::serve);
-    service.start();
-  }
-
-  @AfterEach
-  void stop() {
-    service.stop(0);
   }
 
   @Test
@@ -66,6 +53,10 @@ class RealQuoteTest {
     assertThat(report.hardware().tcbStatus()).isEqualTo("ConfigurationAndSWHardeningNeeded");
     assertThat(report.hardware().advisories()).containsExactly("INTEL-SA-00289", "INTEL-SA-00615");
     assertThat(report.hardware().platform()).matches("[0-9a-f]{32}");
+    assertThat(report.hardware().launch()).isEqualTo(new Launch(5, 0xe7, 0, false));
+    assertThat(report.hardware().evaluation()).isEqualTo(17);
+    assertThat(QuotedPlatform.of(sample.quote()))
+        .isEqualTo(new QuotedPlatform(report.hardware().platform(), IntelSample.FMSPC, "processor"));
     assertThat(report.measurement()).isEqualTo(HexFormat.of().formatHex(sample.quote(), 112, 144));
     assertThat(report.reportData()).isEqualTo(HexFormat.of().formatHex(sample.quote(), 368, 432));
   }
@@ -105,28 +96,9 @@ class RealQuoteTest {
   }
 
   @Test
-  void acceptsItWithCollateralFromAService() throws Exception {
-    Report expected = verify(CollateralSource.files(folder));
-    assertThat(verify(CollateralSource.parse(url()))).isEqualTo(expected);
-    assertThat(verify(CollateralSource.parse(url() + "/sgx/certification/v4/")))
-        .isEqualTo(expected);
-  }
-
-  @Test
-  void keepsAServicesAnswersAndOutlastsAnOutage() throws Exception {
-    AtomicReference<Instant> now = new AtomicReference<>(Instant.EPOCH);
-    CollateralSource source = new CollateralService(URI.create(url()), now::get);
-    Report first = verify(source);
-    verify(source);
-    assertThat(requests).hasValue(4);
-
-    outage = true;
-    now.set(Instant.EPOCH.plus(CollateralService.KEEP));
-    assertThat(verify(source)).isEqualTo(first);
-    assertThat(requests).hasValue(5);
-    assertThatIOException()
-        .isThrownBy(() -> source.fetch("000000000000", "processor"))
-        .withMessageContainingAll(url(), "HTTP 503");
+  void theRootsListIsFetchedFromWhereIntelsRootSays() throws Exception {
+    Path file = sample.folder().resolveSibling("src/TrustedRootCA.der");
+    assertThat(Root.INTEL.crl()).isEqualTo(TestRoot.of(Pem.certificates(file).get(0)).crl());
   }
 
   private Report verify(CollateralSource source) throws Exception {
@@ -134,32 +106,8 @@ class RealQuoteTest {
   }
 
   private Report verify(CollateralSource source, Instant now) throws Exception {
-    return new DcapQuotes(source, Clock.fixed(now, ZoneOffset.UTC), INTEL_ROOT)
-        .verify(sample.quote());
-  }
-
-  private void serve(HttpExchange exchange) throws IOException {
-    requests.incrementAndGet();
-    Map<String, byte[]> resources =
-        Map.of(
-            "tcb?fmspc=" + IntelSample.FMSPC,
-            sample.tcbInfo().getBytes(UTF_8),
-            "qe/identity",
-            sample.qeIdentity().getBytes(UTF_8),
-            "rootcacrl",
-            sample.get("root_ca_crl").getBytes(UTF_8),
-            "pckcrl?ca=processor&encoding=der",
-            der("pck_crl"));
-    byte[] body = resources.get(exchange.getRequestURI().toString().replaceFirst(".*/v4/", ""));
-    try (exchange) {
-      if (outage || body == null) {
-        exchange.sendResponseHeaders(outage ? 503 : 404, -1);
-        return;
-      }
-      exchange.getResponseHeaders().add("TCB-Info-Issuer-Chain", issuerHeader());
-      exchange.sendResponseHeaders(200, body.length);
-      exchange.getResponseBody().write(body);
-    }
+    return new DcapQuotes(source, Clock.fixed(now, ZoneOffset.UTC), Root.INTEL)
+        .verify(sample.quote(), TcbList.STANDARD, true);
   }
 
   private String issuerHeader() {
@@ -168,9 +116,5 @@ class RealQuoteTest {
 
   private byte[] der(String key) {
     return HexFormat.of().parseHex(sample.get(key));
-  }
-
-  private String url() {
-    return "http://127.0.0.1:" + service.getAddress().getPort();
   }
 }

@@ -1,5 +1,6 @@
 package org.securekeeper.evidence;
 
+import java.util.stream.Stream;
 import java.math.BigInteger;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
@@ -32,10 +33,11 @@ public record TestCa(KeyPair keys, X509Certificate certificate) {
   private static final Instant LAST_WEEK = Instant.now().minus(Duration.ofDays(7));
   private static final AtomicLong SERIAL = new AtomicLong();
 
-  public static TestCa root(String name) throws Exception {
+  public static TestCa root(String name, Extension... more) throws Exception {
     KeyPair keys = ecKeys("secp256r1");
     X500Principal self = new X500Principal("CN=" + name);
-    return new TestCa(keys, sign(keys, self, name, keys.getPublic(), TOMORROW, isCa()));
+    Extension[] all = Stream.concat(Stream.of(isCa()), Stream.of(more)).toArray(Extension[]::new);
+    return new TestCa(keys, sign(keys, self, name, keys.getPublic(), TOMORROW, all));
   }
 
   public static KeyPair ecKeys(String curve) throws Exception {

@@ -20,7 +20,7 @@ public final class TestEnclave {
   public String measurement = MEASUREMENT;
   public byte[] ownerKey = filled(1);
   public KeyPair tls = TestCa.ecKeys("secp256r1");
-  byte[] nonce = filled(2);
+  public byte[] nonce = filled(2);
   byte[] hpkeKey = filled(3);
 
   public TestEnclave() throws Exception {}
@@ -40,7 +40,12 @@ public final class TestEnclave {
     return extension(encode(1, unsignedProof()));
   }
 
-  static Extension extension(byte[] evidence) throws Exception {
+  /** Hardware evidence, quoted by that machine. */
+  public byte[] evidence(TestPlatform platform) throws Exception {
+    return encode(3, platform.quote(measurement, reportData()));
+  }
+
+  public static Extension extension(byte[] evidence) throws Exception {
     return Extension.create(
         new ASN1ObjectIdentifier(Evidence.CERTIFICATE_EXTENSION),
         false,

@@ -1,5 +1,8 @@
 package org.securekeeper.evidence;
 
+import java.util.function.Consumer;
+import java.util.HashMap;
+import java.util.Map;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.securekeeper.evidence.TestCa.TOMORROW;
@@ -29,9 +32,9 @@ import org.bouncycastle.asn1.x509.Extension;
  * Plays Intel and an SGX machine under a test CA: it makes DCAP quotes and their collateral. As it
  * starts, all is in order. Tests change one field to spoil one thing.
  */
-final class TestPlatform {
-  static final String PPID = "0f".repeat(16);
-  static final String FMSPC = "00aabbcc0000";
+public final class TestPlatform {
+  public static final String PPID = "0f".repeat(16);
+  public static final String FMSPC = "00aabbcc0000";
 
   private static final HexFormat HEX = HexFormat.of();
   private static final ASN1ObjectIdentifier SGX = new ASN1ObjectIdentifier("1.2.840.113741.1.13.1");
@@ -39,39 +42,69 @@ final class TestPlatform {
   private static final String INTEL_VENDOR = "939a7233f79c4ca9940a0db3957f0607";
   private static final int CURRENT = 5;
 
-  final TestCa root = TestCa.root("Test root");
-  String ppid = PPID;
-  boolean debug;
+  public final TestCa root;
+  public String ppid = PPID;
+  public String status = "UpToDate";
+  public List<String> advisories = List.of();
+  public int tcbEvaluation = 17;
+  public int qeEvaluation = 17;
+  public Instant tcbInfoEnds = TOMORROW;
+  Consumer<ByteBuffer> launch = report -> {};
   int cpuSvn = CURRENT;
   int qeSvn = CURRENT;
   String qeSigner = QE_SIGNER;
-  String status = "UpToDate";
-  List<String> advisories = List.of();
   boolean pckRevoked;
-  Instant tcbInfoEnds = TOMORROW;
   Instant qeIdentityEnds = TOMORROW;
   Instant crlEnds = TOMORROW;
 
-  private final TestCa pckCa = root.intermediate("Test PCK Processor CA");
-  private X509Certificate pck;
+  private final TestCa pckCa;
+  private final KeyPair signer;
+  private final KeyPair pckKeys = TestCa.ecKeys("secp256r1");
+  private final Map<String, X509Certificate> pcks = new HashMap<>();
 
-  TestPlatform() throws Exception {}
+  public TestPlatform() throws Exception {
+    this(TestCa.root("Test root"));
+  }
 
-  byte[] quote(String measurement, byte[] reportData) throws Exception {
-    KeyPair pckKeys = TestCa.ecKeys("secp256r1");
-    pck = pckCa.issue("Test PCK", pckKeys.getPublic(), TOMORROW, sgxExtension());
-    byte[] chain = Pem.encode(pck, pckCa.certificate(), root.certificate()).getBytes(UTF_8);
+  TestPlatform(TestCa root) throws Exception {
+    this(root, root.intermediate("Test PCK Processor CA"), TestCa.ecKeys("secp256r1"));
+  }
+
+  private TestPlatform(TestCa root, TestCa pckCa, KeyPair signer) throws Exception {
+    this.root = root;
+    this.pckCa = pckCa;
+    this.signer = signer;
+  }
+
+  /** Another machine of this family, for which this one's collateral holds too. */
+  public TestPlatform sibling(String otherPpid) throws Exception {
+    TestPlatform other = new TestPlatform(root, pckCa, signer);
+    other.ppid = otherPpid;
+    return other;
+  }
+
+  /** Quotes an enclave that was launched as our image asks. */
+  public byte[] quote(String measurement, byte[] reportData) throws Exception {
+    ByteBuffer report = report(measurement, "00".repeat(32), reportData);
+    launch.accept(report.putInt(16, 1).putLong(56, 0xe7));
+    return quote(report.array());
+  }
+
+  /** Quotes the first 384 bytes of a report. All quotes of one machine have the same length. */
+  public byte[] quote(byte[] reportBody) throws Exception {
+    // Intel's library ends the chain as a C string.
+    byte[] chain = (Pem.encode(pck(), pckCa.certificate(), root.certificate()) + "\0").getBytes(UTF_8);
 
     KeyPair attestation = TestCa.ecKeys("secp256r1");
     byte[] attestationKey = Arrays.copyOfRange(TestEnclave.raw(attestation.getPublic()), 1, 65);
     byte[] authData = new byte[32];
     MessageDigest binding = MessageDigest.getInstance("SHA-256");
     binding.update(attestationKey);
-    byte[] qeReport = report(false, "00".repeat(32), qeSigner, binding.digest(authData));
+    byte[] qeReport = report("00".repeat(32), qeSigner, binding.digest(authData)).array();
 
     ByteBuffer quote = ByteBuffer.allocate(8192).order(LITTLE_ENDIAN);
     quote.putShort((short) 3).putShort((short) 2).putLong(0).put(HEX.parseHex(INTEL_VENDOR));
-    quote.position(48).put(report(debug, measurement, "00".repeat(32), reportData));
+    quote.position(48).put(reportBody, 0, 384);
     int signed = quote.position();
     quote.putInt(0).put(sign(attestation, Arrays.copyOf(quote.array(), signed)));
     quote.put(attestationKey).put(qeReport).put(sign(pckKeys, qeReport));
@@ -81,26 +114,41 @@ final class TestPlatform {
     return Arrays.copyOf(quote.array(), quote.position());
   }
 
-  /** Writes the collateral for the last quote. */
-  void publish(Path folder) throws Exception {
-    KeyPair signer = TestCa.ecKeys("secp256r1");
+  /** Writes a folder of collateral. */
+  public void publish(Path folder) throws Exception {
+    Collateral collateral = collateral();
+    Files.createDirectories(folder);
+    Files.write(folder.resolve("tcb-signing.pem"), collateral.signers());
+    Files.write(folder.resolve("root.crl"), collateral.rootCrl());
+    Files.write(folder.resolve("pck-processor.crl"), collateral.pckCrl());
+    Files.write(folder.resolve("tcb-" + FMSPC + ".json"), collateral.tcbInfo());
+    Files.write(folder.resolve("qe-identity.json"), collateral.qeIdentity());
+  }
+
+  Collateral collateral() throws Exception {
     X509Certificate signing = root.issue("Test TCB signing", signer.getPublic(), TOMORROW);
-    Files.writeString(folder.resolve("tcb-signing.pem"), Pem.encode(signing, root.certificate()));
-    Files.write(folder.resolve("root.crl"), root.crl(TOMORROW));
-    Files.write(
-        folder.resolve("pck-processor.crl"),
-        pckRevoked ? pckCa.crl(crlEnds, pck) : pckCa.crl(crlEnds));
-    Files.writeString(
-        folder.resolve("tcb-" + FMSPC + ".json"), signed("tcbInfo", tcbInfo(), signer));
-    Files.writeString(
-        folder.resolve("qe-identity.json"), signed("enclaveIdentity", qeIdentity(), signer));
+    return new Collateral(
+        root.crl(TOMORROW),
+        pckRevoked ? pckCa.crl(crlEnds, pck()) : pckCa.crl(crlEnds),
+        Pem.encode(signing, root.certificate()).getBytes(UTF_8),
+        signed("tcbInfo", tcbInfo(), signer).getBytes(UTF_8),
+        signed("enclaveIdentity", qeIdentity(), signer).getBytes(UTF_8));
+  }
+
+  /** A machine has one certificate for each patch level. */
+  private synchronized X509Certificate pck() throws Exception {
+    String level = ppid + cpuSvn;
+    if (!pcks.containsKey(level)) {
+      pcks.put(level, pckCa.issue("Test PCK", pckKeys.getPublic(), TOMORROW, sgxExtension()));
+    }
+    return pcks.get(level);
   }
 
   private String tcbInfo() {
     String ids = advisories.stream().map(id -> "'" + id + "'").collect(Collectors.joining(","));
     return "{'id':'SGX','version':3,%s,'fmspc':'%s','pceId':'0000','tcbType':0,'tcbLevels':[%s,%s]}"
         .formatted(
-            dates(tcbInfoEnds),
+            dates(tcbInfoEnds, tcbEvaluation),
             FMSPC,
             level(platformTcb(CURRENT), status, ids),
             level(platformTcb(CURRENT - 1), "OutOfDate", ""));
@@ -112,7 +160,7 @@ final class TestPlatform {
             + "'attributes':'%s','attributesMask':'%s','mrsigner':'%s','isvprodid':0,"
             + "'tcbLevels':[%s,%s]}")
         .formatted(
-            dates(qeIdentityEnds),
+            dates(qeIdentityEnds, qeEvaluation),
             zeros,
             zeros,
             QE_SIGNER,
@@ -120,9 +168,9 @@ final class TestPlatform {
             level("{'isvsvn':" + (CURRENT - 1) + "}", "OutOfDate", ""));
   }
 
-  private static String dates(Instant end) {
-    return "'issueDate':'2020-01-01T00:00:00Z','nextUpdate':'%s','tcbEvaluationDataNumber':1"
-        .formatted(end);
+  private static String dates(Instant end, int evaluation) {
+    return "'issueDate':'2020-01-01T00:00:00Z','nextUpdate':'%s','tcbEvaluationDataNumber':%d"
+        .formatted(end, evaluation);
   }
 
   private static String platformTcb(int svn) {
@@ -141,15 +189,14 @@ final class TestPlatform {
         .formatted(key, json, HEX.formatHex(sign(signer, json.getBytes(UTF_8))));
   }
 
-  private byte[] report(boolean debugFlag, String measurement, String signer, byte[] data) {
+  private ByteBuffer report(String measurement, String signer, byte[] data) {
     return ByteBuffer.allocate(384)
         .order(LITTLE_ENDIAN)
-        .put(48, (byte) (debugFlag ? 7 : 5))
+        .putLong(48, 5)
         .put(64, HEX.parseHex(measurement))
         .put(128, HEX.parseHex(signer))
         .putShort(258, (short) qeSvn)
-        .put(320, data)
-        .array();
+        .put(320, data);
   }
 
   private Extension sgxExtension() throws Exception {
