@@ -19,6 +19,7 @@
     <!-- The tests mostly wait for servers, so two JVMs share the classes. -->
     <forks>2</forks>
     <securekeeper.test.backend>software</securekeeper.test.backend>
+    <commonmark.version>0.33.0</commonmark.version>
     <curator.version>5.9.0</curator.version>
   </properties>
 
@@ -41,6 +42,18 @@
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.3.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark-ext-gfm-tables</artifactId>
+      <version>${commonmark.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.commonmark</groupId>
+      <artifactId>commonmark-ext-heading-anchor</artifactId>
+      <version>${commonmark.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
