@@ -1,31 +1,37 @@
 package org.securekeeper.client;
 
+import io.netty.channel.Channel;
 import java.io.IOException;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
-import org.apache.zookeeper.ClientCnxnSocketNetty;
+import org.apache.zookeeper.GuardedClientCnxnSocket;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.apache.zookeeper.common.ClientX509Util;
 import org.apache.zookeeper.common.X509Exception;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Gives ZooKeeper's client an {@link SSLContext} of its own.
+ * Gives ZooKeeper's client an {@link SSLContext} of its own, and each of its connections the {@link
+ * Safeguards}.
  *
  * <p>ZooKeeper asks its config for a supplier's class name, and at once calls a new instance on the
  * same thread. The context crosses that gap in a thread-local, so that clients of different
  * clusters can share a JVM.
  */
-final class EnclaveClientConfig extends ZKClientConfig {
+final class EnclaveClientConfig extends ZKClientConfig implements GuardedClientCnxnSocket.Guard {
+  private static final Logger LOG = LoggerFactory.getLogger(EnclaveTls.class);
   private static final String SUPPLIER = "zookeeper.ssl.context.supplier.class";
   private static final ThreadLocal<SSLContext> OFFERED = new ThreadLocal<>();
 
   private final SSLContext context;
+  private final Safeguards safeguards;
   private volatile boolean asked;
 
-  EnclaveClientConfig(SSLContext context) {
+  EnclaveClientConfig(SSLContext context, Safeguards safeguards) {
     this.context = context;
+    this.safeguards = safeguards;
     setProperty(SECURE_CLIENT, "true");
-    setProperty(ZOOKEEPER_CLIENT_CNXN_SOCKET, ClientCnxnSocketNetty.class.getName());
     setProperty("zookeeper.ssl.sslProvider", "JDK");
     setProperty("zookeeper.ssl.enabledProtocols", "TLSv1.3,TLSv1.2");
     setProperty("zookeeper.ssl.hostnameVerification", "true");
@@ -33,12 +39,28 @@ final class EnclaveClientConfig extends ZKClientConfig {
 
   @Override
   public String getProperty(String key) {
+    // Code that sets ZooKeeper's own Netty socket, as TLS recipes do, must not lose the safeguards.
+    if (ZOOKEEPER_CLIENT_CNXN_SOCKET.equals(key)) {
+      return GuardedClientCnxnSocket.class.getName();
+    }
     if (!SUPPLIER.equals(key)) {
       return super.getProperty(key);
     }
     asked = true;
     OFFERED.set(context);
     return Handover.class.getName();
+  }
+
+  @Override
+  public void guard(Channel channel) {
+    safeguards.addTo(
+        channel,
+        getInt(JUTE_MAXBUFFER, CLIENT_MAX_PACKET_LENGTH_DEFAULT),
+        end ->
+            LOG.info(
+                "Leaving the replica at {}, whose certificate ends at {}",
+                channel.remoteAddress(),
+                end));
   }
 
   /** An older client ignores the supplier, and would connect with no look at the evidence. */
@@ -54,6 +76,7 @@ final class EnclaveClientConfig extends ZKClientConfig {
     if (!asked) {
       throw new IOException(tooOld());
     }
+    GuardedClientCnxnSocket.requireSupported();
   }
 
   private static String tooOld() {

@@ -1,19 +1,26 @@
 package org.securekeeper.client;
 
+import io.netty.channel.Channel;
+import io.netty.handler.ssl.SslHandler;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.PublicKey;
 import java.security.cert.CertificateException;
 import java.security.interfaces.EdECPublicKey;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509ExtendedTrustManager;
 import org.apache.zookeeper.Watcher;
@@ -21,6 +28,8 @@ import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.Internal;
+import org.securekeeper.client.EnclaveTrustManager.EvidenceCheck;
 import org.securekeeper.evidence.CollateralSource;
 import org.securekeeper.evidence.EvidenceVerifier;
 import org.securekeeper.evidence.Pem;
@@ -29,7 +38,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes ZooKeeper's own clients that talk only to attested enclaves. Safe for many threads.
+ * Makes ZooKeeper's own clients that talk only to attested enclaves. They pad their requests, and
+ * leave a replica before its certificate ends. Safe for many threads.
  *
  * <pre>{@code
  * EnclaveTls tls =
@@ -41,12 +51,17 @@ import org.slf4j.LoggerFactory;
  * }</pre>
  */
 public final class EnclaveTls {
+  /** The default of {@link Builder#padWrites}. */
+  public static final int DEFAULT_WRITE_PADDING = 1024;
+
+  private static final int MAX_WRITE_PADDING = 1 << 20;
   private static final Logger LOG = LoggerFactory.getLogger(EnclaveTls.class);
 
   private final KeyManager[] identity;
   private final X509ExtendedTrustManager authorities;
-  private final EvidenceVerifier verifier;
-  private final byte[] ownerKey;
+  private final EvidenceCheck evidence;
+  private final Safeguards safeguards;
+  private final SSLContext forOwnChannels;
   private final BiConsumer<String, CertificateException> listener;
   private final Map<String, String> logged = new ConcurrentHashMap<>();
 
@@ -54,9 +69,16 @@ public final class EnclaveTls {
       throws IOException, GeneralSecurityException {
     identity = Credentials.identity(from.certificate, from.key, from.passphrase);
     authorities = Credentials.authorities(from.serverCa);
-    verifier = new EvidenceVerifier(policy, from.collateral);
-    ownerKey = ownerKey(from.ownerKey);
+    if (from.certificateOnly) {
+      evidence = certificate -> {};
+    } else {
+      EvidenceVerifier verifier = new EvidenceVerifier(policy, from.collateral);
+      byte[] ownerKey = ownerKey(from.ownerKey);
+      evidence = certificate -> verifier.verify(certificate, ownerKey);
+    }
+    safeguards = new Safeguards(from.writePadding);
     listener = from.listener;
+    forOwnChannels = context(listener);
   }
 
   /**
@@ -95,6 +117,27 @@ public final class EnclaveTls {
    */
   public ZKClientConfig clientConfig() {
     return config(this::report);
+  }
+
+  /**
+   * Puts enclave TLS at the front of a channel to a replica. Each request must then be written as
+   * one buffer. A refusal fails the handshake, and is not logged.
+   *
+   * @param replica its host string is what the certificate must name
+   * @param maxRequest the replica's {@code jute.maxbuffer}
+   * @param leaving hears the certificate's end, just before the channel is closed for it
+   */
+  @Internal
+  public void secure(
+      Channel channel, InetSocketAddress replica, int maxRequest, Consumer<Instant> leaving) {
+    SSLEngine engine = forOwnChannels.createSSLEngine(replica.getHostString(), replica.getPort());
+    engine.setUseClientMode(true);
+    SSLParameters parameters = engine.getSSLParameters();
+    parameters.setProtocols(new String[] {"TLSv1.3"});
+    parameters.setEndpointIdentificationAlgorithm("HTTPS");
+    engine.setSSLParameters(parameters);
+    channel.pipeline().addFirst(new SslHandler(engine));
+    safeguards.addTo(channel, maxRequest, leaving);
   }
 
   private ZooKeeper open(
@@ -138,11 +181,15 @@ public final class EnclaveTls {
   }
 
   private EnclaveClientConfig config(BiConsumer<String, CertificateException> refused) {
-    TrustManager trust = new EnclaveTrustManager(authorities, verifier, ownerKey, refused);
+    return new EnclaveClientConfig(context(refused), safeguards);
+  }
+
+  private SSLContext context(BiConsumer<String, CertificateException> refused) {
+    TrustManager trust = new EnclaveTrustManager(authorities, evidence, refused);
     try {
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(identity, new TrustManager[] {trust}, null);
-      return new EnclaveClientConfig(context);
+      return context;
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("This JVM has no TLS", e);
     }
@@ -176,6 +223,8 @@ public final class EnclaveTls {
     private Path ownerKey;
     private TrustPolicy policy = TrustPolicy.forHardware();
     private boolean allowSoftware;
+    private boolean certificateOnly;
+    private int writePadding = DEFAULT_WRITE_PADDING;
     private CollateralSource collateral = CollateralSource.none();
     private BiConsumer<String, CertificateException> listener = (replica, refusal) -> {};
 
@@ -234,6 +283,28 @@ public final class EnclaveTls {
     }
 
     /**
+     * Checks a replica's certificate and not its evidence, and so relies on the owner's checks, as
+     * any TLS client does. It takes the place of {@link #measurements}.
+     */
+    public Builder certificateOnly() {
+      certificateOnly = true;
+      return this;
+    }
+
+    /**
+     * On the wire, each value that is written takes this many bytes, doubled as often as it needs.
+     * Choose the size of the owner's {@code pad} rule. With 0, no request is padded.
+     */
+    public Builder padWrites(int bytes) {
+      if (bytes < 0 || bytes > MAX_WRITE_PADDING) {
+        throw new IllegalArgumentException(
+            "The padding of writes must be from 0 to " + MAX_WRITE_PADDING + " bytes");
+      }
+      writePadding = bytes;
+      return this;
+    }
+
+    /**
      * Hears of every refused replica, as {@code host:port}, also when a client reconnects. It runs
      * on the client's network thread, so it must not block or call the client.
      */
@@ -250,7 +321,10 @@ public final class EnclaveTls {
     public EnclaveTls build() throws IOException {
       Set<String> all = new TreeSet<>(measurements);
       all.addAll(policy.measurements());
-      if (all.isEmpty()) {
+      if (certificateOnly && !all.isEmpty()) {
+        throw new IllegalStateException("certificateOnly would leave the measurements unchecked");
+      }
+      if (all.isEmpty() && !certificateOnly) {
         throw new IllegalStateException("No enclave would be trusted: name a measurement");
       }
       TrustPolicy effective =

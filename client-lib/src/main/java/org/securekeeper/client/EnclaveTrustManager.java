@@ -6,26 +6,27 @@ import java.security.cert.X509Certificate;
 import java.util.function.BiConsumer;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.X509ExtendedTrustManager;
-import org.securekeeper.evidence.EvidenceVerifier;
 
 /**
  * Checks a replica's certificate and the evidence in it. This runs inside the handshake, before the
  * client shows its own certificate or sends a byte of ZooKeeper's protocol.
  */
 final class EnclaveTrustManager extends X509ExtendedTrustManager {
+  /** Checks the evidence in a certificate that is good in every other way. */
+  interface EvidenceCheck {
+    void check(X509Certificate certificate) throws CertificateException;
+  }
+
   private final X509ExtendedTrustManager pkix;
-  private final EvidenceVerifier verifier;
-  private final byte[] ownerKey;
+  private final EvidenceCheck evidence;
   private final BiConsumer<String, CertificateException> refused;
 
   EnclaveTrustManager(
       X509ExtendedTrustManager pkix,
-      EvidenceVerifier verifier,
-      byte[] ownerKey,
+      EvidenceCheck evidence,
       BiConsumer<String, CertificateException> refused) {
     this.pkix = pkix;
-    this.verifier = verifier;
-    this.ownerKey = ownerKey;
+    this.evidence = evidence;
     this.refused = refused;
   }
 
@@ -34,7 +35,7 @@ final class EnclaveTrustManager extends X509ExtendedTrustManager {
       throws CertificateException {
     try {
       checkCertificate(chain, authType, engine);
-      verifier.verify(chain[0], ownerKey);
+      evidence.check(chain[0]);
     } catch (CertificateException e) {
       refused.accept(engine.getPeerHost() + ":" + engine.getPeerPort(), e);
       throw e;

@@ -1,0 +1,25 @@
+package org.securekeeper.client;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelPipeline;
+import io.netty.handler.ssl.SslHandler;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.function.Consumer;
+
+/**
+ * What every connection to a replica gets on top of TLS, in this library and in the proxy alike.
+ *
+ * @param leastValue see {@link EnclaveTls.Builder#padWrites}
+ */
+record Safeguards(int leastValue) {
+  /** The channel's TLS handshake must not have ended yet. */
+  void addTo(Channel channel, int maxRequest, Consumer<Instant> leaving) {
+    ChannelPipeline pipeline = channel.pipeline();
+    String tls = pipeline.context(SslHandler.class).name();
+    if (leastValue > 0) {
+      pipeline.addAfter(tls, null, new RequestPadding(leastValue, maxRequest));
+    }
+    pipeline.addAfter(tls, null, new CertificateEnd(InstantSource.system(), leaving));
+  }
+}
