@@ -25,6 +25,7 @@
     <module>zk-plugin</module>
     <module>client-lib/evidence</module>
     <module>client-lib</module>
+    <module>client-lib/proxy</module>
     <module>admin</module>
     <module>ycsb-binding</module>
     <module>ycsb-binding/bench</module>
