@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.apache.zookeeper.server.quorum.QuorumPeer;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.server.SecureKeeperMain;
 
@@ -58,7 +59,13 @@ public final class MortalEnclaves {
   }
 
   private static void destroyHere(Role role) throws Exception {
-    Object replica = field(SecureKeeperMain.class, null, "replica");
+    Thread peer =
+        Thread.getAllStackTraces().keySet().stream()
+            .filter(QuorumPeer.class::isInstance)
+            .findAny()
+            .orElseThrow();
+    Object factory = field(QuorumPeer.class, peer, "cnxnFactory");
+    Object replica = field(factory.getClass(), factory, "replica");
     if (role == Role.COUNTER) {
       closeEnclaveOf(field(replica.getClass(), replica, "counter"));
       return;

@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.Collection;
 
 /** The way into a replica's enclaves. Any thread may call it, and no call waits for an enclave. */
+@Deprecated
 public interface BundleSink {
   /**
    * Makes a sealed file the current bundle of every enclave, idle or busy.

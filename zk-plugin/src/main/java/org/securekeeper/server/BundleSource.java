@@ -1,6 +1,7 @@
 package org.securekeeper.server;
 
 /** Gets and renews a replica's bundle, and hands each one to a {@link BundleSink}. */
+@Deprecated
 public interface BundleSource extends AutoCloseable {
   /**
    * Hands over the sealed file on disk, if there is a usable one, before it returns. Talks to the

@@ -3,6 +3,7 @@ package org.securekeeper.server;
 import java.io.IOException;
 import javax.security.sasl.SaslException;
 import org.apache.zookeeper.common.X509Exception;
+import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.server.quorum.HookedLeaderServer;
 import org.apache.zookeeper.server.quorum.Leader;
@@ -22,6 +23,12 @@ final class Ensemble extends QuorumPeerMain {
     return new QuorumPeer() {
       private boolean opened;
 
+      @Override
+      public void setCnxnFactory(ServerCnxnFactory factory) {
+        EntryCnxnFactory.attach(factory, replica);
+        super.setCnxnFactory(factory);
+      }
+
       /** The first call falls between loading the data and the first vote. */
       @Override
       public synchronized void startLeaderElection() {
@@ -34,9 +41,7 @@ final class Ensemble extends QuorumPeerMain {
 
       @Override
       protected Leader makeLeader(FileTxnSnapLog log) throws IOException, X509Exception {
-        return new Leader(
-            this,
-            new HookedLeaderServer(log, this, prep -> CounterProcessor.replace(prep, replica)));
+        return new Leader(this, new HookedLeaderServer(log, this, replica::hookCounter));
       }
     };
   }

@@ -9,25 +9,24 @@ import org.apache.zookeeper.audit.ZKAuditProvider;
 import org.apache.zookeeper.client.FourLetterWordMain;
 import org.apache.zookeeper.server.DatadirCleanupManager;
 import org.apache.zookeeper.server.ExitCode;
+import org.apache.zookeeper.server.HookedServerMain;
 import org.apache.zookeeper.server.ServerCnxnFactory;
-import org.apache.zookeeper.server.ServerConfig;
-import org.apache.zookeeper.server.ZooKeeperServerMain;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig.ConfigException;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.Backend;
-import org.securekeeper.enclave.UnavailableException;
-import org.securekeeper.server.provision.Provisioner;
+import org.securekeeper.server.config.CommandLine;
+import org.securekeeper.server.config.ConfigFile;
+import org.securekeeper.server.config.FrameLimits;
+import org.securekeeper.server.config.StartupChecks;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs one replica, alone or in an ensemble. Its one argument is the path of zoo.cfg. */
 public final class SecureKeeperMain {
   private static final Logger LOG = LoggerFactory.getLogger(SecureKeeperMain.class);
-
-  /** ZooKeeper makes the connection factory by reflection, so it cannot be handed this. */
-  private static volatile @Nullable Replica replica;
 
   private SecureKeeperMain() {}
 
@@ -47,7 +46,7 @@ public final class SecureKeeperMain {
       } else {
         run(command.arguments().get(0));
       }
-    } catch (StartupException | UnavailableException e) {
+    } catch (ExplainedException e) {
       exit = fail(e.getMessage(), ExitCode.INVALID_INVOCATION);
     } catch (ConfigException e) {
       exit = fail(withCause(e), ExitCode.INVALID_INVOCATION);
@@ -58,23 +57,13 @@ public final class SecureKeeperMain {
     System.exit(exit.getValue());
   }
 
-  static Replica replica() {
-    Replica running = replica;
-    if (running == null) {
-      throw new StartupException(
-          "The counter hook is missing, so sequential creates would fail: start the server with"
-              + " the main class org.securekeeper.server.SecureKeeperMain");
-    }
-    return running;
-  }
-
   private static void run(String configFile)
       throws ConfigException, IOException, AdminServerException {
     StartupChecks.version(Version.getVersion());
     QuorumPeerConfig config = new ConfigFile();
     config.parse(configFile);
     Settings settings = Settings.from(System.getProperties());
-    StartupChecks.configuration(config, System.getProperties(), settings);
+    StartupChecks.configuration(config, System.getProperties(), settings.stateDir());
     FrameLimits limits = FrameLimits.raise();
     System.setProperty(
         ServerCnxnFactory.ZOOKEEPER_SERVER_CNXN_FACTORY, EntryCnxnFactory.class.getName());
@@ -83,11 +72,8 @@ public final class SecureKeeperMain {
     Backend backend = Backend.fromLabel(settings.backend());
     backend.requireAvailable();
     announce(backend, settings);
-    try (BundleSource source = new Provisioner(settings, backend)) {
-      Replica started = new Replica(settings, backend, limits, source);
-      replica = started;
-      source.start(started);
-      runZooKeeper(config, started);
+    try (Replica replica = new Replica(settings, backend, limits)) {
+      runZooKeeper(config, replica);
     } catch (BindException e) {
       throw new StartupException(
           "cannot listen on %s (%s): free that port, or change clientPort"
@@ -107,9 +93,7 @@ public final class SecureKeeperMain {
     if (config.isDistributed()) {
       new Ensemble(replica).runFromConfig(config);
     } else {
-      ServerConfig standalone = new ServerConfig();
-      standalone.readFrom(config);
-      new ZooKeeperServerMain().runFromConfig(standalone);
+      new HookedServerMain().run(config, factory -> EntryCnxnFactory.attach(factory, replica));
     }
   }
 

@@ -1,7 +1,5 @@
 package org.securekeeper.server;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,7 +10,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class SettingsTest {
   /** The required keys, then the given ones, each as {@code key=value}. */
-  static Settings settings(String... lines) {
+  private static Settings settings(String... lines) {
     Properties properties = new Properties();
     properties.setProperty("zookeeper.securekeeper.backend", "software");
     properties.setProperty("zookeeper.securekeeper.stateDir", "/state");
@@ -54,16 +52,5 @@ class SettingsTest {
     assertThatThrownBy(() -> settings(line))
         .isInstanceOf(StartupException.class)
         .hasMessageContaining(complaint);
-  }
-
-  @Test
-  void pathsSurviveEveryRewriteOfTheConfigFile() {
-    String typed = "/srv/clé 鍵";
-    String read = typed;
-    for (int rewrites = 0; rewrites < 4; rewrites++) {
-      assertThat(Settings.asTyped(read)).isEqualTo(typed);
-      read = new String(read.getBytes(UTF_8), ISO_8859_1);
-    }
-    assertThat(Settings.asTyped("/srv/clé")).isEqualTo("/srv/clé");
   }
 }

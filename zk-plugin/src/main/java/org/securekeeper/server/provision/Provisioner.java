@@ -1,129 +1,66 @@
 package org.securekeeper.server.provision;
 
-import java.io.IOException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Optional;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Collection;
 import org.securekeeper.base.ExplainedException;
-import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.BundleSink;
 import org.securekeeper.server.BundleSource;
+import org.securekeeper.server.BundleStatus;
 import org.securekeeper.server.Settings;
 import org.securekeeper.server.StartupException;
+import org.securekeeper.server.keys.BundleListener;
+import org.securekeeper.server.keys.KeySupply;
 
-/** Keeps a replica supplied with its owner's newest bundle. */
+/** Kept for released programs. The server itself uses {@link KeySupply}. */
+@Deprecated
 public final class Provisioner implements BundleSource {
-  private static final String NO_SERVICE = "none";
-
-  private final Backend backend;
-  private final Path stateDir;
-  private final Enrolment enrolment;
-  private final Optional<Endpoint> service;
-  private final Semaphore news = new Semaphore(0);
-
-  private volatile @Nullable SealedBundle bundle;
-  private volatile @Nullable Thread thread;
-  private volatile boolean closed;
+  private final KeySupply supply;
 
   /**
-   * Reads the enrolment, and makes the folder for sealed files.
-   *
-   * @throws StartupException if either fails
+   * @throws StartupException if the enrolment or the folder for sealed files cannot be used
    */
   public Provisioner(Settings settings, Backend backend) {
-    this.backend = backend;
-    stateDir = settings.stateDir();
     try {
-      enrolment = Enrolment.read(settings.enrolment());
-      service =
-          settings
-              .attestationService()
-              .or(enrolment::service)
-              .filter(address -> !address.equalsIgnoreCase(NO_SERVICE))
-              .map(Endpoint::parse);
-      PrivateFiles.createFolder(stateDir);
+      supply =
+          new KeySupply(
+              backend, settings.enrolment(), settings.stateDir(), settings.attestationService());
     } catch (ExplainedException e) {
       throw new StartupException(String.valueOf(e.getMessage()), e);
-    } catch (IllegalArgumentException e) {
-      throw new StartupException("securekeeper.attestationService: " + e.getMessage(), e);
-    } catch (IOException e) {
-      throw new StartupException(
-          "cannot make "
-              + stateDir
-              + " ("
-              + e
-              + "): set securekeeper.stateDir to a writable folder",
-          e);
     }
   }
 
   @Override
   public void start(BundleSink sink) {
-    SealedBundle current = new SealedBundle(backend, enrolment, stateDir, sink);
-    sink.waiting(
-        service
-            .map(address -> "asking the attestation service at " + address + " for a bundle")
-            .orElse("preparing a request for the owner in " + stateDir));
-    current.restore();
-    bundle = current;
-    Thread started = new Thread(() -> run(current), "securekeeper-provisioner");
-    started.setDaemon(true);
-    thread = started;
-    started.start();
+    supply.start(
+        new BundleListener() {
+          @Override
+          public void install(ByteBuffer sealed, Holding held) {
+            Instant end = Instant.ofEpochSecond(held.notAfter());
+            sink.install(
+                sealed, new BundleStatus(held.serial(), end, held.writeEpoch(), held.epochs()));
+          }
+
+          @Override
+          public void waiting(String reason) {
+            sink.waiting(reason);
+          }
+
+          @Override
+          public void dismiss(Collection<Integer> epochs) {
+            sink.dismiss(epochs);
+          }
+        });
   }
 
   @Override
   public void unknownEpoch(int epoch) {
-    SealedBundle current = bundle;
-    if (current != null && current.noteUnknown(epoch)) {
-      news.release();
-    }
+    supply.unknownEpoch(epoch);
   }
 
   @Override
   public void close() {
-    closed = true;
-    Thread running = thread;
-    if (running != null) {
-      running.interrupt();
-      try {
-        running.join(TimeUnit.SECONDS.toMillis(5));
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-      }
-    }
-  }
-
-  private void run(SealedBundle current) {
-    try (Exchange exchange =
-        service.isPresent()
-            ? new ServiceExchange(service.get(), enrolment, current)
-            : new FileExchange(stateDir, enrolment, current)) {
-      while (!closed) {
-        if (news.tryAcquire(step(exchange, current).toMillis(), TimeUnit.MILLISECONDS)) {
-          news.drainPermits();
-        }
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  /** No failure may end the thread, or the replica would stop serving days later. */
-  private Duration step(Exchange exchange, SealedBundle current) throws InterruptedException {
-    try {
-      current.save();
-      return exchange.step();
-    } catch (IOException | RuntimeException | OutOfMemoryError e) {
-      if (!closed) {
-        boolean explained = e.getClass() == IOException.class && e.getMessage() != null;
-        current.waiting(explained ? String.valueOf(e.getMessage()) : e.toString());
-      }
-      return Exchange.POLL;
-    }
+    supply.close();
   }
 }

@@ -1,0 +1,54 @@
+package org.securekeeper.server.enclaves;
+
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.Backend;
+import org.securekeeper.enclave.Enclave;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.server.provision.Holding;
+
+/** Makes enclaves, and holds the bundle that they all follow. Any thread may use it. */
+public final class EnclaveFactory {
+  private static final int MAX_DISMISSED = 1024;
+
+  private final Backend backend;
+  private final long modelledEcallCycles;
+  private volatile @Nullable Bundle bundle;
+
+  public EnclaveFactory(Backend backend, long modelledEcallCycles) {
+    this.backend = backend;
+    this.modelledEcallCycles = modelledEcallCycles;
+  }
+
+  public KeyedEnclave create() {
+    KeyedEnclave enclave =
+        new KeyedEnclave(Enclave.create(backend, modelledEcallCycles), this::bundle);
+    try {
+      enclave.catchUp();
+      return enclave;
+    } catch (EnclaveException e) {
+      enclave.close();
+      throw e;
+    }
+  }
+
+  public @Nullable Bundle bundle() {
+    return bundle;
+  }
+
+  public synchronized void install(ByteBuffer sealed, Holding holding) {
+    bundle = new Bundle(sealed, holding, List.of());
+  }
+
+  /** Past the enclave's limit, the epochs that were dismissed first are forgotten. */
+  public synchronized void dismiss(Collection<Integer> epochs) {
+    Bundle old = bundle;
+    if (old != null) {
+      Stream<Integer> all = Stream.concat(epochs.stream(), old.dismissed.stream());
+      bundle = new Bundle(old.sealed, old.holding(), all.distinct().limit(MAX_DISMISSED).toList());
+    }
+  }
+}

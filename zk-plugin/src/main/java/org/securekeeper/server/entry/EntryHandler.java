@@ -1,0 +1,335 @@
+package org.securekeeper.server.entry;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelDuplexHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.zookeeper.server.HookedCnxn;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.enclave.Fault;
+import org.securekeeper.server.enclaves.EnclavePool;
+import org.securekeeper.server.monitor.Count;
+import org.securekeeper.server.monitor.SparingLog;
+
+/**
+ * The entry hook: moves one connection's bytes between the socket, its enclave and ZooKeeper.
+ *
+ * <p>Reads and replies are queued, and one ecall takes all that a turn of the event loop brought.
+ * All but {@link #wake} and {@link #post} runs on that loop.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in channelInactive.
+final class EntryHandler extends ChannelDuplexHandler {
+  private static final SparingLog LOG = new SparingLog(EntryHandler.class);
+  private static final int STATE_ENDED = 1;
+  private static final int STATE_FULL = 2;
+
+  /** How long a closing connection has to take its last replies. */
+  private static final long LINGER_SECONDS = 10;
+
+  private static final long HANG_UP_MILLIS = 50;
+
+  private final Entrance entrance;
+  private final Channel channel;
+  private final HookedCnxn cnxn;
+  private final Notices notices;
+  private final ByteQueue fromClient = new ByteQueue();
+  private final Queue<ByteBuffer[]> posted = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean scheduled = new AtomicBoolean();
+  private final ReplyBacklog replies = new ReplyBacklog();
+  private final Runnable scheduledPump = this::runScheduledPump;
+
+  @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
+  private ChannelHandlerContext ctx;
+
+  @SuppressWarnings("NullAway.Init")
+  private SocketWriter socket;
+
+  private @Nullable CompletableFuture<EnclavePool.Slot> seat;
+  private @Nullable EntrySession session;
+  private @Nullable Future<?> linger;
+  private boolean woken;
+  private boolean enclaveFull;
+  private boolean zooKeeperClosed;
+  private boolean ended;
+
+  EntryHandler(Entrance entrance, Channel channel, HookedCnxn cnxn) {
+    this.entrance = entrance;
+    this.channel = channel;
+    this.cnxn = cnxn;
+    this.notices = new Notices(entrance, cnxn);
+  }
+
+  @Override
+  public void handlerAdded(ChannelHandlerContext ctx) {
+    this.ctx = ctx;
+    this.socket = new SocketWriter(ctx);
+    cnxn.divertReplies(this::post);
+    entrance.connections.add(this);
+    takeSeat();
+  }
+
+  /** Calls the enclave soon, even with nothing to pass. Any thread may ask. */
+  void wake() {
+    channel
+        .eventLoop()
+        .execute(
+            () -> {
+              woken = true;
+              pump();
+            });
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext ctx, Object message) {
+    fromClient.add((ByteBuf) message);
+    if (ended) {
+      fromClient.clear();
+    } else if (fromClient.bytes() >= EntrySession.CLIENT_BYTES) {
+      updateReading();
+    }
+  }
+
+  @Override
+  public void channelReadComplete(ChannelHandlerContext ctx) {
+    pump();
+  }
+
+  /** Replies come through {@link #post}. What comes this way is ZooKeeper's wait for them to go. */
+  @Override
+  public void write(ChannelHandlerContext ctx, Object message, ChannelPromise promise) {
+    ByteBuf bytes = (ByteBuf) message;
+    if (bytes.isReadable()) {
+      post(new ByteBuffer[] {ByteBuffer.wrap(ByteBufUtil.getBytes(bytes))});
+    }
+    bytes.release();
+    // ZooKeeper waits for this only to close, and close() waits for the queue.
+    promise.trySuccess();
+  }
+
+  @Override
+  public void flush(ChannelHandlerContext ctx) {}
+
+  @Override
+  public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
+    channel.closeFuture().addListener(closed -> promise.trySuccess());
+    if (session == null && !ended) {
+      abort();
+    } else if (!ended) {
+      zooKeeperClosed = true;
+      limitLinger();
+      pumpSoon();
+    }
+  }
+
+  @Override
+  public void channelWritabilityChanged(ChannelHandlerContext ctx) {
+    pumpSoon();
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
+    // ZooKeeper's throttle sets autoRead as if it were alone.
+    ctx.fireUserEventTriggered(event);
+    updateReading();
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext ctx) {
+    // What a client sent before it hung up reaches ZooKeeper, unless the enclave holds it back.
+    while (session != null && !fromClient.isEmpty()) {
+      pump();
+    }
+    end();
+    if (linger != null) {
+      linger.cancel(false);
+    }
+    ctx.fireChannelInactive();
+  }
+
+  private void takeSeat() {
+    seat = entrance.pool.take(channel.eventLoop());
+    if (seat == null) {
+      LOG.warn(
+          "Refusing {}: all enclaves are in use. Raise securekeeper.maxEnclaves or"
+              + " securekeeper.clientsPerEnclave",
+          channel.remoteAddress());
+      Count.REFUSED_CONNECTIONS.add(1);
+      abort();
+    } else {
+      seat.thenAcceptAsync(this::sitDown, channel.eventLoop());
+    }
+  }
+
+  private void sitDown(EnclavePool.Slot slot) {
+    EntrySession opening = new EntrySession(entrance, slot);
+    if (ended) {
+      opening.close();
+      return;
+    }
+    try {
+      opening.open();
+    } catch (EnclaveException e) {
+      opening.close();
+      if (e.fault() == Fault.DEAD) {
+        takeSeat();
+      } else {
+        abort();
+      }
+      return;
+    }
+    session = opening;
+    pump();
+  }
+
+  /** Takes a reply from any thread. Those that come before the loop's next turn share an ecall. */
+  private void post(ByteBuffer[] reply) {
+    posted.add(reply);
+    pumpSoon();
+  }
+
+  private void pumpSoon() {
+    if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
+      try {
+        channel.eventLoop().execute(scheduledPump);
+      } catch (RejectedExecutionException shuttingDown) {
+        posted.clear();
+      }
+    }
+  }
+
+  private void runScheduledPump() {
+    scheduled.set(false);
+    pump();
+  }
+
+  private void collectReplies() {
+    for (ByteBuffer[] reply = posted.poll(); reply != null; reply = posted.poll()) {
+      if (!ended && !replies.add(reply)) {
+        LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
+        Count.DROPPED_CONNECTIONS.add(1);
+        abort();
+      }
+    }
+  }
+
+  private boolean hasWork() {
+    return woken
+        || !fromClient.isEmpty()
+        || (replies.isEmpty() ? zooKeeperClosed : channel.isWritable());
+  }
+
+  private void pump() {
+    collectReplies();
+    if (entrance.refusal.get() != null && !ended) {
+      abort();
+    }
+    if (session == null || !hasWork()) {
+      return;
+    }
+    woken = false;
+    try {
+      deliver(session.pump(fromClient, replies, channel.isWritable(), zooKeeperClosed));
+    } catch (RuntimeException e) {
+      abort();
+      if (!(e instanceof EnclaveException)) {
+        throw e;
+      }
+    }
+    updateReading();
+    if (hasWork()) {
+      pumpSoon();
+    }
+  }
+
+  private void deliver(ByteBuf output) {
+    int state;
+    byte[] toZooKeeper;
+    try {
+      state = output.readInt();
+      // ZooKeeper may keep what it gets, and the output buffer is shared.
+      toZooKeeper = new byte[output.readInt()];
+      output.readBytes(toZooKeeper);
+      ByteBuf toClient = output.readSlice(output.readInt());
+      notices.handle(output);
+      socket.send(toClient);
+    } finally {
+      output.release();
+    }
+    enclaveFull = (state & STATE_FULL) != 0;
+    if (toZooKeeper.length > 0 && !zooKeeperClosed) {
+      ctx.fireChannelRead(Unpooled.wrappedBuffer(toZooKeeper));
+    }
+    if ((state & STATE_ENDED) != 0) {
+      end();
+      limitLinger();
+      ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> hangUp());
+    }
+  }
+
+  /** The Java client tells its watchers of a disconnect if the hang-up overtakes its own close. */
+  private void hangUp() {
+    if (cnxn.getSessionId() == 0) {
+      ctx.close();
+    } else {
+      ctx.executor().schedule(this::abort, HANG_UP_MILLIS, MILLISECONDS);
+    }
+  }
+
+  private void updateReading() {
+    boolean read =
+        !ended
+            && !enclaveFull
+            && !replies.isBehind()
+            && fromClient.bytes() < EntrySession.CLIENT_BYTES
+            && (cnxn.getInterestOps() & SelectionKey.OP_READ) != 0;
+    if (read != channel.config().isAutoRead()) {
+      channel.config().setAutoRead(read);
+    }
+  }
+
+  private void limitLinger() {
+    if (linger == null && channel.isActive()) {
+      linger = ctx.executor().schedule(this::abort, LINGER_SECONDS, SECONDS);
+    }
+  }
+
+  private void abort() {
+    end();
+    ctx.close();
+  }
+
+  private void end() {
+    if (ended) {
+      return;
+    }
+    ended = true;
+    entrance.connections.remove(this);
+    fromClient.clear();
+    replies.clear();
+    if (seat != null) {
+      seat.cancel(false);
+    }
+    if (session != null) {
+      if (!notices.identified()) {
+        Count.HANDSHAKE_FAILURES.add(1);
+      }
+      session.close();
+      session = null;
+    }
+  }
+}

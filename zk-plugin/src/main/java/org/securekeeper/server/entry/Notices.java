@@ -1,0 +1,77 @@
+package org.securekeeper.server.entry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.netty.buffer.ByteBuf;
+import org.apache.zookeeper.data.Id;
+import org.apache.zookeeper.server.ServerCnxn;
+import org.securekeeper.base.SafeText;
+import org.securekeeper.server.monitor.Count;
+import org.securekeeper.server.monitor.SparingLog;
+
+/** Acts on what an entry enclave says about one connection. No notice holds plaintext. */
+final class Notices {
+  private static final SparingLog LOG = new SparingLog(Notices.class);
+
+  /** Apart from the rest, so that failed handshakes cannot crowd out a report of damage. */
+  private static final SparingLog DAMAGE = new SparingLog(Notices.class);
+
+  private static final String SUPER_USER = "zookeeper.X509AuthenticationProvider.superUser";
+  private static final int IDENTITY = 1;
+  private static final int ENDED = 2;
+  private static final int DAMAGED = 3;
+  private static final int DENIED = 4;
+  private static final int UNKNOWN_EPOCH = 5;
+
+  private final Entrance entrance;
+  private final ServerCnxn cnxn;
+  private boolean identified;
+
+  Notices(Entrance entrance, ServerCnxn cnxn) {
+    this.entrance = entrance;
+    this.cnxn = cnxn;
+  }
+
+  /** Whether the handshake has finished. */
+  boolean identified() {
+    return identified;
+  }
+
+  void handle(ByteBuf notices) {
+    while (notices.isReadable()) {
+      int kind = notices.readInt();
+      ByteBuf body = notices.readSlice(notices.readInt());
+      switch (kind) {
+        case IDENTITY -> identify(body.toString(UTF_8));
+        case ENDED -> ended(body.toString(UTF_8));
+        case DAMAGED -> damaged(body.toString(UTF_8));
+        case DENIED -> Count.DENIALS.add(1);
+        case UNKNOWN_EPOCH -> entrance.unknownEpochs.accept(body.readInt());
+        default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
+      }
+    }
+  }
+
+  private void identify(String id) {
+    identified = true;
+    Count.HANDSHAKES.add(1);
+    if (id.equals(System.getProperty(SUPER_USER))) {
+      cnxn.addAuthInfo(new Id("super", id));
+    }
+    cnxn.addAuthInfo(new Id("x509", id));
+  }
+
+  private void ended(String reason) {
+    if (!reason.isEmpty()) {
+      LOG.warn(
+          "The enclave ended the connection from {}: {}", cnxn.getRemoteSocketAddress(), reason);
+    }
+  }
+
+  private void damaged(String storedPath) {
+    Count.INTEGRITY_FAILURES.add(1);
+    if (!storedPath.isEmpty()) {
+      DAMAGE.warn("Stored data failed its integrity check at {}", SafeText.escape(storedPath));
+    }
+  }
+}

@@ -1,0 +1,17 @@
+package org.securekeeper.server.keys;
+
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import org.securekeeper.server.provision.Holding;
+
+/** Hears from a {@link KeySupply}, on any thread. No call waits for an enclave. */
+public interface BundleListener {
+  /** Takes a sealed file that an enclave has accepted, in a direct buffer that never changes. */
+  void install(ByteBuffer sealed, Holding holding);
+
+  /** Says why no new bundle can be had. This never takes a good bundle away. */
+  void waiting(String reason);
+
+  /** Names epochs that the owner never made: until the next bundle, they count as damage. */
+  void dismiss(Collection<Integer> epochs);
+}
