@@ -72,7 +72,7 @@ public final class EnclaveTls {
     if (from.certificateOnly) {
       evidence = certificate -> {};
     } else {
-      EvidenceVerifier verifier = new EvidenceVerifier(policy, from.collateral);
+      EvidenceVerifier verifier = new EvidenceVerifier(policy, from.collateral).withoutWaiting();
       byte[] ownerKey = ownerKey(from.ownerKey);
       evidence = certificate -> verifier.verify(certificate, ownerKey);
     }
@@ -153,8 +153,8 @@ public final class EnclaveTls {
         contact.awaitRound(timeoutMs);
       } else if (!contact.awaitSession(timeoutMs)) {
         throw new IOException(
-            "No session with %s after %d ms. The replicas are down, not provisioned, or do not accept this client's certificate"
-                .formatted(hosts, timeoutMs));
+            "No session with %s after %d ms. %s"
+                .formatted(hosts, timeoutMs, contact.likelyCause()));
       }
       return zk;
     } catch (IOException | InterruptedException e) {
@@ -196,6 +196,10 @@ public final class EnclaveTls {
   }
 
   private void report(String replica, CertificateException refusal) {
+    if (FirstContact.isPending(refusal)) {
+      LOG.info("Will try {} again: {}", replica, refusal.getMessage());
+      return;
+    }
     // ZooKeeper retries every second, so a reason is logged only when it changes.
     String reason = String.valueOf(refusal.getMessage());
     if (!reason.equals(logged.put(replica, reason))) {
@@ -328,12 +332,7 @@ public final class EnclaveTls {
         throw new IllegalStateException("No enclave would be trusted: name a measurement");
       }
       TrustPolicy effective =
-          new TrustPolicy(
-              policy.hardware() && !allowSoftware,
-              all,
-              policy.platforms(),
-              policy.tcbStatuses(),
-              policy.advisories());
+          (allowSoftware ? policy.withInsecureSoftware() : policy).withMeasurements(all);
       try {
         EnclaveTls tls = new EnclaveTls(this, effective);
         tls.config(listener).requireHonoured();

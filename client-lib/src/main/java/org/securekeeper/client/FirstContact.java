@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.Watcher.Event.KeeperState;
@@ -18,6 +19,7 @@ import org.apache.zookeeper.client.ConnectStringParser;
 import org.apache.zookeeper.client.HostProvider;
 import org.apache.zookeeper.client.StaticHostProvider;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.evidence.EvidenceRefusedException;
 
 /**
  * Follows a new client from replica to replica. ZooKeeper retries for ever and tells its caller
@@ -28,16 +30,33 @@ final class FirstContact implements HostProvider {
   private final Map<String, CertificateException> refusals = new ConcurrentSkipListMap<>();
   private final CountDownLatch connected = new CountDownLatch(1);
   private final CountDownLatch roundOver = new CountDownLatch(1);
-  private long attempts;
+  private final AtomicLong attempts = new AtomicLong();
+  private volatile @Nullable EvidenceRefusedException pending;
 
   FirstContact(String connectString) {
     hosts = new StaticHostProvider(new ConnectStringParser(connectString).getServerAddresses());
   }
 
   void refused(String replica, CertificateException reason) {
-    if (connected.getCount() > 0) {
+    if (isPending(reason)) {
+      // No verdict yet, so the round starts again.
+      pending = (EvidenceRefusedException) reason;
+      attempts.set(0);
+    } else if (connected.getCount() > 0) {
       refusals.put(replica, reason);
     }
+  }
+
+  static boolean isPending(CertificateException refusal) {
+    return refusal instanceof EvidenceRefusedException evidence && evidence.pending().isPresent();
+  }
+
+  /** Why there is no session although no replica was refused. */
+  String likelyCause() {
+    EvidenceRefusedException last = pending;
+    return last != null && !last.pending().orElseThrow().toCompletableFuture().isDone()
+        ? "The " + last.getMessage()
+        : "The replicas are down, not provisioned, or do not accept this client's certificate";
   }
 
   /** The session shows in an event. {@link #onConnected} comes before the client has its id. */
@@ -82,7 +101,7 @@ final class FirstContact implements HostProvider {
 
   @Override
   public InetSocketAddress next(long spinDelay) {
-    if (attempts++ == hosts.size()) {
+    if (attempts.getAndIncrement() == hosts.size()) {
       roundOver.countDown();
     }
     return asDialled(hosts.next(spinDelay));

@@ -16,6 +16,7 @@ import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.bouncycastle.asn1.x509.Extension;
@@ -26,9 +27,14 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.securekeeper.evidence.CollateralSource;
 import org.securekeeper.evidence.Pem;
+import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TestCa;
 import org.securekeeper.evidence.TestEnclave;
+import org.securekeeper.evidence.TestRoot;
+import org.securekeeper.evidence.TestService;
+import org.securekeeper.evidence.TrustPolicy;
 
 /** Certificates that no honest owner would sign. The black-box tests use real replicas. */
 @Timeout(60)
@@ -80,6 +86,38 @@ class EnclaveTlsTest {
     assertThat(refused).isCompletedWithValue(bad.address());
     assertThat(good.handshakes()).isPositive();
     assertThat(bad.handshakes()).isZero();
+  }
+
+  @Test
+  @SuppressWarnings("try") // The root is trusted for as long as the block lasts.
+  void aHangingCollateralServiceStallsNoHandshakeAndTheFirstConnectionStillWorks()
+      throws Exception {
+    try (TestService service = new TestService();
+        AutoCloseable ignored = TestRoot.trust(service.platform.root.certificate())) {
+      Extension evidence = TestEnclave.extension(enclave.evidence(service.platform));
+      FakeReplica replica = replica(ca, enclave.tls, host("127.0.0.1"), evidence);
+      List<CertificateException> refusals = new CopyOnWriteArrayList<>();
+      EnclaveTls.Builder builder =
+          builder()
+              .collateral(CollateralSource.service(service.url()))
+              .onRefusal((address, why) -> refusals.add(why));
+      EnclaveTls tls = builder.build();
+      service.gate = new CompletableFuture<>();
+      // The service answers only once the client has ended a handshake without it.
+      var unused = replica.firstAbandoned.thenRun(() -> service.gate.complete(null));
+      try (ZooKeeper zk = tls.connect(replica.address(), SESSION_MS, null)) {
+        assertThat(zk.getSessionId()).isEqualTo(42);
+      }
+      assertThat(refusals).isEmpty();
+
+      // A verdict that follows a download still ends the wait, and the builder keeps the floor.
+      TrustPolicy floor =
+          TrustPolicy.forHardware().withMinTcbEvaluation(20).withTcbList(TcbList.EARLY);
+      EnclaveTls strict = builder.trustPolicy(floor).build();
+      assertThatIOException()
+          .isThrownBy(() -> strict.connect(replica.address(), SESSION_MS, null))
+          .withMessageContaining("number is 19, below the floor of 20");
+    }
   }
 
   @Test

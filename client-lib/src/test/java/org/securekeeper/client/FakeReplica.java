@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLServerSocket;
@@ -15,6 +16,7 @@ import org.apache.zookeeper.ZooDefs.OpCode;
 
 /** Shows any certificate that a test likes, and gives a session to whoever gets past it. */
 final class FakeReplica implements AutoCloseable {
+  final CompletableFuture<Void> firstAbandoned = new CompletableFuture<>();
   private final SSLServerSocket listener;
   private final AtomicInteger handshakes = new AtomicInteger();
 
@@ -59,6 +61,7 @@ final class FakeReplica implements AutoCloseable {
             new DataOutputStream(socket.getOutputStream()));
       } catch (IOException clientLeft) {
         // The test learns what happened from the client and from the count.
+        firstAbandoned.complete(null);
       }
     }
   }

@@ -1,13 +1,5 @@
 package org.securekeeper.evidence;
 
-import java.util.Optional;
-import java.util.Date;
-import java.util.Collections;
-import java.util.List;
-import java.util.Map;
-import java.time.temporal.ChronoUnit;
-import java.time.DateTimeException;
-import java.time.Instant;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URLDecoder;
@@ -15,7 +7,15 @@ import java.nio.charset.StandardCharsets;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509CRL;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.Date;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * Intel's signed statements about one family of platforms, in the forms that the verifier takes.

@@ -68,7 +68,9 @@ public final class CollateralFetch {
     return families;
   }
 
-  /** An FMSPC does not tell which CA certified a machine, and an offline cache may have only one. */
+  /**
+   * An FMSPC does not tell which CA certified a machine, and an offline cache may have only one.
+   */
   private static Map<Query, Collateral> download(CollateralApi api, String fmspc, TcbList list)
       throws IOException {
     Map<Query, Collateral> found = new LinkedHashMap<>();

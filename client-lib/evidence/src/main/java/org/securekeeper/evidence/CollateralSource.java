@@ -1,12 +1,12 @@
 package org.securekeeper.evidence;
 
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Where Intel's signed revocation lists and TCB information come from. There is no default. */
 public abstract class CollateralSource {
@@ -45,10 +45,12 @@ public abstract class CollateralSource {
   }
 
   /**
-   * Intel's own service, or a cache with its API (a PCCS), version 4. Answers are kept for ten minutes.
+   * Intel's own service, or a cache with its API (a PCCS), version 4. Answers are kept for ten
+   * minutes.
    */
   public static CollateralSource service(URI address) {
-    return new CollateralService(new CollateralApi(address, CollateralApi.TIMEOUT), Clock.systemUTC());
+    return new CollateralService(
+        new CollateralApi(address, CollateralApi.TIMEOUT), Clock.systemUTC());
   }
 
   /** A service for an {@code http} or {@code https} URL, and a folder for anything else. */

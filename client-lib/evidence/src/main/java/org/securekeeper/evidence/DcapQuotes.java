@@ -52,8 +52,7 @@ final class DcapQuotes {
     }
   }
 
-  private Report verify(byte[] quote, Collateral collateral)
-      throws EvidenceRefusedException, IOException {
+  private Report verify(byte[] quote, Collateral collateral) throws EvidenceRefusedException {
     NativeVerifier.Answer answer;
     try {
       answer =
@@ -69,8 +68,12 @@ final class DcapQuotes {
               collateral.qeIdentity());
     } catch (EvidenceRefusedException e) {
       if (e.check() == Check.COLLATERAL) {
-        // The verifier has refused it already. This only finds better words for the usual cause.
-        collateral.requireCurrent(clock.instant(), source);
+        try {
+          // The verifier has refused it already. This only finds better words for the usual cause.
+          collateral.requireCurrent(clock.instant(), source);
+        } catch (IOException cause) {
+          throw new EvidenceRefusedException(Check.COLLATERAL, String.valueOf(cause.getMessage()));
+        }
       }
       throw e;
     }

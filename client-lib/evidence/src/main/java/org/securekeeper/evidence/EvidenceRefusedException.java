@@ -1,9 +1,9 @@
 package org.securekeeper.evidence;
 
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.CompletionStage;
-import java.util.Optional;
 import java.security.cert.CertificateException;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
 
 /** Evidence failed a check. The message names the check and the reason, and holds no secret. */
 public final class EvidenceRefusedException extends CertificateException {

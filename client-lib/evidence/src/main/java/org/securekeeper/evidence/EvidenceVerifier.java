@@ -1,12 +1,12 @@
 package org.securekeeper.evidence;
 
-import java.time.Clock;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.PublicKey;
 import java.security.cert.X509Certificate;
 import java.security.spec.X509EncodedKeySpec;
+import java.time.Clock;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -35,8 +35,9 @@ public final class EvidenceVerifier {
   }
 
   /**
-   * A verifier for event loops, which never waits for a service. While collateral is fetched it uses
-   * the copy that it has, and without one throws a {@link EvidenceRefusedException#pending} refusal.
+   * A verifier for event loops, which never waits for a service. While collateral is fetched it
+   * uses the copy that it has, and without one throws a {@link EvidenceRefusedException#pending}
+   * refusal.
    */
   public EvidenceVerifier withoutWaiting() {
     return new EvidenceVerifier(policy, quotes, false);
@@ -101,7 +102,7 @@ public final class EvidenceVerifier {
     }
     if (report.hardware() != null) {
       report.hardware().launch().check();
-checkPatches(report.hardware(), owner);
+      checkPatches(report.hardware(), owner);
     }
     return new VerifiedEvidence(evidence, report, tlsKey(evidence));
   }
@@ -144,7 +145,8 @@ checkPatches(report.hardware(), owner);
         hardware.advisories().stream().filter(id -> !policy.advisories().contains(id)).toList();
     if (!open.isEmpty()) {
       throw new EvidenceRefusedException(
-          Check.ADVISORY, "these apply to the platform and are not accepted: " + open + ". " + advice);
+          Check.ADVISORY,
+          "these apply to the platform and are not accepted: " + open + ". " + advice);
     }
   }
 

@@ -6,8 +6,9 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * How an enclave was launched. None of this is in the measurement, and we trust no signer, so a host
- * can sign our image anew and choose it. Only what securekeeper.config.xml leads to is accepted.
+ * How an enclave was launched. None of this is in the measurement, and we trust no signer, so a
+ * host can sign our image anew and choose it. Only what securekeeper.config.xml leads to is
+ * accepted.
  *
  * @param xfrm the registers that the enclave may use, and that the CPU saves and clears on an exit
  * @param miscSelect what the CPU tells the enclave about a fault

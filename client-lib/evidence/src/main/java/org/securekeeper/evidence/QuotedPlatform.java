@@ -1,5 +1,8 @@
 package org.securekeeper.evidence;
 
+import java.time.Clock;
+import java.util.List;
+import java.util.Objects;
 import org.securekeeper.base.Internal;
 
 /**
@@ -18,10 +21,32 @@ public record QuotedPlatform(String id, String fmspc, String ca) {
   }
 
   public static QuotedPlatform of(Evidence evidence) throws EvidenceRefusedException {
+    return of(quote(evidence));
+  }
+
+  /**
+   * What Intel says of a machine.
+   *
+   * @param advice whether this build is safe there, and if so how an owner accepts it
+   */
+  public record Patches(String status, List<String> advisories, long evaluation, String advice) {}
+
+  /** Checks that a quote is genuine and its enclave was launched rightly, but applies no policy. */
+  public static Patches assess(Evidence evidence, CollateralSource source, TcbList list)
+      throws EvidenceRefusedException {
+    Report report =
+        new DcapQuotes(source, Clock.systemUTC(), Root.trusted).verify(quote(evidence), list, true);
+    Report.Hardware found = Objects.requireNonNull(report.hardware());
+    found.launch().check();
+    String advice = Advisories.advice(found.tcbStatus(), found.advisories(), true);
+    return new Patches(found.tcbStatus(), found.advisories(), found.evaluation(), advice);
+  }
+
+  private static byte[] quote(Evidence evidence) throws EvidenceRefusedException {
     if (evidence.kind() != Evidence.Kind.SGX) {
       throw new EvidenceRefusedException(
           Check.BACKEND, "the " + evidence.kind().backend() + " backend names no platform");
     }
-    return of(evidence.proof());
+    return evidence.proof();
   }
 }

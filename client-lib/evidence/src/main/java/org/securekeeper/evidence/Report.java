@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** What a proof says about an enclave. Binary values are in hex. */
 record Report(String measurement, String reportData, @Nullable Hardware hardware) {
   /** What only a quote can say. */
-  record Hardware(Launch launch, String platform, String tcbStatus, List<String> advisories, long evaluation) {}
+  record Hardware(
+      Launch launch, String platform, String tcbStatus, List<String> advisories, long evaluation) {}
 
   /** Reads the proof of a backend without isolation, which nobody has signed. */
   static Report unsigned(byte[] proof) {

@@ -1,10 +1,10 @@
 package org.securekeeper.evidence;
 
-import java.util.Objects;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
@@ -20,8 +20,9 @@ import java.util.stream.Collectors;
  * @param platforms machines, by the PPID in their PCK certificate, in hex
  * @param tcbStatuses Intel's TCB statuses, such as {@code UpToDate}
  * @param advisories Intel's advisories that may apply to a platform, such as {@code INTEL-SA-00615}
- * @param minTcbEvaluation the lowest {@code tcbEvaluationDataNumber} that collateral may have. Intel
- *     raises that number whenever it asks for newer patches. Zero accepts any current collateral.
+ * @param minTcbEvaluation the lowest {@code tcbEvaluationDataNumber} that collateral may have.
+ *     Intel raises that number whenever it asks for newer patches. Zero accepts any current
+ *     collateral.
  * @param tcbList which of Intel's lists to ask a service for
  */
 public record TrustPolicy(
@@ -30,8 +31,8 @@ public record TrustPolicy(
     Set<String> platforms,
     Set<String> tcbStatuses,
     Set<String> advisories,
- int minTcbEvaluation,
- TcbList tcbList) {
+    int minTcbEvaluation,
+    TcbList tcbList) {
 
   // Revoked is left out on purpose: no policy can accept it.
   private static final List<String> STATUSES =
@@ -55,7 +56,12 @@ public record TrustPolicy(
   }
 
   /** With the standard list and no floor. To change a policy, use its {@code with} methods. */
-  public TrustPolicy(boolean hardware, Set<String> measurements, Set<String> platforms, Set<String> tcbStatuses, Set<String> advisories) {
+  public TrustPolicy(
+      boolean hardware,
+      Set<String> measurements,
+      Set<String> platforms,
+      Set<String> tcbStatuses,
+      Set<String> advisories) {
     this(hardware, measurements, platforms, tcbStatuses, advisories, 0, TcbList.STANDARD);
   }
 
@@ -70,32 +76,63 @@ public record TrustPolicy(
   }
 
   public TrustPolicy withMeasurements(Collection<String> values) {
-    return new TrustPolicy(hardware, Set.copyOf(values), platforms, tcbStatuses, advisories, minTcbEvaluation, tcbList);
+    return new TrustPolicy(
+        hardware,
+        Set.copyOf(values),
+        platforms,
+        tcbStatuses,
+        advisories,
+        minTcbEvaluation,
+        tcbList);
   }
 
   public TrustPolicy withPlatforms(Collection<String> values) {
-    return new TrustPolicy(hardware, measurements, Set.copyOf(values), tcbStatuses, advisories, minTcbEvaluation, tcbList);
+    return new TrustPolicy(
+        hardware,
+        measurements,
+        Set.copyOf(values),
+        tcbStatuses,
+        advisories,
+        minTcbEvaluation,
+        tcbList);
   }
 
   public TrustPolicy withTcbStatuses(Collection<String> values) {
-    return new TrustPolicy(hardware, measurements, platforms, Set.copyOf(values), advisories, minTcbEvaluation, tcbList);
+    return new TrustPolicy(
+        hardware,
+        measurements,
+        platforms,
+        Set.copyOf(values),
+        advisories,
+        minTcbEvaluation,
+        tcbList);
   }
 
   public TrustPolicy withAdvisories(Collection<String> values) {
-    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, Set.copyOf(values), minTcbEvaluation, tcbList);
+    return new TrustPolicy(
+        hardware,
+        measurements,
+        platforms,
+        tcbStatuses,
+        Set.copyOf(values),
+        minTcbEvaluation,
+        tcbList);
   }
 
   public TrustPolicy withMinTcbEvaluation(int floor) {
-    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, advisories, floor, tcbList);
+    return new TrustPolicy(
+        hardware, measurements, platforms, tcbStatuses, advisories, floor, tcbList);
   }
 
   public TrustPolicy withTcbList(TcbList list) {
-    return new TrustPolicy(hardware, measurements, platforms, tcbStatuses, advisories, minTcbEvaluation, list);
+    return new TrustPolicy(
+        hardware, measurements, platforms, tcbStatuses, advisories, minTcbEvaluation, list);
   }
 
   /** This policy, but accepting what {@link #insecureAllowSoftware} does too. */
   public TrustPolicy withInsecureSoftware() {
-    return new TrustPolicy(false, measurements, platforms, tcbStatuses, advisories, minTcbEvaluation, tcbList);
+    return new TrustPolicy(
+        false, measurements, platforms, tcbStatuses, advisories, minTcbEvaluation, tcbList);
   }
 
   /** A measurement as this policy spells it. */

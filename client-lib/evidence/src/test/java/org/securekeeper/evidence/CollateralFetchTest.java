@@ -41,6 +41,10 @@ class CollateralFetchTest {
     assertThat(fill(TcbList.EARLY)).extracting(Family::tcbEvaluation).containsExactly(19L);
     assertThat(verifiedEvaluation()).isEqualTo(19);
     assertThat(folder.toFile().list()).hasSize(5);
+    Evidence evidence = Evidence.parse(new TestEnclave().evidence(service.platform));
+    assertThat(QuotedPlatform.assess(evidence, CollateralSource.files(folder), TcbList.EARLY))
+        .extracting("status", "evaluation")
+        .containsExactly("UpToDate", 19L);
   }
 
   @Test

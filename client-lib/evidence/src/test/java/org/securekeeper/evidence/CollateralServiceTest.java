@@ -141,7 +141,7 @@ class CollateralServiceTest {
   @Test
   void aHandshakeDoesNotWaitForTheFirstDownloadNorForALaterOne() throws Exception {
     service.gate = new CompletableFuture<>();
-    pending();
+    assertThat(pending()).isNotDone();
     CompletableFuture<?> arrival = pending();
     service.gate.complete(null);
     arrival.get();
@@ -181,6 +181,7 @@ class CollateralServiceTest {
   private VerifiedEvidence verify(boolean wait) throws Exception {
     Root root = TestRoot.of(service.platform.root.certificate());
     return new EvidenceVerifier(policy, new DcapQuotes(source, Clock.systemUTC(), root), wait)
-        .verify(Evidence.parse(enclave.evidence(service.platform)), enclave.ownerKey, enclave.nonce);
+        .verify(
+            Evidence.parse(enclave.evidence(service.platform)), enclave.ownerKey, enclave.nonce);
   }
 }

@@ -1,7 +1,5 @@
 package org.securekeeper.evidence;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.securekeeper.evidence.Refusals.assertRefused;
@@ -15,6 +13,8 @@ import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Quotes under a test CA go through the native verifier, each wrong in just one way. */
 class HardwareEvidenceTest {
@@ -221,7 +221,8 @@ class HardwareEvidenceTest {
   @Test
   void refusesExpiredTcbInfo() {
     platform.tcbInfoEnds = YESTERDAY;
-    assertRefused(Check.COLLATERAL, "TCB info from the folder " + collateral + " expired at", this::attest);
+    assertRefused(
+        Check.COLLATERAL, "TCB info from the folder " + collateral + " expired at", this::attest);
   }
 
   @Test

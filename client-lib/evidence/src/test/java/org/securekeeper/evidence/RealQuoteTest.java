@@ -3,17 +3,11 @@ package org.securekeeper.evidence;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.securekeeper.evidence.Refusals.assertRefused;
 
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParser;
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,10 +17,6 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.Base64;
 import java.util.HexFormat;
-import java.util.Map;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,7 +46,8 @@ class RealQuoteTest {
     assertThat(report.hardware().launch()).isEqualTo(new Launch(5, 0xe7, 0, false));
     assertThat(report.hardware().evaluation()).isEqualTo(17);
     assertThat(QuotedPlatform.of(sample.quote()))
-        .isEqualTo(new QuotedPlatform(report.hardware().platform(), IntelSample.FMSPC, "processor"));
+        .isEqualTo(
+            new QuotedPlatform(report.hardware().platform(), IntelSample.FMSPC, "processor"));
     assertThat(report.measurement()).isEqualTo(HexFormat.of().formatHex(sample.quote(), 112, 144));
     assertThat(report.reportData()).isEqualTo(HexFormat.of().formatHex(sample.quote(), 368, 432));
   }

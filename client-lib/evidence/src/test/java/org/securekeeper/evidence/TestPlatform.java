@@ -1,8 +1,5 @@
 package org.securekeeper.evidence;
 
-import java.util.function.Consumer;
-import java.util.HashMap;
-import java.util.Map;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.securekeeper.evidence.TestCa.TOMORROW;
@@ -17,8 +14,11 @@ import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.bouncycastle.asn1.ASN1Encodable;
 import org.bouncycastle.asn1.ASN1Enumerated;
@@ -85,22 +85,23 @@ public final class TestPlatform {
 
   /** Quotes an enclave that was launched as our image asks. */
   public byte[] quote(String measurement, byte[] reportData) throws Exception {
-    ByteBuffer report = report(measurement, "00".repeat(32), reportData);
-    launch.accept(report.putInt(16, 1).putLong(56, 0xe7));
-    return quote(report.array());
+    byte[] report = report(measurement, "00".repeat(32), reportData);
+    launch.accept(ByteBuffer.wrap(report).order(LITTLE_ENDIAN).putInt(16, 1).putLong(56, 0xe7));
+    return quote(report);
   }
 
   /** Quotes the first 384 bytes of a report. All quotes of one machine have the same length. */
   public byte[] quote(byte[] reportBody) throws Exception {
     // Intel's library ends the chain as a C string.
-    byte[] chain = (Pem.encode(pck(), pckCa.certificate(), root.certificate()) + "\0").getBytes(UTF_8);
+    byte[] chain =
+        (Pem.encode(pck(), pckCa.certificate(), root.certificate()) + "\0").getBytes(UTF_8);
 
     KeyPair attestation = TestCa.ecKeys("secp256r1");
     byte[] attestationKey = Arrays.copyOfRange(TestEnclave.raw(attestation.getPublic()), 1, 65);
     byte[] authData = new byte[32];
     MessageDigest binding = MessageDigest.getInstance("SHA-256");
     binding.update(attestationKey);
-    byte[] qeReport = report("00".repeat(32), qeSigner, binding.digest(authData)).array();
+    byte[] qeReport = report("00".repeat(32), qeSigner, binding.digest(authData));
 
     ByteBuffer quote = ByteBuffer.allocate(8192).order(LITTLE_ENDIAN);
     quote.putShort((short) 3).putShort((short) 2).putLong(0).put(HEX.parseHex(INTEL_VENDOR));
@@ -189,14 +190,15 @@ public final class TestPlatform {
         .formatted(key, json, HEX.formatHex(sign(signer, json.getBytes(UTF_8))));
   }
 
-  private ByteBuffer report(String measurement, String signer, byte[] data) {
+  private byte[] report(String measurement, String signer, byte[] data) {
     return ByteBuffer.allocate(384)
         .order(LITTLE_ENDIAN)
         .putLong(48, 5)
         .put(64, HEX.parseHex(measurement))
         .put(128, HEX.parseHex(signer))
         .putShort(258, (short) qeSvn)
-        .put(320, data);
+        .put(320, data)
+        .array();
   }
 
   private Extension sgxExtension() throws Exception {

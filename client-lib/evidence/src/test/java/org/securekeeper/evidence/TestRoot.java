@@ -24,7 +24,9 @@ public final class TestRoot {
     return () -> Root.trusted = Root.INTEL;
   }
 
-  /** An option for another JVM, such as in SECUREKEEPER_JAVA_OPTS. Writes two files to the folder. */
+  /**
+   * An option for another JVM, such as in SECUREKEEPER_JAVA_OPTS. Writes two files to the folder.
+   */
   public static String javaOption(Path folder, X509Certificate root) throws Exception {
     Files.createDirectories(folder);
     Path certificate = Files.writeString(folder.resolve("test-root.pem"), Pem.encode(root));
@@ -55,7 +57,8 @@ public final class TestRoot {
       return new Root(root.getEncoded(), null);
     }
     GeneralNames names =
-        GeneralNames.getInstance(points.getDistributionPoints()[0].getDistributionPoint().getName());
+        GeneralNames.getInstance(
+            points.getDistributionPoints()[0].getDistributionPoint().getName());
     return new Root(root.getEncoded(), URI.create(names.getNames()[0].getName().toString()));
   }
 }

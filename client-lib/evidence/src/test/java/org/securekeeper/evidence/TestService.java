@@ -50,7 +50,8 @@ public final class TestService implements AutoCloseable {
   public volatile int failure;
 
   volatile String issuerHeader = "TCB-Info-Issuer-Chain";
-  volatile UnaryOperator<String> escaping = pem -> URLEncoder.encode(pem, UTF_8).replace("+", "%20");
+  volatile UnaryOperator<String> escaping =
+      pem -> URLEncoder.encode(pem, UTF_8).replace("+", "%20");
   volatile UnaryOperator<byte[]> pckCrlForm = der -> der;
   volatile UnaryOperator<byte[]> tcbInfoForm = json -> json;
 
@@ -97,7 +98,8 @@ public final class TestService implements AutoCloseable {
   private synchronized byte[] answer(HttpExchange exchange) throws Exception {
     Map<String, String> query = new HashMap<>();
     for (String pair : String.valueOf(exchange.getRequestURI().getQuery()).split("&", -1)) {
-      query.put(pair.replaceFirst("=.*", ""), pair.replaceFirst(".*=", "").toLowerCase(Locale.ROOT));
+      query.put(
+          pair.replaceFirst("=.*", ""), pair.replaceFirst(".*=", "").toLowerCase(Locale.ROOT));
     }
     String update = query.getOrDefault("update", "standard");
     require(exchange, failure == 0, failure);
