@@ -26,7 +26,10 @@
     <module>client-lib/evidence</module>
     <module>client-lib</module>
     <module>client-lib/proxy</module>
-    <module>admin</module>
+    <module>admin/owner</module>
+    <module>admin/offline</module>
+    <module>admin/cluster</module>
+    <module>admin/cli</module>
     <module>ycsb-binding</module>
     <module>ycsb-binding/bench</module>
     <module>deploy</module>

@@ -36,6 +36,7 @@
           <include>enclave-*.signed.so</include>
         </includes>
         <excludes>
+          <exclude>libsecurekeeper_offline.so</exclude>
           <exclude>libsecurekeeper_verifier.so</exclude>
         </excludes>
       </resource>

@@ -7,6 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import org.securekeeper.base.ExplainedException;
@@ -74,6 +75,13 @@ public record Enrolment(
               .formatted(file, Files.notExists(file) ? "there is no such file" : e),
           e);
     }
+  }
+
+  /** Whether a file's content, even if it is damaged otherwise, names this replica and cluster. */
+  public static boolean isFor(byte[] content, String replica, byte[] clusterId) {
+    List<String> lines = text(ByteBuffer.wrap(content)).lines().toList();
+    return lines.contains("replica=" + replica)
+        && lines.contains("cluster=" + HEX.formatHex(clusterId));
   }
 
   private static Enrolment parse(Path file, ByteBuffer content) throws IOException {

@@ -1,0 +1,44 @@
+package org.securekeeper.admin.cli;
+
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** A command. It reads its options, calls a library and prints the result. */
+abstract class Action implements Callable<Integer> {
+  @Spec CommandSpec spec;
+
+  /** For a command whose answer is "no". A command that cannot answer throws instead. */
+  boolean failed;
+
+  abstract void run() throws Exception;
+
+  @Override
+  public final Integer call() throws Exception {
+    run();
+    return failed ? ExitCode.SOFTWARE : ExitCode.OK;
+  }
+
+  final PrintWriter out() {
+    return spec.commandLine().getOut();
+  }
+
+  /** Prints a line of the result. */
+  final void say(String line) {
+    out().println(line);
+    out().flush();
+  }
+
+  /** Prints a line of progress, on standard error. */
+  final void note(String line) {
+    spec.commandLine().getErr().println(line);
+    spec.commandLine().getErr().flush();
+  }
+
+  final ParameterException usage(String mistake) {
+    return new ParameterException(spec.commandLine(), mistake);
+  }
+}

@@ -1,0 +1,32 @@
+package org.securekeeper.admin.cli;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.securekeeper.admin.CommandGroup;
+
+/** The built-in commands, in the order in which the help lists them. Add a new one here. */
+public final class Commands implements CommandGroup {
+  public static final List<Class<?>> DEV =
+      List.of(DemoCommand.class, DevCommand.class, ShellCommand.class);
+  public static final List<Class<?>> OWNER =
+      List.of(
+          InitCommand.class,
+          TrustCommand.class,
+          ReplicaCommand.class,
+          AttestCommand.class,
+          ProvisionCommand.class,
+          ServerCommand.class,
+          ClientCommand.class,
+          KeysCommand.class,
+          StatusCommand.class,
+          SuperDigestCommand.class);
+  public static final List<Class<?>> POLICY = List.of(PolicyCommand.class, ExposureCommand.class);
+  public static final List<Class<?>> OFFLINE =
+      List.of(MigrateCommand.class, CheckpointCommand.class, VerifyCommand.class);
+  public static final List<Class<?>> PLATFORM = List.of(DoctorCommand.class, MeasureCommand.class);
+
+  @Override
+  public List<Class<?>> commands() {
+    return Stream.of(DEV, OWNER, POLICY, OFFLINE, PLATFORM).flatMap(List::stream).toList();
+  }
+}

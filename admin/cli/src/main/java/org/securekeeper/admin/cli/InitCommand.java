@@ -1,0 +1,71 @@
+package org.securekeeper.admin.cli;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.owner.Passphrase;
+import org.securekeeper.admin.policy.PolicyFile;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "init", description = "Make a new cluster's secrets, CAs and trust policy.")
+final class InitCommand extends OwnerAction {
+
+  @Option(
+      names = "--insecure-allow-software",
+      description =
+          "Also give keys to the software and sgx-sim backends, which hide nothing from their host."
+              + " This cannot be changed later. Default: SGX hardware only.")
+  private boolean allowSoftware;
+
+  @Option(names = "--ask-passphrase", description = "Ask for a passphrase at the terminal.")
+  private boolean askPassphrase;
+
+  @Option(
+      names = "--certificate-lifetime",
+      paramLabel = "TIME",
+      converter = Durations.class,
+      description = "How long replicas serve without their owner. Default: 7d.")
+  private @Nullable Duration lifetime;
+
+  @Option(
+      names = "--policy",
+      paramLabel = "FILE",
+      description = "An access policy, so that no bundle without one ever exists.")
+  private @Nullable Path policy;
+
+  @Override
+  void run() throws IOException {
+    String passphrase =
+        askPassphrase
+            ? Passphrase.choose("Use --passphrase-file in place of --ask-passphrase.")
+            : owner.givenPassphrase().orElse(null);
+    OwnerFolder folder = OwnerFolder.init(owner.path(), !allowSoftware, passphrase, this::setUp);
+    say("Made cluster " + folder.read().keyset().clusterId() + " in " + folder.path() + ".");
+    say(
+        allowSoftware
+            ? "Its keys may go to backends with NO isolation, whose hosts can read them."
+            : "Its keys go to SGX hardware only.");
+    say("");
+    say("Back up " + folder.stateFile() + " now, and again after every change.");
+    say("Without its newest copy, the cluster's data cannot be read.");
+    say(
+        passphrase == null
+            ? "It has no passphrase: whoever can read it can read all data."
+            : "Keep the passphrase too: nothing can recover it.");
+    say("");
+    say("Next: 'trust add', 'replica add' for each replica, 'attest' and 'client issue'.");
+  }
+
+  private void setUp(OwnerState state) {
+    if (lifetime != null) {
+      state.setCertificateLifetime(lifetime);
+    }
+    if (policy != null) {
+      state.setPolicy(PolicyFile.load(policy, state.clients().future()));
+    }
+  }
+}

@@ -1,0 +1,23 @@
+package org.securekeeper.admin.cli;
+
+import java.nio.file.Path;
+import org.securekeeper.admin.Logging;
+import org.securekeeper.server.SecureKeeperMain;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "server",
+    description = "Run one replica. It serves once its owner has provisioned it.")
+final class ServerCommand extends Action {
+  @Parameters(
+      paramLabel = "ZOO_CFG",
+      description = "ZooKeeper's configuration, with the securekeeper.* keys.")
+  private Path configuration;
+
+  @Override
+  void run() {
+    Logging.forServer();
+    SecureKeeperMain.main(new String[] {configuration.toAbsolutePath().toString()});
+  }
+}

@@ -1,0 +1,100 @@
+package org.securekeeper.admin.cli;
+
+import com.google.gson.GsonBuilder;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.base.Table;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(name = "status", description = "Show the cluster's keys, and what each replica has.")
+final class StatusCommand extends OwnerAction {
+  private static final String UNKNOWN = "-";
+
+  @Option(names = "--json", description = "For scripts.")
+  private boolean json;
+
+  @Override
+  void run() throws IOException {
+    ClusterStatus status = ClusterStatus.of(owner.open());
+    if (json) {
+      say(
+          new GsonBuilder()
+              .disableHtmlEscaping()
+              .setPrettyPrinting()
+              .serializeNulls()
+              .create()
+              .toJson(status));
+    } else {
+      printCluster(status);
+      say("");
+      printReplicas(status);
+    }
+  }
+
+  private void printCluster(ClusterStatus status) {
+    Table facts = new Table("Cluster:", status.cluster());
+    facts.add("Owner key:", status.ownerKey());
+    facts.add(
+        "Keys go to:",
+        status.hardwareOnly() ? "SGX hardware only" : "any backend, even one with NO isolation");
+    facts.add("Bundle:", status.serial());
+    facts.add(
+        "Epochs:",
+        epochs(status.epochs(), status.writeEpoch())
+            + (status.rotating() ? "; 'securekeeper keys rotate' finishes the rotation" : ""));
+    facts.add(
+        "Policy:",
+        status.accessPolicy()
+            ? "in force; 'securekeeper policy show' prints it"
+            : "no access policy, so every trusted client has the whole tree");
+    facts.print(out());
+  }
+
+  private void printReplicas(ClusterStatus status) {
+    if (status.replicas().isEmpty()) {
+      say("The roster is empty: see 'securekeeper replica add'.");
+      return;
+    }
+    Table table =
+        new Table(
+            "REPLICA", "BACKEND", "MEASUREMENT", "TCB", "BUNDLE", "EPOCHS", "CERTIFICATE", "SEEN");
+    for (ClusterStatus.Replica replica : status.replicas()) {
+      String measurement = replica.measurement();
+      Long serial = replica.serial();
+      Long left = replica.certificateSecondsLeft();
+      Long seen = replica.secondsSinceSeen();
+      table.add(
+          replica.name(),
+          Objects.toString(replica.backend(), UNKNOWN),
+          measurement == null ? UNKNOWN : "%.16s".formatted(measurement),
+          Objects.toString(replica.tcbStatus(), UNKNOWN),
+          serial == null ? UNKNOWN : serial + (serial < status.serial() ? " (behind)" : ""),
+          epochs(replica.epochs(), replica.writeEpoch()),
+          left == null ? UNKNOWN : left == 0 ? "ended" : time(left) + " left",
+          seen == null ? "never" : time(seen) + " ago");
+    }
+    table.print(out());
+    for (ClusterStatus.Replica replica : status.replicas()) {
+      if (replica.problem() != null) {
+        say(replica.name() + ": " + replica.problem());
+      }
+    }
+  }
+
+  private static String epochs(List<Integer> epochs, @Nullable Integer writeEpoch) {
+    if (epochs.isEmpty()) {
+      return UNKNOWN;
+    }
+    String last = epochs.size() > 1 ? "-" + epochs.get(epochs.size() - 1) : "";
+    return "reads " + epochs.get(0) + last + ", writes " + writeEpoch;
+  }
+
+  private static String time(long seconds) {
+    return Durations.describe(Duration.ofSeconds(seconds));
+  }
+}

@@ -1,0 +1,82 @@
+package org.securekeeper.admin.cli;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.List;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.Certificates;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.evidence.Pem;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The subcommands of {@code trust} for client CAs that someone else runs. */
+final class TrustCaCommands {
+  private TrustCaCommands() {}
+
+  static String describe(String name, X509Certificate ca) {
+    return "%s: %s, SHA-256 %s"
+        .formatted(name, ca.getSubjectX500Principal().getName(), Certificates.fingerprint(ca));
+  }
+
+  @Command(name = "add-ca", description = "Accept clients with certificates from an outside CA.")
+  static final class Add extends OwnerAction {
+
+    @Option(
+        names = "--name",
+        required = true,
+        paramLabel = "NAME",
+        description = "Your name for it.")
+    private String name;
+
+    @Parameters(paramLabel = "FILE", description = "PEM or DER. Every CA in it is accepted.")
+    private Path file;
+
+    @Override
+    void run() throws IOException {
+      List<X509Certificate> cas = Pem.certificates(file).stream().distinct().toList();
+      cas.forEach(this::requireUsable);
+      OwnerState state =
+          owner
+              .open()
+              .update("trust add-ca " + name, next -> next.clients().outside().trust(name, cas));
+      cas.forEach(ca -> say("Accepted " + describe(name, ca)));
+      if (!state.policy().restricted()) {
+        say("There is no access policy, so each of its clients has the whole tree.");
+      }
+    }
+
+    private void requireUsable(X509Certificate ca) {
+      String which = "The certificate " + ca.getSubjectX500Principal().getName() + " in " + file;
+      if (ca.getBasicConstraints() < 0) {
+        throw new CommandException(
+            which
+                + " is not a CA's: it lacks basicConstraints CA:TRUE. Give CA certificates only.");
+      }
+      Instant end = ca.getNotAfter().toInstant();
+      if (end.isBefore(Instant.now())) {
+        throw new CommandException(which + " ended at " + end + ". Give a current one.");
+      }
+    }
+  }
+
+  @Command(name = "remove-ca", description = "Shut out an outside CA's clients, and then rotate.")
+  static final class Remove extends OwnerAction {
+    @Mixin private RolloutOptions rollout;
+
+    @Option(names = "--name", required = true, paramLabel = "NAME", description = "As in add-ca.")
+    private String name;
+
+    @Override
+    void run() throws IOException, InterruptedException {
+      rollout
+          .on(owner.open(), this::say)
+          .apply("trust remove-ca " + name, state -> state.clients().outside().distrust(name));
+      say("The clients of " + name + " are shut out.");
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package org.securekeeper.admin.cli;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.owner.Rollout;
+import org.securekeeper.evidence.CollateralSource;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "trust",
+    description = "Choose which enclaves, machines, client CAs and auth schemes are accepted.",
+    subcommands = {
+      TrustCommand.Show.class,
+      TrustCommand.Add.class,
+      TrustCommand.Remove.class,
+      TrustCaCommands.Add.class,
+      TrustCaCommands.Remove.class,
+      TrustCommand.Settings.class
+    })
+final class TrustCommand {
+  private abstract static class Edit extends OwnerAction {
+    @Mixin private TrustOptions entries;
+
+    void edit(boolean add) throws IOException {
+      if (entries.isEmpty()) {
+        throw usage("Name something to " + spec.name() + ".");
+      }
+      List<String> lines = new ArrayList<>();
+      String words = String.join(" ", spec.commandLine().getParseResult().originalArgs());
+      Consumer<OwnerState> change = state -> lines.addAll(entries.applyTo(state, add));
+      if (add) {
+        owner.open().update(words, change);
+      } else {
+        Rollout.withdrawTrust(owner.open(), words, change);
+      }
+      lines.forEach(this::say);
+    }
+  }
+
+  @Command(
+      name = "add",
+      description = "Accept measurements, platforms, TCB statuses, advisories or auth schemes.")
+  static final class Add extends Edit {
+    @Override
+    void run() throws IOException {
+      edit(true);
+    }
+  }
+
+  @Command(name = "remove", description = "Stop accepting what 'trust add' added.")
+  static final class Remove extends Edit {
+    @Override
+    void run() throws IOException {
+      edit(false);
+      say("A replica that no longer passes keeps its last bundle until that ends.");
+      say("If its keys may have leaked, run 'securekeeper keys rotate'.");
+    }
+  }
+
+  @Command(
+      name = "set",
+      description = "Set the source of collateral, or the certificates' lifetime.")
+  static final class Settings extends OwnerAction {
+
+    @Option(
+        names = "--collateral",
+        paramLabel = "DIR|URL",
+        description = "A folder with Intel's collateral, or a caching service (PCCS).")
+    private @Nullable String collateral;
+
+    @Option(
+        names = "--certificate-lifetime",
+        paramLabel = "TIME",
+        converter = Durations.class,
+        description = "How long replicas serve without their owner, such as 7d.")
+    private @Nullable Duration lifetime;
+
+    @Override
+    void run() throws IOException {
+      if (collateral == null && lifetime == null) {
+        throw usage("Name something to set.");
+      }
+      OwnerState state = owner.open().update("trust set", this::set);
+      Show.printSettings(state, out());
+    }
+
+    private void set(OwnerState state) {
+      if (collateral != null) {
+        state.setCollateral(location(collateral));
+      }
+      if (lifetime != null) {
+        state.setCertificateLifetime(lifetime);
+      }
+    }
+
+    private static String location(String given) {
+      try {
+        CollateralSource.parse(given);
+        if (given.matches("(?i)https?://.*")) {
+          return given;
+        }
+        if (Files.isDirectory(Path.of(given))) {
+          // The service may run in another working directory.
+          return Path.of(given).toAbsolutePath().toString();
+        }
+      } catch (IllegalArgumentException e) {
+        throw new CommandException("--collateral cannot be used: " + e.getMessage(), e);
+      }
+      throw new CommandException(given + " is neither a folder nor an http or https URL.");
+    }
+  }
+
+  @Command(name = "show", description = "Print everything that is accepted.")
+  static final class Show extends OwnerAction {
+
+    @Override
+    void run() throws IOException {
+      OwnerState state = owner.open().read();
+      PrintWriter out = out();
+      print(
+          out, "Backends", List.of(state.hardware() ? "sgx only" : "any, even without isolation"));
+      print(out, "Measurements", state.trust().measurements());
+      print(out, "Platforms", state.trust().platforms());
+      print(out, "TCB statuses", state.trust().tcbStatuses());
+      print(out, "Advisories", state.trust().advisories());
+      print(out, "Auth schemes", state.authSchemes());
+      List<String> cas = new ArrayList<>();
+      state
+          .clients()
+          .outside()
+          .byName()
+          .forEach(
+              (name, group) -> group.forEach(ca -> cas.add(TrustCaCommands.describe(name, ca))));
+      print(out, "Outside CAs", cas);
+      printSettings(state, out);
+    }
+
+    static void printSettings(OwnerState state, PrintWriter out) {
+      print(out, "Collateral", state.collateral().stream().toList());
+      print(out, "Certificates last", List.of(Durations.describe(state.certificateLifetime())));
+    }
+
+    private static void print(PrintWriter out, String heading, Collection<String> values) {
+      String label = heading + ":";
+      for (String value : values.isEmpty() ? List.of("none") : values) {
+        out.printf("%-19s%s%n", label, value);
+        label = "";
+      }
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package org.securekeeper.admin.cli;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.offline.Backups;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "verify",
+    description = "Say whether a backup is genuine and, against a checkpoint, complete.",
+    sortOptions = false)
+final class VerifyCommand extends OwnerAction {
+  @Mixin private SourceOptions from;
+
+  @Option(
+      names = "--checkpoint",
+      paramLabel = "FILE",
+      description = "The signed state that the backup should have.")
+  private @Nullable Path checkpoint;
+
+  @Option(names = "--path", paramLabel = "P", description = "Check this subtree only.")
+  private String path = "/";
+
+  @Override
+  void run() throws IOException {
+    Backups.Verdict verdict =
+        new Backups(owner.open(), this::say, this::note).verify(from.source(), checkpoint, path);
+    say(
+        String.format(
+            Locale.ROOT, "Checked %,d nodes at zxid 0x%x.", verdict.nodes(), verdict.zxid()));
+    Backups.Checkpoint signed = verdict.checkpoint();
+    if (signed != null) {
+      // An old backup passes against its own old checkpoint, so the reader must see which this is.
+      say("The checkpoint was signed at %s, at zxid 0x%x.".formatted(signed.time(), signed.zxid()));
+    }
+    int problems = verdict.problems();
+    failed = problems > 0;
+    if (failed) {
+      say(String.format(Locale.ROOT, "FAILED: %,d problem%s.", problems, problems == 1 ? "" : "s"));
+    } else if (signed == null) {
+      say("Genuine. Only --checkpoint can show that no node is missing or out of date.");
+    } else {
+      say("Genuine and complete.");
+    }
+  }
+}

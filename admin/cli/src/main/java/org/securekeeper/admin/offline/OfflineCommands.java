@@ -1,0 +1,16 @@
+package org.securekeeper.admin.offline;
+
+import java.util.List;
+import org.securekeeper.admin.CommandGroup;
+import org.securekeeper.admin.cli.Commands;
+
+/**
+ * @deprecated {@code Main} finds the built-in commands by itself.
+ */
+@Deprecated
+public final class OfflineCommands implements CommandGroup {
+  @Override
+  public List<Class<?>> commands() {
+    return Commands.OFFLINE;
+  }
+}

@@ -1,0 +1,101 @@
+package org.securekeeper.admin.dev;
+
+import static org.securekeeper.admin.dev.FreePorts.LOOPBACK;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.AttestationService;
+import org.securekeeper.admin.owner.ClientFolder;
+import org.securekeeper.admin.owner.Enrolments;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.enclave.Backend;
+import org.securekeeper.server.SecureKeeperMain;
+
+/**
+ * SecureKeeper replicas on this machine, with their owner and its attestation service. Keys reach
+ * the enclaves just as in production; only the owner's trust in the current build is automatic.
+ */
+public final class LocalCluster extends Cluster {
+  private final Backend backend;
+  private final int servicePort;
+  private @Nullable AttestationService service;
+
+  private LocalCluster(ClusterOptions options) throws IOException {
+    super(options, "securekeeper", true, SecureKeeperMain.class);
+    backend = options.backend;
+    servicePort = FreePorts.outside(replica(1).port(), replicas().size());
+  }
+
+  /** Writes the cluster's files and starts the attestation service, but no replica. */
+  public static LocalCluster open(ClusterOptions options) throws IOException, InterruptedException {
+    options.backend.requireAvailable();
+    LocalCluster cluster = new LocalCluster(options);
+    cluster.orClose(cluster::prepare);
+    return cluster;
+  }
+
+  /** Returns once all replicas serve. */
+  public static LocalCluster start(ClusterOptions options)
+      throws IOException, InterruptedException {
+    LocalCluster cluster = open(options);
+    cluster.orClose(cluster::startAll);
+    return cluster;
+  }
+
+  public Backend backend() {
+    return backend;
+  }
+
+  /** What owner commands take as {@code --owner}. */
+  public Path ownerDir() {
+    return dir().resolve("owner");
+  }
+
+  /** Brings the service back after {@link #stopAttestationService}, on the same port. */
+  public synchronized void startAttestationService() throws IOException, InterruptedException {
+    if (service == null) {
+      service =
+          AttestationService.start(OwnerFolder.open(ownerDir()), FreePorts.address(servicePort));
+    }
+  }
+
+  public synchronized void stopAttestationService() {
+    if (service != null) {
+      service.close();
+      service = null;
+    }
+  }
+
+  @Override
+  void stopServices() {
+    stopAttestationService();
+  }
+
+  @Override
+  void issue(String name, Path out) throws IOException {
+    ClientFolder.issue(OwnerFolder.open(ownerDir()), name, out);
+  }
+
+  private void prepare() throws IOException, InterruptedException {
+    OwnerFolder owner =
+        OwnerFolder.exists(ownerDir())
+            ? OwnerFolder.open(ownerDir())
+            : OwnerFolder.init(ownerDir(), backend.isolates(), null, state -> {});
+    owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
+    ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
+    for (Replica replica : replicas()) {
+      Path enrolment = replica.dir().resolve("enrolment");
+      Map<String, String> config = new LinkedHashMap<>();
+      config.put("securekeeper.backend", backend.label());
+      config.put("securekeeper.stateDir", replica.stateDir().toString());
+      config.put("securekeeper.enrolment", enrolment.toString());
+      config.put("securekeeper.attestationService", LOOPBACK + ":" + servicePort);
+      configure(replica, config);
+      Enrolments.enrol(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
+    }
+    startAttestationService();
+  }
+}

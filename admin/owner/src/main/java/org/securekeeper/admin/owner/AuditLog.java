@@ -1,0 +1,52 @@
+package org.securekeeper.admin.owner;
+
+import com.google.gson.JsonObject;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** One line of JSON for each change and decision. It is opened for each, so it can be rotated. */
+final class AuditLog {
+  private final Path file;
+
+  AuditLog(Path file) {
+    this.file = file;
+  }
+
+  /** Returns once the line is on disk. */
+  void append(String event, String reason, Map<String, ?> details) throws IOException {
+    JsonObject entry = new JsonObject();
+    entry.addProperty("time", Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
+    entry.addProperty("event", event);
+    entry.addProperty("reason", reason);
+    new TreeMap<>(details)
+        .forEach((key, value) -> entry.add(key, StateFile.JSON.toJsonTree(value)));
+    try (FileChannel log = OwnerFolder.openPrivately(file, StandardOpenOption.APPEND)) {
+      String line = (endsMidLine(log.size()) ? "\n" : "") + StateFile.JSON.toJson(entry) + "\n";
+      for (ByteBuffer rest = StandardCharsets.UTF_8.encode(line); rest.hasRemaining(); ) {
+        log.write(rest);
+      }
+      log.force(false);
+    } catch (IOException e) {
+      throw new IOException("cannot write the audit log " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** A crash or a full disk can cut a line, which must not swallow the next. */
+  private boolean endsMidLine(long size) throws IOException {
+    if (size == 0) {
+      return false;
+    }
+    try (FileChannel log = FileChannel.open(file)) {
+      ByteBuffer last = ByteBuffer.allocate(1);
+      return log.read(last, size - 1) == 1 && last.get(0) != '\n';
+    }
+  }
+}

@@ -1,0 +1,192 @@
+package org.securekeeper.admin.owner;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.PublicKey;
+import java.security.cert.X509Certificate;
+import java.security.interfaces.ECPrivateKey;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.stream.Collectors;
+import org.bouncycastle.asn1.edec.EdECObjectIdentifiers;
+import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
+import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
+import org.bouncycastle.util.io.pem.PemObject;
+import org.securekeeper.base.Internal;
+import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.evidence.Pem;
+
+/** The files that a client needs, and their issue. */
+public final class ClientFolder {
+  private static final String CA = "ca.pem";
+  private static final String CERTIFICATE = "cert.pem";
+  private static final String CONFIGURATION = "zk-client.cfg";
+  private static final String OWNER_KEY = "owner.pem";
+  private static final String KEY = "key.pem";
+  private static final String STORE = "client.p12";
+
+  private static final String WITHOUT_SASL =
+      """
+      # With SASL on, ZooKeeper turns an address into a name, which the replica's certificate lacks.
+      zookeeper.sasl.client=false
+      """;
+
+  static final List<String> PUBLIC_FILES = List.of(CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
+  static final List<String> ALL_FILES =
+      List.of(KEY, STORE, CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
+  @Internal public static final Duration LIFETIME = Duration.ofDays(365);
+
+  private ClientFolder() {}
+
+  /** Issues a key and a certificate for a year, in place of any that {@code out} has. */
+  public static void issue(OwnerFolder owner, String name, Path out) throws IOException {
+    issue(owner, name, out, LIFETIME);
+  }
+
+  /** Issues only if {@code out} has no working certificate with half a year left. */
+  public static void keepCurrent(OwnerFolder owner, String name, Path out) throws IOException {
+    OwnerState state = owner.read();
+    try {
+      X509Certificate certificate = Pem.certificates(out.resolve(KEY)).get(0);
+      Pem.privateKey(out.resolve(KEY));
+      Instant needed = Instant.now().plus(LIFETIME.dividedBy(2));
+      if (state.clients().isIssuedAndNotRevoked(certificate)
+          && certificate.getSubjectX500Principal().equals(Authority.subject(name))
+          && certificate.getNotAfter().toInstant().isAfter(needed)) {
+        // The folder may have moved, and the configuration holds absolute paths.
+        writePublic(out, state, certificate);
+        return;
+      }
+    } catch (IOException missingOrDamaged) {
+      // New files are the repair.
+    }
+    issue(owner, name, out);
+  }
+
+  /** Writes ca.pem, cert.pem, key.pem, and zk-client.cfg for ZooKeeper's Java client. */
+  public static void write(
+      Path out, X509Certificate serverCa, X509Certificate certificate, PrivateKey key)
+      throws IOException {
+    writePublic(out, serverCa, certificate, "");
+    writeKey(out, key, certificate);
+  }
+
+  static void issue(OwnerFolder owner, String name, Path out, Duration lifetime)
+      throws IOException {
+    KeyPair pair = Authority.newKeyPair();
+    X509Certificate certificate = certify(owner, name, pair.getPublic(), out, lifetime);
+    writeKey(out, pair.getPrivate(), certificate);
+  }
+
+  /** Writes all but the key. The owner's folder comes first, so that all issued can be revoked. */
+  static X509Certificate certify(
+      OwnerFolder owner, String name, PublicKey key, Path out, Duration lifetime)
+      throws IOException {
+    Clients.requireName(name);
+    PrivateFiles.createFolder(out);
+    List<X509Certificate> issued = new ArrayList<>();
+    OwnerState state =
+        owner.update(
+            "client issue " + name,
+            next -> issued.add(next.clients().issue(name, key, Instant.now().plus(lifetime))));
+    writePublic(out, state, issued.get(0));
+    return issued.get(0);
+  }
+
+  /** Adds client.p12, with the key, its certificate and the server CA. */
+  static void writeStore(Path out, char[] password) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      KeyStore store = KeyStore.getInstance("PKCS12");
+      store.load(null, null);
+      store.setKeyEntry(
+          "client",
+          Pem.privateKey(out.resolve(KEY)),
+          password,
+          Pem.certificates(out.resolve(CERTIFICATE)).toArray(X509Certificate[]::new));
+      store.setCertificateEntry("server-ca", Pem.certificates(out.resolve(CA)).get(0));
+      store.store(bytes, password);
+    } catch (GeneralSecurityException e) {
+      throw new IOException("cannot make a PKCS#12 store: " + e.getMessage(), e);
+    }
+    PrivateFiles.write(out.resolve(STORE), ByteBuffer.wrap(bytes.toByteArray()));
+  }
+
+  /** ZooKeeper reads a PEM key store from one file, so the certificate goes there too. */
+  private static void writeKey(Path out, PrivateKey key, X509Certificate certificate)
+      throws IOException {
+    PrivateFiles.write(out.resolve(KEY), Pem.encode(withPublicKey(key, certificate), certificate));
+  }
+
+  private static void writePublic(
+      Path out, X509Certificate serverCa, X509Certificate certificate, String moreSettings)
+      throws IOException {
+    PrivateFiles.createFolder(out);
+    PrivateFiles.write(out.resolve(CA), Pem.encode(serverCa));
+    PrivateFiles.write(out.resolve(CERTIFICATE), Pem.encode(certificate));
+    PrivateFiles.write(out.resolve(CONFIGURATION), configuration(out.toRealPath()) + moreSettings);
+  }
+
+  private static void writePublic(Path out, OwnerState state, X509Certificate certificate)
+      throws IOException {
+    boolean saslInTheWay =
+        state.roster().hasNamelessHost() && !state.authSchemes().contains("sasl");
+    writePublic(out, state.serverCaCertificate(), certificate, saslInTheWay ? WITHOUT_SASL : "");
+    SubjectPublicKeyInfo key =
+        new SubjectPublicKeyInfo(
+            new AlgorithmIdentifier(EdECObjectIdentifiers.id_Ed25519),
+            state.ownerKey().publicKey());
+    PrivateFiles.write(out.resolve(OWNER_KEY), Pem.encode(key));
+  }
+
+  /** Java leaves the public point out of a PKCS#8 key, and some TLS libraries need it. */
+  private static Object withPublicKey(PrivateKey key, X509Certificate certificate)
+      throws IOException {
+    if (!(key instanceof ECPrivateKey ec)) {
+      return key;
+    }
+    SubjectPublicKeyInfo point =
+        SubjectPublicKeyInfo.getInstance(certificate.getPublicKey().getEncoded());
+    org.bouncycastle.asn1.sec.ECPrivateKey whole =
+        new org.bouncycastle.asn1.sec.ECPrivateKey(
+            ec.getParams().getOrder().bitLength(), ec.getS(), point.getPublicKeyData(), null);
+    return new PemObject(
+        "PRIVATE KEY", new PrivateKeyInfo(point.getAlgorithm(), whole).getEncoded());
+  }
+
+  private static String configuration(Path folder) throws IOException {
+    Properties settings = new Properties();
+    settings.setProperty("zookeeper.client.secure", "true");
+    settings.setProperty(
+        "zookeeper.clientCnxnSocket", "org.apache.zookeeper.ClientCnxnSocketNetty");
+    settings.setProperty("zookeeper.ssl.hostnameVerification", "true");
+    settings.setProperty("zookeeper.ssl.keyStore.location", folder.resolve(KEY).toString());
+    settings.setProperty("zookeeper.ssl.keyStore.type", "PEM");
+    settings.setProperty("zookeeper.ssl.trustStore.location", folder.resolve(CA).toString());
+    settings.setProperty("zookeeper.ssl.trustStore.type", "PEM");
+    // Stored as bytes, the paths get the escapes that ZooKeeper's Latin-1 reader needs.
+    ByteArrayOutputStream escaped = new ByteArrayOutputStream();
+    settings.store(escaped, null);
+    return escaped
+        .toString(StandardCharsets.ISO_8859_1)
+        .lines()
+        .filter(line -> !line.startsWith("#"))
+        .sorted()
+        .collect(
+            Collectors.joining(
+                "\n",
+                "# For ZooKeeper's Java client. If this folder moves, correct the paths.\n",
+                "\n"));
+  }
+}

@@ -1,0 +1,157 @@
+package org.securekeeper.admin.owner;
+
+import java.math.BigInteger;
+import java.security.PublicKey;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.KnownClients;
+import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.Internal;
+
+/** Who may connect: the client CAs, what the owner's own has issued, and what is revoked. */
+public final class Clients implements KnownClients {
+  @Internal
+  public record Issued(String name, String serial, long notAfter, boolean revoked) {}
+
+  private final Authority ca;
+  private final List<Issued> issued = new ArrayList<>();
+  private final OutsideCas outside = new OutsideCas();
+
+  Clients(Authority ca) {
+    this.ca = ca;
+  }
+
+  /** The owner's own client CA. */
+  public X509Certificate ca() {
+    return ca.certificate();
+  }
+
+  @Internal
+  public OutsideCas outside() {
+    return outside;
+  }
+
+  /** Every name that was ever issued a certificate. {@link Authority#subject} gives its subject. */
+  public List<String> names() {
+    return issued.stream().map(Issued::name).distinct().sorted().toList();
+  }
+
+  @Override
+  public Optional<Policy.Principal> issued(String name) {
+    return issued.stream().anyMatch(each -> each.name().equals(name))
+        ? Optional.of(principal(name))
+        : Optional.empty();
+  }
+
+  @Override
+  public boolean trusts(String caId) {
+    return allCas().stream().map(Certificates::fingerprint).anyMatch(caId::equals);
+  }
+
+  /** For a first policy: no client exists yet, so it may name any that could be issued. */
+  public KnownClients future() {
+    return new KnownClients() {
+      @Override
+      public Optional<Policy.Principal> issued(String name) {
+        return Optional.of(name).filter(Clients::isName).map(Clients.this::principal);
+      }
+
+      @Override
+      public boolean trusts(String ca) {
+        return Clients.this.trusts(ca);
+      }
+    };
+  }
+
+  /** Who a client of this name is, or will be once it is issued. */
+  Policy.Principal principal(String name) {
+    return new Policy.Principal(Certificates.fingerprint(ca()), Authority.subject(name).getName());
+  }
+
+  static boolean isName(String name) {
+    return !name.isBlank()
+        && name.equals(name.strip())
+        && name.codePointCount(0, name.length()) <= 64
+        && name.chars().noneMatch(Character::isISOControl);
+  }
+
+  static void requireName(String name) {
+    if (!isName(name)) {
+      throw new CommandException(
+          "A name has 1 to 64 characters, no control character and no space at its ends.");
+    }
+  }
+
+  @Internal
+  public List<Issued> certificates() {
+    return List.copyOf(issued);
+  }
+
+  X509Certificate issue(String name, PublicKey key, Instant notAfter) {
+    requireName(name);
+    X509Certificate certificate = ca.issueClient(name, key, notAfter);
+    issued.add(
+        new Issued(name, hex(certificate.getSerialNumber()), notAfter.getEpochSecond(), false));
+    return certificate;
+  }
+
+  boolean isIssuedAndNotRevoked(X509Certificate certificate) {
+    String serial = hex(certificate.getSerialNumber());
+    return issued.stream().anyMatch(each -> each.serial().equals(serial) && !each.revoked());
+  }
+
+  /**
+   * Revokes by serial number, so that the name can have a new certificate after a stolen key.
+   *
+   * @return whether anything was left to revoke
+   */
+  boolean revoke(String name) {
+    if (!names().contains(name)) {
+      throw new CommandException(
+          "No client is called \"" + name + "\". 'securekeeper client list' shows the names.");
+    }
+    List<Issued> before = certificates();
+    issued.replaceAll(
+        each ->
+            each.name().equals(name)
+                ? new Issued(name, each.serial(), each.notAfter(), true)
+                : each);
+    return !before.equals(issued);
+  }
+
+  /** Writes a bundle's client CAs and revocations. */
+  void encode(FieldWriter out, Instant now) {
+    X509Certificate own = ca();
+    List<byte[]> revoked = new ArrayList<>();
+    for (Issued each : issued) {
+      // An enclave's clock is never before its bundle's issue, so what has ended stays ended.
+      if (each.revoked() && each.notAfter() >= now.getEpochSecond()) {
+        revoked.add(Revocation.of(new BigInteger(each.serial(), 16)).encode(own));
+      }
+    }
+    for (Map.Entry<String, List<X509Certificate>> family : outside.byName().entrySet()) {
+      for (Revocation revocation : outside.revocations(family.getKey())) {
+        family.getValue().forEach(member -> revoked.add(revocation.encode(member)));
+      }
+    }
+    out.list(allCas(), (list, each) -> list.bytes(Certificates.der(each)));
+    out.list(revoked, FieldWriter::raw);
+  }
+
+  private List<X509Certificate> allCas() {
+    List<X509Certificate> cas = new ArrayList<>(List.of(ca()));
+    outside.byName().values().forEach(cas::addAll);
+    return cas;
+  }
+
+  private static String hex(BigInteger serial) {
+    return HexFormat.of().formatHex(serial.toByteArray());
+  }
+}

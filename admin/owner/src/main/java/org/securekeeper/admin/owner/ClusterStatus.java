@@ -1,0 +1,85 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.Sightings.Attested;
+import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.base.Internal;
+import org.securekeeper.server.provision.Holding;
+
+/**
+ * What {@code status} shows. Scripts read these names in its JSON. Later releases add components,
+ * so read these records and do not construct them.
+ */
+public record ClusterStatus(
+    String cluster,
+    String ownerKey,
+    boolean hardwareOnly,
+    long serial,
+    int writeEpoch,
+    List<Integer> epochs,
+    boolean rotating,
+    boolean accessPolicy,
+    List<Replica> replicas) {
+
+  @Internal
+  public ClusterStatus {}
+
+  /** What is not known is null. */
+  public record Replica(
+      String name,
+      List<String> hosts,
+      @Nullable String backend,
+      @Nullable String measurement,
+      @Nullable String tcbStatus,
+      @Nullable Long serial,
+      @Nullable Integer writeEpoch,
+      List<Integer> epochs,
+      @Nullable Long certificateSecondsLeft,
+      @Nullable Long secondsSinceSeen,
+      @Nullable String problem) {
+    @Internal
+    public Replica {}
+  }
+
+  public static ClusterStatus of(OwnerFolder folder) throws IOException {
+    OwnerState state = folder.read();
+    List<Replica> replicas = new ArrayList<>();
+    for (String name : state.roster().names()) {
+      replicas.add(replica(state.roster().get(name), folder.sightings().of(name)));
+    }
+    return new ClusterStatus(
+        state.keyset().clusterId(),
+        HexFormat.of().formatHex(state.ownerKey().publicKey()),
+        state.hardware(),
+        state.serial(),
+        state.keyset().writeEpoch(),
+        state.keyset().epochs(),
+        state.keyset().rotating(),
+        state.policy().restricted(),
+        replicas);
+  }
+
+  private static Replica replica(Roster.Replica enrolled, Sighting sighting) {
+    long now = Instant.now().getEpochSecond();
+    Attested attested = sighting.attested();
+    Holding held = sighting.holding();
+    boolean holds = held.serial() > 0;
+    return new Replica(
+        enrolled.name(),
+        enrolled.hosts(),
+        attested == null ? null : attested.backend(),
+        attested == null ? null : attested.measurement(),
+        attested == null ? null : attested.tcbStatus(),
+        holds ? held.serial() : null,
+        holds ? held.writeEpoch() : null,
+        held.epochs(),
+        holds ? Math.max(0, held.notAfter() - now) : null,
+        sighting.seen() > 0 ? Math.max(0, now - sighting.seen()) : null,
+        sighting.problem().isEmpty() ? null : sighting.problem());
+  }
+}

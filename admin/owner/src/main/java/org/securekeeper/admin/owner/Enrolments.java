@@ -1,0 +1,58 @@
+package org.securekeeper.admin.owner;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.provision.Endpoint;
+import org.securekeeper.server.provision.Enrolment;
+
+/** Puts replicas on the roster, and writes the one file that each needs to find its owner. */
+public final class Enrolments {
+  private Enrolments() {}
+
+  /**
+   * May be repeated: the replica keeps its credential, and takes the new hosts.
+   *
+   * @param service null if zoo.cfg names it, or if the owner stays offline
+   */
+  public static void enrol(
+      OwnerFolder folder, String name, List<String> hosts, @Nullable Endpoint service, Path file)
+      throws IOException {
+    OwnerState state = folder.update("replica add " + name, next -> next.roster().add(name, hosts));
+    byte[] nonce = folder.locked(() -> folder.sightings().nonce(name));
+    HexFormat hex = HexFormat.of();
+    new Enrolment(
+            name,
+            state.clusterId(),
+            state.ownerKey().publicKey(),
+            Optional.ofNullable(service).map(Endpoint::toString),
+            hex.parseHex(Certificates.fingerprint(state.service().certificate())),
+            nonce,
+            UTF_8.encode(hex.formatHex(state.roster().get(name).credential().reveal())))
+        .write(file);
+  }
+
+  /**
+   * Like {@link #enrol}, but replaces no file except this replica's enrolment. Returns whether the
+   * replica is new.
+   */
+  public static boolean add(
+      OwnerFolder folder, String name, List<String> hosts, @Nullable Endpoint service, Path file)
+      throws IOException {
+    OwnerState before = folder.read();
+    OutputFile.prepare(file, old -> Enrolment.isFor(old, name, before.clusterId()));
+    enrol(folder, name, hosts, service, file);
+    return before.roster().find(name).isEmpty();
+  }
+
+  /** Voids the replica's enrolment. It can use its last bundle until that ends. */
+  public static void remove(OwnerFolder folder, String name) throws IOException {
+    Rollout.withdrawTrust(folder, "replica remove " + name, state -> state.roster().remove(name));
+    folder.sightings().forget(name);
+  }
+}

@@ -1,0 +1,93 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.PublicKey;
+import java.time.Duration;
+import java.util.List;
+import org.bouncycastle.jce.provider.BouncyCastleProvider;
+import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
+import org.bouncycastle.operator.OperatorCreationException;
+import org.bouncycastle.operator.RuntimeOperatorException;
+import org.bouncycastle.operator.jcajce.JcaContentVerifierProviderBuilder;
+import org.bouncycastle.pkcs.PKCS10CertificationRequest;
+import org.bouncycastle.pkcs.PKCSException;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.Internal;
+import org.securekeeper.evidence.Pem;
+
+/**
+ * Issues certificates from the owner's client CA, each into a folder with all that a client needs.
+ */
+public final class Issuer {
+  private final OwnerFolder folder;
+  private final Duration lifetime;
+  private final boolean replace;
+
+  /**
+   * @param lifetime from a second to 36,500 days
+   * @param replace whether a client's files may be replaced, as when it is renewed
+   */
+  public Issuer(OwnerFolder folder, Duration lifetime, boolean replace) {
+    if (!isLifetime(lifetime)) {
+      throw new CommandException("A client certificate's lifetime must be from 1s to 36500d.");
+    }
+    this.folder = folder;
+    this.lifetime = lifetime;
+    this.replace = replace;
+  }
+
+  @Internal
+  public static boolean isLifetime(Duration lifetime) {
+    return lifetime.toSeconds() > 0 && lifetime.toDays() <= 36_500;
+  }
+
+  /** Makes a key for {@code CN=name}. The password, which may be empty, is that of client.p12. */
+  public void issue(String name, Path out, String password) throws IOException {
+    requireRoom(out, ClientFolder.ALL_FILES);
+    if (!password.matches("[ -~]*")) {
+      throw new CommandException("Java reads only PKCS#12 stores with a password in plain ASCII.");
+    }
+    ClientFolder.issue(folder, name, out, lifetime);
+    ClientFolder.writeStore(out, password.toCharArray());
+  }
+
+  /** Certifies the key in a PKCS#10 request as {@code CN=name}, whatever subject that asks for. */
+  public void certify(String name, Path out, Path request) throws IOException {
+    requireRoom(out, ClientFolder.PUBLIC_FILES);
+    ClientFolder.certify(folder, name, requestedKey(request), out, lifetime);
+  }
+
+  private void requireRoom(Path out, List<String> written) {
+    if (Files.exists(out) && !Files.isDirectory(out)) {
+      throw new CommandException(out + " is a file. Give --out a folder.");
+    }
+    for (String file : written) {
+      if (!replace && Files.exists(out.resolve(file))) {
+        throw new CommandException(
+            out + " has a " + file + " already. Choose another --out, or pass --replace.");
+      }
+    }
+  }
+
+  private static PublicKey requestedKey(Path file) throws IOException {
+    PKCS10CertificationRequest request = Pem.certificationRequest(file);
+    BouncyCastleProvider provider = new BouncyCastleProvider();
+    PublicKey key =
+        new JcaPEMKeyConverter()
+            .setProvider(provider)
+            .getPublicKey(request.getSubjectPublicKeyInfo());
+
+    String unsigned = "The request " + file + " is not signed by its own key. Have it made again.";
+    try {
+      if (request.isSignatureValid(
+          new JcaContentVerifierProviderBuilder().setProvider(provider).build(key))) {
+        return key;
+      }
+    } catch (PKCSException | OperatorCreationException | RuntimeOperatorException e) {
+      throw new CommandException(unsigned, e);
+    }
+    throw new CommandException(unsigned);
+  }
+}

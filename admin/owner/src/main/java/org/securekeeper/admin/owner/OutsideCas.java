@@ -1,0 +1,136 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import javax.security.auth.x500.X500Principal;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.Internal;
+import org.securekeeper.evidence.Pem;
+
+/**
+ * Client CAs that someone else runs. A name stands for a family, such as a root and its
+ * intermediates. A client chooses which chain it shows, so a revocation holds for the whole family.
+ */
+@Internal
+public final class OutsideCas {
+  /** One that is no longer trusted has no certificates, and keeps its revocations. */
+  private record Family(List<String> certificates, List<Revocation> revocations) {}
+
+  private final Map<String, Family> families = new TreeMap<>();
+
+  /** Reads a client's certificate, with any intermediates behind it. */
+  public static List<X509Certificate> clientChain(Path file) throws IOException {
+    List<X509Certificate> chain = Pem.certificates(file);
+    if (chain.get(0).getBasicConstraints() >= 0) {
+      throw new CommandException(
+          file + " begins with a CA's certificate. Give the client's, or use 'trust remove-ca'.");
+    }
+    return chain;
+  }
+
+  /** The trusted ones, by name. */
+  public Map<String, List<X509Certificate>> byName() {
+    Map<String, List<X509Certificate>> trusted = new TreeMap<>();
+    families.forEach(
+        (name, family) -> {
+          if (!family.certificates().isEmpty()) {
+            trusted.put(
+                name, family.certificates().stream().map(Certificates::fromBase64).toList());
+          }
+        });
+    return trusted;
+  }
+
+  List<Revocation> revocations(String name) {
+    return List.copyOf(family(name).revocations());
+  }
+
+  public void trust(String name, List<X509Certificate> cas) {
+    Clients.requireName(name);
+    byName()
+        .forEach(
+            (other, trusted) -> {
+              if (!other.equals(name) && related(cas, trusted)) {
+                throw new CommandException(
+                    "This CA belongs with \"%s\", whose revocations must hold for it too. Use that --name."
+                        .formatted(other));
+              }
+            });
+    List<String> stored =
+        families
+            .computeIfAbsent(name, key -> new Family(new ArrayList<>(), new ArrayList<>()))
+            .certificates();
+    for (X509Certificate ca : cas) {
+      if (!stored.contains(Certificates.toBase64(ca))) {
+        stored.add(Certificates.toBase64(ca));
+      }
+    }
+  }
+
+  /** Like the two below, returns whether a right was taken away. */
+  public boolean distrust(String name) {
+    List<String> certificates = family(name).certificates();
+    boolean trusted = !certificates.isEmpty();
+    certificates.clear();
+    return trusted;
+  }
+
+  boolean revoke(String name, X500Principal subject) {
+    return add(name, Revocation.of(subject));
+  }
+
+  /** Revokes the first certificate of a chain. */
+  boolean revoke(String name, List<X509Certificate> chain) {
+    List<X509Certificate> cas =
+        family(name).certificates().stream().map(Certificates::fromBase64).toList();
+    // Under the wrong CA, a revocation would do nothing and look like success.
+    if (chain.stream().noneMatch(each -> cas.stream().anyMatch(ca -> signed(ca, each)))) {
+      throw new CommandException(
+          "\"%s\" did not issue this certificate; %s did. If that is its intermediate, append it to the file."
+              .formatted(name, chain.get(0).getIssuerX500Principal().getName()));
+    }
+    return add(name, Revocation.of(chain.get(0).getSerialNumber()));
+  }
+
+  private static boolean related(List<X509Certificate> some, List<X509Certificate> others) {
+    for (X509Certificate one : some) {
+      for (X509Certificate other : others) {
+        if (one.getPublicKey().equals(other.getPublicKey())
+            || signed(one, other)
+            || signed(other, one)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private boolean add(String name, Revocation revocation) {
+    List<Revocation> revocations = family(name).revocations();
+    return !revocations.contains(revocation) && revocations.add(revocation);
+  }
+
+  private Family family(String name) {
+    Family family = families.get(name);
+    if (family == null) {
+      throw new CommandException(
+          "No outside CA is called \"" + name + "\". Trusted are " + byName().keySet() + ".");
+    }
+    return family;
+  }
+
+  private static boolean signed(X509Certificate ca, X509Certificate certificate) {
+    try {
+      certificate.verify(ca.getPublicKey());
+      return true;
+    } catch (GeneralSecurityException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,233 @@
+package org.securekeeper.admin.owner;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import com.sun.security.auth.module.UnixSystem;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.PrivateFiles;
+
+/**
+ * The owner's folder. All that matters is in one file, which each change replaces in one step, so
+ * readers need no lock and a crash leaves either the old state or the new.
+ */
+public final class OwnerFolder {
+  private static final String STATE = "owner.json";
+  private static final String LOCK = "lock";
+
+  /** A file lock keeps out other processes only. */
+  private static final Object THIS_PROCESS = new Object();
+
+  interface Locked<T> {
+    T run() throws IOException;
+  }
+
+  private final Path path;
+  private final StateFile format;
+
+  private OwnerFolder(Path path, StateFile format) {
+    this.path = path;
+    this.format = format;
+  }
+
+  public static boolean exists(Path path) {
+    return Files.exists(path.resolve(STATE));
+  }
+
+  /**
+   * Makes a new cluster's secrets in a folder that is missing or empty.
+   *
+   * @param hardware whether keys go to SGX hardware only
+   * @param setup changes that the first state already has
+   */
+  public static OwnerFolder init(
+      Path path, boolean hardware, @Nullable String passphrase, Consumer<OwnerState> setup)
+      throws IOException {
+    requireUnused(path);
+    OwnerState state = new OwnerState(hardware);
+    setup.accept(state);
+    OwnerFolder folder = protectedBy(path, passphrase);
+    PrivateFiles.createFolder(path);
+    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
+    return folder.locked(
+        () -> {
+          requireUnused(path);
+          folder.store(state, "init");
+          return folder;
+        });
+  }
+
+  /** Opens a folder that has no passphrase, or whose passphrase is in the environment. */
+  public static OwnerFolder open(Path path) throws IOException {
+    return open(path, () -> Passphrase.require(null, path));
+  }
+
+  /** Asks for the passphrase only if the folder has one. */
+  public static OwnerFolder open(Path path, Supplier<String> passphrase) throws IOException {
+    if (Files.isDirectory(path) && !Files.isExecutable(path)) {
+      throw new CommandException(path + " belongs to another user. Run the command as that user.");
+    }
+    if (!exists(path)) {
+      throw new CommandException(
+          path
+              + " is not an owner's folder: it has no "
+              + STATE
+              + ". 'securekeeper init' makes one.");
+    }
+    Path file = path.resolve(STATE);
+    byte[] content = Files.readAllBytes(file);
+    OwnerFolder folder = new OwnerFolder(path, StateFile.unlock(file, content, passphrase));
+    folder.decode(content);
+    return folder;
+  }
+
+  public Path path() {
+    return path;
+  }
+
+  /** A private copy of the state as it is now. */
+  public OwnerState read() throws IOException {
+    return decode(content());
+  }
+
+  /**
+   * Applies a change under the folder's lock, and raises the serial unless nothing has changed. If
+   * {@code change} throws, the folder stays as it was.
+   *
+   * @param what a few words for the audit log
+   * @return the state afterwards
+   */
+  public OwnerState update(String what, Consumer<OwnerState> change) throws IOException {
+    return locked(
+        () -> {
+          OwnerState state = read();
+          String before = StateFile.JSON.toJson(state);
+          change.accept(state);
+          if (!StateFile.JSON.toJson(state).equals(before)) {
+            state.raiseSerial();
+            store(state, what);
+          }
+          return state;
+        });
+  }
+
+  /** This object, like every other that has the folder open, cannot read it afterwards. */
+  public void changePassphrase(@Nullable String passphrase) throws IOException {
+    OwnerFolder renewed = protectedBy(path, passphrase);
+    locked(
+        () -> {
+          renewed.store(read(), "keys passphrase");
+          return renewed;
+        });
+  }
+
+  public Path stateFile() {
+    return path.resolve(STATE);
+  }
+
+  /** One line of JSON for each change and decision. */
+  public Path auditFile() {
+    return path.resolve("audit.log");
+  }
+
+  byte[] content() throws IOException {
+    return Files.readAllBytes(stateFile());
+  }
+
+  OwnerState decode(byte[] content) {
+    return format.decode(content);
+  }
+
+  AuditLog audit() {
+    return new AuditLog(auditFile());
+  }
+
+  Sightings sightings() {
+    return new Sightings(path.resolve("replicas"));
+  }
+
+  /** Not reentrant. The system drops the lock when a process dies, so none is ever stale. */
+  <T> T locked(Locked<T> action) throws IOException {
+    requireOwnUser();
+    synchronized (THIS_PROCESS) {
+      try (FileChannel lock = openPrivately(path.resolve(LOCK), WRITE)) {
+        lock.lock();
+        return action.run();
+      }
+    }
+  }
+
+  static FileChannel openPrivately(Path file, OpenOption mode) throws IOException {
+    return FileChannel.open(
+        file,
+        Set.of(CREATE, mode),
+        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+  }
+
+  private static OwnerFolder protectedBy(Path path, @Nullable String passphrase) {
+    PassphraseKey key = passphrase == null ? null : PassphraseKey.create(passphrase);
+    return new OwnerFolder(path, new StateFile(path.resolve(STATE), key));
+  }
+
+  /** A file that root writes here would lock out the user who runs the attestation service. */
+  private void requireOwnUser() throws IOException {
+    if (exists(path)
+        && new UnixSystem().getUid() == 0
+        && !Files.getAttribute(stateFile(), "unix:uid").equals(0)) {
+      throw new CommandException(
+          "%s belongs to %s. Run the command as that user, not as root."
+              .formatted(stateFile(), Files.getOwner(stateFile()).getName()));
+    }
+  }
+
+  private void store(OwnerState state, String what) throws IOException {
+    try (DirectoryStream<Path> drafts =
+        Files.newDirectoryStream(path, "." + STATE + "*" + PrivateFiles.UNFINISHED)) {
+      for (Path draft : drafts) {
+        Files.delete(draft);
+      }
+    }
+    // The log comes first, so that no change escapes it. After a crash a serial may appear twice.
+    audit().append("change", what, Map.of("serial", state.serial()));
+    PrivateFiles.write(stateFile(), format.encode(state));
+  }
+
+  private static void requireUnused(Path path) throws IOException {
+    if (exists(path)) {
+      throw new CommandException(
+          path
+              + " already holds a cluster's secrets, and init never overwrites. Choose another folder.");
+    }
+    if (Files.notExists(path)) {
+      return;
+    }
+    if (!Files.isDirectory(path)) {
+      throw new CommandException(path + " is a file. Choose a new or empty folder.");
+    }
+    try (Stream<Path> files = Files.list(path)) {
+      if (!files.allMatch(OwnerFolder::isLeftByInit)) {
+        throw new CommandException(path + " is not empty. Choose a new or empty folder.");
+      }
+    }
+  }
+
+  private static boolean isLeftByInit(Path file) {
+    String name = String.valueOf(file.getFileName());
+    return name.equals(LOCK)
+        || (name.startsWith("." + STATE) && name.endsWith(PrivateFiles.UNFINISHED))
+        || (name.equals("audit.log") && Files.exists(file.resolveSibling(LOCK)));
+  }
+}

@@ -1,0 +1,172 @@
+package org.securekeeper.admin.owner;
+
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.base.Internal;
+import org.securekeeper.evidence.TrustPolicy;
+
+/**
+ * Everything that the owner knows and has decided. Changes last only inside {@link
+ * OwnerFolder#update}. The field names here and in the parts are the folder's stored format.
+ */
+public final class OwnerState {
+  private static final Duration SHORTEST_LIFETIME = Duration.ofSeconds(5);
+  private static final Duration LONGEST_LIFETIME = Duration.ofDays(3650);
+
+  private long serial = 1;
+  private long certificateSeconds = Duration.ofDays(7).toSeconds();
+  private final Secret ownerSeed = Secret.generate();
+  private Keyset keyset;
+  private final List<Keyset> retiredKeysets = new ArrayList<>();
+  private final Authority serverCa;
+  private final Authority service;
+  private final Roster roster = new Roster();
+  private final Clients clients;
+  private TrustPolicy trust;
+  private @Nullable String collateral;
+  private final Set<String> authSchemes = new TreeSet<>();
+  private Policy policy = Policy.NONE;
+
+  OwnerState(boolean hardware) {
+    String clusterId = HexFormat.of().formatHex(Secret.randomBytes(16));
+    String label = clusterId.substring(0, 8);
+    trust = hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware();
+    keyset = Keyset.generate(clusterId, 1);
+    serverCa = Authority.create("SecureKeeper server CA " + label);
+    service = Authority.create("SecureKeeper attestation service " + label);
+    clients = new Clients(Authority.create("SecureKeeper client CA " + label));
+  }
+
+  /** Counts the owner's changes. */
+  public long serial() {
+    return serial;
+  }
+
+  void raiseSerial() {
+    serial++;
+  }
+
+  public byte[] clusterId() {
+    return HexFormat.of().parseHex(keyset.clusterId());
+  }
+
+  /** Whether keys go to SGX hardware only. Chosen once. */
+  public boolean hardware() {
+    return trust.hardware();
+  }
+
+  public Duration certificateLifetime() {
+    return Duration.ofSeconds(certificateSeconds);
+  }
+
+  public void setCertificateLifetime(Duration lifetime) {
+    if (lifetime.compareTo(SHORTEST_LIFETIME) < 0 || lifetime.compareTo(LONGEST_LIFETIME) > 0) {
+      throw new CommandException("A server certificate's lifetime must be from 5s to 3650d.");
+    }
+    certificateSeconds = lifetime.toSeconds();
+  }
+
+  public OwnerKey ownerKey() {
+    return new OwnerKey(ownerSeed);
+  }
+
+  public Keyset keyset() {
+    return keyset;
+  }
+
+  void setKeyset(Keyset keyset) {
+    this.keyset = keyset;
+  }
+
+  /** Keysets that no bundle carries any more, newest first. Old backups need them. */
+  public List<Keyset> retiredKeysets() {
+    return List.copyOf(retiredKeysets);
+  }
+
+  /** Retires the name secret and every epoch, in favour of a {@link Keyset#successor}. */
+  public void retireKeys(Keyset successor) {
+    if (!successor.clusterId().equals(keyset.clusterId())
+        || successor.epochs().get(0) <= keyset.newestEpoch()) {
+      throw new CommandException("Another command changed the keys meanwhile. Run this one again.");
+    }
+    retiredKeysets.add(0, keyset);
+    keyset = successor;
+  }
+
+  /** What clients trust. It signs attested keys only. */
+  public X509Certificate serverCaCertificate() {
+    return serverCa.certificate();
+  }
+
+  Authority serverCa() {
+    return serverCa;
+  }
+
+  /** The attestation service's TLS identity, which enrolments pin. */
+  Authority service() {
+    return service;
+  }
+
+  public Roster roster() {
+    return roster;
+  }
+
+  public Clients clients() {
+    return clients;
+  }
+
+  public TrustPolicy trust() {
+    return trust;
+  }
+
+  @Internal
+  public void setTrust(TrustPolicy trust) {
+    this.trust = trust;
+  }
+
+  public void trustMeasurement(byte[] measurement) {
+    Set<String> measurements = new TreeSet<>(trust.measurements());
+    measurements.add(HexFormat.of().formatHex(measurement));
+    trust = trust.withMeasurements(measurements);
+  }
+
+  /** The folder or caching service that has Intel's collateral. */
+  @Internal
+  public Optional<String> collateral() {
+    return Optional.ofNullable(collateral);
+  }
+
+  @Internal
+  public void setCollateral(@Nullable String location) {
+    collateral = location;
+  }
+
+  /** Schemes such as {@code sasl}, whose exchange the host may see. */
+  public Set<String> authSchemes() {
+    return new TreeSet<>(authSchemes);
+  }
+
+  @Internal
+  public void setAuthSchemes(Set<String> schemes) {
+    authSchemes.clear();
+    authSchemes.addAll(schemes);
+  }
+
+  public Policy policy() {
+    return policy;
+  }
+
+  /** One that takes rights away belongs inside {@link Rollout#apply}. */
+  public void setPolicy(Policy policy) {
+    this.policy = policy;
+  }
+}

@@ -1,0 +1,212 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import javax.security.auth.x500.X500Principal;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.PolicyChange;
+import org.securekeeper.server.provision.Holding;
+
+/**
+ * Brings a change to the replicas, with a new payload epoch if it takes rights away: first every
+ * replica learns to read the epoch, then all write it. A call that times out has saved its change,
+ * and may be repeated.
+ */
+public final class Rollout {
+  private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+  private final OwnerFolder folder;
+  private final Duration timeout;
+  private final List<String> skipped;
+  private final Consumer<String> progress;
+
+  /**
+   * @param timeout how long each stage waits for the replicas
+   * @param skipped replicas that no stage waits for; they catch up when they are back
+   * @param progress is told of each step, in a sentence
+   */
+  public Rollout(
+      OwnerFolder folder, Duration timeout, List<String> skipped, Consumer<String> progress) {
+    this.folder = folder;
+    this.timeout = timeout;
+    this.skipped = List.copyOf(skipped);
+    this.progress = progress;
+  }
+
+  /** Starts a new key epoch, or finishes the rotation that was begun. */
+  public void rotate() throws IOException, InterruptedException {
+    apply("keys rotate", state -> !state.keyset().rotating());
+  }
+
+  /** Revokes every certificate that was issued to {@code name} so far. */
+  public void revoke(String name) throws IOException, InterruptedException {
+    apply("client revoke " + name, state -> state.clients().revoke(name));
+  }
+
+  /** Revokes an outside CA's certificate, the first of {@code chain}. Returns words for it. */
+  public String revoke(String ca, List<X509Certificate> chain)
+      throws IOException, InterruptedException {
+    String label = "Certificate %x of %s".formatted(chain.get(0).getSerialNumber(), ca);
+    apply("client revoke " + label, state -> state.clients().outside().revoke(ca, chain));
+    return label;
+  }
+
+  /** Revokes an outside CA's certificates with a subject, for good. Returns words for them. */
+  public String revoke(String ca, X500Principal subject) throws IOException, InterruptedException {
+    String label = subject.getName() + " of " + ca;
+    apply("client revoke " + label, state -> state.clients().outside().revoke(ca, subject));
+    return label;
+  }
+
+  /**
+   * Replaces the policy with the one in {@code file}.
+   *
+   * @param openToAll whether a file without clients may give every trusted client the whole tree
+   */
+  public void applyPolicy(Path file, boolean openToAll) throws IOException, InterruptedException {
+    // Compared under the folder's lock, so that no other command slips in a right unnoticed.
+    apply(
+        "policy apply",
+        state -> {
+          PolicyChange change =
+              PolicyChange.toFile(state.policy(), file, state.clients(), openToAll);
+          change.report().forEach(progress);
+          state.setPolicy(change.after());
+          return change.takesRightsAway();
+        });
+  }
+
+  /**
+   * Makes a change, and returns when the replicas have it. An unfinished rotation is finished too.
+   *
+   * @param what a few words for the audit log
+   * @param change runs under the folder's lock, and returns whether a new epoch must begin
+   */
+  public void apply(String what, Predicate<OwnerState> change)
+      throws IOException, InterruptedException {
+    Set<Integer> taken = takenEpochs(folder);
+    OwnerState changed =
+        folder.update(
+            what,
+            state -> {
+              skipped.forEach(state.roster()::get);
+              // The epoch is new even if another is waiting, and comes in the same step as the
+              // change: no bundle may hold both this epoch and the rights that are taken away.
+              if (change.test(state)) {
+                addEpoch(state, taken);
+              }
+            });
+    int epoch = changed.keyset().newestEpoch();
+    boolean rotating = changed.keyset().rotating();
+    if (rotating) {
+      progress.accept("Stage 1 of 2: replicas learn to read epoch " + epoch + ".");
+      await(changed);
+      changed =
+          folder.update(
+              "write epoch " + epoch, state -> state.setKeyset(state.keyset().writing(epoch)));
+      progress.accept("Stage 2 of 2: replicas start to write epoch " + epoch + ".");
+    }
+    await(changed);
+    progress.accept(
+        (skipped.isEmpty() ? "Every replica" : "Every replica but " + String.join(", ", skipped))
+            + (rotating ? " writes epoch " + epoch : " has bundle " + changed.serial())
+            + ".");
+    if (rotating) {
+      progress.accept(
+          "Back up " + folder.stateFile() + " now: older copies cannot read the new epoch.");
+    }
+  }
+
+  /**
+   * Makes a change after which some replica gets no more bundles. It may hold the epoch of an
+   * unfinished rotation, so that rotation goes on with a new one.
+   */
+  public static void withdrawTrust(OwnerFolder folder, String what, Consumer<OwnerState> change)
+      throws IOException {
+    Set<Integer> taken = takenEpochs(folder);
+    folder.update(
+        what,
+        state -> {
+          change.accept(state);
+          if (state.keyset().rotating()) {
+            addEpoch(state, taken);
+          }
+        });
+  }
+
+  /**
+   * Numbers that must not get a new secret. A replica counts a dismissed epoch as damage, and may
+   * hold epochs that a folder from an old backup has never heard of.
+   */
+  private static Set<Integer> takenEpochs(OwnerFolder folder) throws IOException {
+    Set<Integer> taken = new HashSet<>();
+    for (String replica : folder.read().roster().names()) {
+      Sightings.Sighting sighting = folder.sightings().of(replica);
+      taken.addAll(sighting.dismissed());
+      taken.addAll(sighting.holding().epochs());
+    }
+    return taken;
+  }
+
+  private static void addEpoch(OwnerState state, Set<Integer> taken) {
+    int epoch = state.keyset().newestEpoch() + 1;
+    while (taken.contains(epoch)) {
+      epoch++;
+    }
+    state.setKeyset(state.keyset().reading(epoch));
+  }
+
+  private void await(OwnerState state) throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    List<String> announced = List.of();
+    while (true) {
+      List<String> lagging = lagging(state);
+      if (lagging.isEmpty()) {
+        return;
+      }
+      Duration waited = Duration.ofNanos(System.nanoTime() - start);
+      if (waited.compareTo(timeout) >= 0) {
+        throw timedOut(state, lagging);
+      }
+      if (waited.compareTo(PATIENCE) >= 0 && !lagging.equals(announced)) {
+        progress.accept("Waiting for " + String.join(", ", lagging) + ".");
+        announced = lagging;
+      }
+      Thread.sleep(POLL.toMillis());
+    }
+  }
+
+  private List<String> lagging(OwnerState state) throws IOException {
+    List<String> lagging = new ArrayList<>();
+    for (String replica : state.roster().names()) {
+      Holding held = folder.sightings().of(replica).holding();
+      boolean current =
+          held.serial() >= state.serial() && held.epochs().contains(state.keyset().newestEpoch());
+      if (!current && !skipped.contains(replica)) {
+        lagging.add(replica);
+      }
+    }
+    return lagging;
+  }
+
+  private CommandException timedOut(OwnerState state, List<String> lagging) throws IOException {
+    List<String> details = new ArrayList<>();
+    for (String replica : lagging) {
+      String problem = folder.sightings().of(replica).problem();
+      details.add(problem.isEmpty() ? replica : replica + " (" + problem + ")");
+    }
+    return new CommandException(
+        ("The change is saved, but these replicas do not have bundle %s yet: %s. Check that they and"
+                + " 'securekeeper attest' are running, then repeat the command. --skip %s goes on without them.")
+            .formatted(state.serial(), String.join(", ", details), String.join(",", lagging)));
+  }
+}

@@ -1,0 +1,113 @@
+package org.securekeeper.admin.owner;
+
+import com.google.gson.JsonParseException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Request;
+
+/**
+ * What was last heard from each replica, one file for each. This is how the service tells other
+ * commands. Nothing here is secret, and a file that is lost comes back with the next report.
+ */
+final class Sightings {
+  private static final int FORMAT = 1;
+
+  /** What the replica's last accepted evidence proved. */
+  record Attested(String backend, String measurement, @Nullable String tcbStatus) {}
+
+  record Sighting(
+      int format,
+      long seen,
+      @Nullable Attested attested,
+      Holding holding,
+      List<Integer> dismissed,
+      String refusal,
+      String hostProblem) {
+    static final Sighting NONE = new Sighting(FORMAT, 0, null, Holding.NOTHING, List.of(), "", "");
+
+    Sighting reported(long now, Request request, List<Integer> dismissed) {
+      return new Sighting(
+          FORMAT, now, attested, request.holding(), dismissed, refusal, request.problem());
+    }
+
+    Sighting granted(Attested evidence) {
+      return new Sighting(FORMAT, seen, evidence, holding, dismissed, "", hostProblem);
+    }
+
+    Sighting refused(String reason) {
+      return new Sighting(FORMAT, seen, attested, holding, dismissed, reason, hostProblem);
+    }
+
+    /** Empty if there is none. */
+    String problem() {
+      return refusal.isEmpty() ? hostProblem : "refused: " + refusal;
+    }
+  }
+
+  private final Path folder;
+
+  Sightings(Path folder) {
+    this.folder = folder;
+  }
+
+  Sighting of(String replica) throws IOException {
+    try {
+      Sighting stored = StateFile.JSON.fromJson(text(replica + ".json").orElse(""), Sighting.class);
+      return stored != null
+              && stored.format() == FORMAT
+              && Stream.of(
+                      stored.holding(), stored.dismissed(), stored.refusal(), stored.hostProblem())
+                  .allMatch(Objects::nonNull)
+          ? stored
+          : Sighting.NONE;
+    } catch (JsonParseException e) {
+      return Sighting.NONE;
+    }
+  }
+
+  void put(String replica, Sighting sighting) throws IOException {
+    write(replica + ".json", StateFile.JSON.toJson(sighting));
+  }
+
+  /** The nonce that the replica's next request file must answer. */
+  byte[] nonce(String replica) throws IOException {
+    String hex = text(replica + ".nonce").orElse("").strip();
+    return hex.matches("[0-9a-f]{64}") ? HexFormat.of().parseHex(hex) : renewNonce(replica);
+  }
+
+  byte[] renewNonce(String replica) throws IOException {
+    byte[] nonce = Secret.randomBytes(32);
+    write(replica + ".nonce", HexFormat.of().formatHex(nonce));
+    return nonce;
+  }
+
+  void forget(String replica) throws IOException {
+    Files.deleteIfExists(folder.resolve(replica + ".json"));
+    Files.deleteIfExists(folder.resolve(replica + ".nonce"));
+  }
+
+  private void write(String name, String line) throws IOException {
+    PrivateFiles.createFolder(folder);
+    PrivateFiles.write(folder.resolve(name), line + "\n");
+  }
+
+  private Optional<String> text(String name) throws IOException {
+    try {
+      return Optional.of(
+          new String(Files.readAllBytes(folder.resolve(name)), StandardCharsets.UTF_8));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package org.securekeeper.admin.policy;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.Internal;
+
+/**
+ * Who may read and write what, and how payloads are padded. Plain data, which the owner's folder
+ * keeps as JSON.
+ *
+ * @param restricted false if every trusted client has the whole tree
+ * @param padding per subtree, a multiple in bytes or {@link #POWER_OF_TWO}
+ */
+public record Policy(boolean restricted, List<Client> clients, Map<String, Integer> padding) {
+  /** No restriction and no padding. */
+  public static final Policy NONE = new Policy(false, List.of(), Map.of());
+
+  static final int POWER_OF_TWO = 0;
+  static final int MAX_PADDING = 1 << 20;
+
+  /**
+   * A client as the enclave knows it.
+   *
+   * @param ca the SHA-256 of its CA's certificate, in lower-case hex
+   * @param subject as {@code X500Principal.getName()} spells it
+   */
+  public record Principal(String ca, String subject) {}
+
+  /** A subtree that a client may read and perhaps write. */
+  public record Grant(String path, boolean write) {
+    /** Every grant that includes this one, the deepest first. */
+    @Internal
+    public List<Grant> coveredBy() {
+      List<Grant> wider = new ArrayList<>();
+      for (String above : lineage(path)) {
+        wider.add(new Grant(above, true));
+        if (!write) {
+          wider.add(new Grant(above, false));
+        }
+      }
+      return wider;
+    }
+
+    @Internal
+    public String text() {
+      return (write ? "write " : "read ") + path;
+    }
+  }
+
+  /** The name is the one in the policy file, and means nothing to the enclave. */
+  public record Client(String name, Principal principal, List<Grant> grants) {
+    public Client {
+      grants = List.copyOf(grants);
+    }
+
+    /** Whether the name alone stands for this client. */
+    boolean isIssued(KnownClients known) {
+      return known.issued(name).filter(principal::equals).isPresent();
+    }
+  }
+
+  public Policy {
+    clients = List.copyOf(clients);
+    padding = Collections.unmodifiableMap(new TreeMap<>(padding));
+  }
+
+  /** The content of the bundle's policy field, without its length. */
+  public byte[] encode() {
+    return new FieldWriter()
+        .i32(restricted ? 1 : 0)
+        .list(clients, Policy::write)
+        .list(padding.entrySet(), (out, rule) -> out.string(rule.getKey()).i32(rule.getValue()))
+        .toBytes();
+  }
+
+  @Internal
+  public static String describePadding(int size) {
+    return size == POWER_OF_TWO
+        ? "to the next power of two"
+        : "to a multiple of " + size + (size == 1 ? " byte" : " bytes");
+  }
+
+  /** A path and its ancestors, up to the root: whole chunks only. */
+  @Internal
+  public static List<String> lineage(String path) {
+    List<String> paths = new ArrayList<>();
+    for (int end = path.length(); end > 1; end = path.lastIndexOf('/', end - 1)) {
+      paths.add(path.substring(0, end));
+    }
+    paths.add("/");
+    return paths;
+  }
+
+  private static void write(FieldWriter out, Client client) {
+    out.bytes(HexFormat.of().parseHex(client.principal().ca()))
+        .string(client.principal().subject())
+        .list(
+            client.grants(), (list, grant) -> list.string(grant.path()).i32(grant.write() ? 1 : 0));
+  }
+}

@@ -1,0 +1,100 @@
+package org.securekeeper.admin.policy;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.Policy.Client;
+import org.securekeeper.admin.policy.Policy.Grant;
+import org.securekeeper.admin.policy.Policy.Principal;
+
+/** The step from one policy to another. Clients are matched by principal, never by name. */
+public record PolicyChange(Policy before, Policy after) {
+  /** The step to the policy in a file. It is refused if it opens the tree, unless that is meant. */
+  public static PolicyChange toFile(
+      Policy before, Path file, KnownClients known, boolean openToAll) {
+    PolicyChange change = new PolicyChange(before, PolicyFile.load(file, known));
+    if (change.liftsRestriction() && !openToAll) {
+      throw new CommandException(
+          file
+              + " has no clients section, so every trusted client would get the whole tree."
+              + " Add the section, or pass --open-to-all if you mean that.");
+    }
+    return change;
+  }
+
+  /** What changes, and what follows from that, in lines for a person. */
+  public List<String> report() {
+    List<String> lines = lines();
+    if (lines.isEmpty()) {
+      lines.add("No right and no padding changes.");
+    }
+    if (takesRightsAway()) {
+      lines.add("Rights are taken away, so a new payload epoch begins.");
+    }
+    if (!before.padding().equals(after.padding())) {
+      lines.add("A stored value keeps its size until it is written again.");
+    }
+    return lines;
+  }
+
+  /**
+   * Whether someone loses a right. A host can keep an old bundle and go on granting that right, so
+   * such a change must come with a key that the old bundle lacks.
+   */
+  public boolean takesRightsAway() {
+    return after.restricted() && (!before.restricted() || !beyond(before, after).isEmpty());
+  }
+
+  boolean liftsRestriction() {
+    return before.restricted() && !after.restricted();
+  }
+
+  /** What changes in effect, a line each. A rule that another rule covers changes nothing. */
+  List<String> lines() {
+    List<String> lines = new ArrayList<>();
+    if (liftsRestriction()) {
+      lines.add("+ every trusted client: write /");
+    } else {
+      if (!before.restricted() && after.restricted()) {
+        lines.add("- every trusted client: write /");
+      }
+      beyond(before, after).forEach(right -> lines.add("- " + right));
+      beyond(after, before).forEach(right -> lines.add("+ " + right));
+    }
+    Set<String> padded = new TreeSet<>(before.padding().keySet());
+    padded.addAll(after.padding().keySet());
+    for (String path : padded) {
+      Integer old = before.padding().get(path);
+      Integer now = after.padding().get(path);
+      if (old != null && !old.equals(now)) {
+        lines.add("- pad " + path + " " + Policy.describePadding(old));
+      }
+      if (now != null && !now.equals(old)) {
+        lines.add("+ pad " + path + " " + Policy.describePadding(now));
+      }
+    }
+    return lines;
+  }
+
+  /** The grants of {@code policy} that no grant of {@code other} covers. */
+  private static List<String> beyond(Policy policy, Policy other) {
+    Map<Principal, Set<Grant>> others = new HashMap<>();
+    other.clients().forEach(each -> others.put(each.principal(), new HashSet<>(each.grants())));
+    List<String> rights = new ArrayList<>();
+    for (Client client : policy.clients()) {
+      Set<Grant> theirs = others.getOrDefault(client.principal(), Set.of());
+      for (Grant grant : client.grants()) {
+        if (grant.coveredBy().stream().noneMatch(theirs::contains)) {
+          rights.add(client.name() + ": " + grant.text());
+        }
+      }
+    }
+    return rights;
+  }
+}
