@@ -29,9 +29,13 @@ final class Diagnosis {
     if (backend == Backend.SGX) {
       check("SGX in the CPU", host::requireSgx);
       check("driver", host::requireDriver);
+      check("executable /dev", host::requireExecutableDevice);
+      check("provisioning device", host::requireProvisioning);
       check("SGX runtime", host::loadRuntime);
-      check("quote library", Quotes::target);
-      check("quote provider", host::requireQuoteProvider);
+      // Another provider, or Intel's aesmd service, makes quotes without that provider's file.
+      if (!check("quote library", Quotes::target)) {
+        check("quote provider", host::requireQuoteProvider);
+      }
     }
     if (findings.stream().allMatch(finding -> finding.problem().isEmpty())) {
       check("trial enclave", () -> attestOnce(backend));
@@ -44,12 +48,14 @@ final class Diagnosis {
     }
   }
 
-  private void check(String subject, Runnable check) {
+  private boolean check(String subject, Runnable check) {
     try {
       check.run();
       findings.add(new Finding(subject, Optional.empty()));
+      return true;
     } catch (UnavailableException | EnclaveException e) {
       findings.add(new Finding(subject, Optional.of(String.valueOf(e.getMessage()))));
+      return false;
     }
   }
 }

@@ -3,6 +3,8 @@ package org.securekeeper.enclave;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** DCAP quotes, from Intel's quoting enclave on this host. The owner is who checks them. */
 final class Quotes {
@@ -14,6 +16,9 @@ final class Quotes {
   private static final int AUTHENTICATION_DATA = 48 + 384 + 4 + 64 + 64 + 384 + 64;
 
   private static final short CERTIFICATE_CHAIN = 5;
+
+  /** How the bridge's quote.rs words a code of the library's. */
+  private static final Pattern CODE = Pattern.compile(" returned (0x\\p{XDigit}{4})$");
 
   private Quotes() {}
 
@@ -47,11 +52,12 @@ final class Quotes {
   }
 
   private static UnavailableException unavailable(IOException cause) {
+    Matcher code = CODE.matcher(String.valueOf(cause.getMessage()));
+    String advice =
+        code.find()
+            ? IntelErrors.ofQuote(Integer.decode(code.group(1)))
+            : "Install libsgx-dcap-ql from Intel's SGX package repository.";
     return new UnavailableException(
-        "Cannot make a quote ("
-            + cause.getMessage()
-            + "). Install libsgx-dcap-ql from Intel's SGX package repository, and let this user"
-            + " open /dev/sgx_provision, usually through the group sgx_prv.",
-        cause);
+        "Cannot make a quote (%s). %s".formatted(cause.getMessage(), advice), cause);
   }
 }

@@ -1,10 +1,18 @@
 package org.securekeeper.enclave;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -40,16 +48,28 @@ record SgxHost(Path root, Map<String, String> environment) {
   }
 
   void requireDriver() {
-    Path device = root.resolve("dev/sgx_enclave");
-    if (!Files.exists(device)) {
-      throw new UnavailableException(
-          "There is no %s. Run Linux 6.0 or later with CONFIG_X86_SGX; in a container, pass the device in."
-              .formatted(device));
+    requireDevice("dev/sgx_enclave", "Add the user to the device's group, usually sgx.");
+  }
+
+  /** Intel's quoting enclave needs this device, unless it runs in Intel's aesmd service. */
+  void requireProvisioning() {
+    if (!environment.containsKey("SGX_AESM_ADDR")) {
+      requireDevice("dev/sgx_provision", IntelErrors.PROVISION_FIX);
     }
-    if (!Files.isReadable(device) || !Files.isWritable(device)) {
+  }
+
+  /** An enclave's code is mapped from the device, so the device's mount must allow code. */
+  void requireExecutableDevice() {
+    Optional<String> options =
+        lines("proc/self/mounts").stream()
+            .map(line -> line.split(" ", -1))
+            .filter(mount -> mount[1].equals("/dev") || mount[1].equals("/dev/sgx_enclave"))
+            .map(mount -> mount[3])
+            .reduce((hidden, top) -> top);
+    if (List.of(options.orElse("").split(",", -1)).contains("noexec")) {
       throw new UnavailableException(
-          "This user cannot open %s. Add the user to the device's group, usually sgx."
-              .formatted(device));
+          "/dev is mounted noexec, so no enclave's code can be mapped. Run `mount -o remount,exec"
+              + " /dev`; under systemd, leave PrivateDevices off.");
     }
   }
 
@@ -84,14 +104,39 @@ record SgxHost(Path root, Map<String, String> environment) {
     }
   }
 
+  /** Opens it as the runtime will, since a cgroup or a security module can overrule its mode. */
+  private void requireDevice(String name, String fix) {
+    Path device = root.resolve(name);
+    try {
+      FileChannel.open(device, READ, WRITE).close();
+    } catch (NoSuchFileException e) {
+      throw new UnavailableException(
+          "There is no %s. Run Linux 6.0 or later with CONFIG_X86_SGX; in a container, pass the device in."
+              .formatted(device),
+          e);
+    } catch (AccessDeniedException e) {
+      throw new UnavailableException("This user cannot open %s. %s".formatted(device, fix), e);
+    } catch (IOException e) {
+      throw new UnavailableException(
+          "Cannot open %s. Allow the device in the container's or the systemd unit's list of devices."
+              .formatted(e.getMessage()),
+          e);
+    }
+  }
+
   private Set<String> cpuFlags() {
-    Path file = root.resolve("proc/cpuinfo");
-    try (Stream<String> lines = Files.lines(file)) {
-      return lines
-          .filter(line -> line.startsWith("flags"))
-          .limit(1)
-          .flatMap(line -> Stream.of(line.split("\\s+", -1)))
-          .collect(Collectors.toSet());
+    return lines("proc/cpuinfo").stream()
+        .filter(line -> line.startsWith("flags"))
+        .limit(1)
+        .flatMap(line -> Stream.of(line.split("\\s+", -1)))
+        .collect(Collectors.toSet());
+  }
+
+  private List<String> lines(String name) {
+    Path file = root.resolve(name);
+    try {
+      // A mount point's name may be any bytes.
+      return Files.readAllLines(file, ISO_8859_1);
     } catch (IOException e) {
       throw new UnavailableException("Cannot read " + file + ". SGX needs x86-64 Linux.", e);
     }

@@ -68,20 +68,8 @@ final class SgxLauncher implements Launcher {
     if (handle < 0) {
       throw new UnavailableException(
           "Cannot start an enclave on %s (SGX status 0x%04x). %s"
-              .formatted(backend, -handle, advice((int) -handle)));
+              .formatted(backend, -handle, IntelErrors.ofLaunch((int) -handle)));
     }
     return handle;
-  }
-
-  /** The numbers are those of sgx_error.h. */
-  private static String advice(int status) {
-    return switch (status) {
-      case 0x0003, 0x2005, 0x2007 ->
-          "Memory has run out: put more clients in each enclave, with securekeeper.clientsPerEnclave.";
-      case 0x2001, 0x2003, 0x2009, 0x200d, 0x200e ->
-          "The image is damaged, or newer than the SGX runtime: build it again, or update the runtime.";
-      case 0x2006 -> "The driver refused: check the rights on /dev/sgx_enclave.";
-      default -> "Run `securekeeper doctor`.";
-    };
   }
 }

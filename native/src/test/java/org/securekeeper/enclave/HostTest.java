@@ -2,6 +2,7 @@ package org.securekeeper.enclave;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -40,15 +41,35 @@ class HostTest {
     assertUnavailable(host::requireInstructions, "lacks adx, rdrand.");
     assertUnavailable(host::requireSgx, "firmware");
     assertUnavailable(host::requireDriver, "CONFIG_X86_SGX");
+    assertUnavailable(host::requireProvisioning, "dev/sgx_provision");
     assertUnavailable(host::requireQuoteProvider, "libsgx-dcap-default-qpl");
 
     write("proc/cpuinfo", "flags\t: adx aes avx2 bmi1 bmi2 movbe pclmulqdq rdrand sgx sgx_lc\n");
     write("dev/sgx_enclave", "");
     write("etc/sgx_default_qcnl.conf", "{}");
+    write("dev/sgx_provision", "");
+    host.requireProvisioning();
     host.requireInstructions();
     host.requireSgx();
     host.requireDriver();
     host.requireQuoteProvider();
+  }
+
+  @Test
+  void intelsServiceNeedsNoProvisioningDeviceHere() {
+    assertThatNoException()
+        .isThrownBy(new SgxHost(root, Map.of("SGX_AESM_ADDR", "1"))::requireProvisioning);
+  }
+
+  @Test
+  void onlyTheTopmostMountOfTheDeviceMustAllowCode() throws IOException {
+    SgxHost host = new SgxHost(root, Map.of());
+    String noexec = "udev /dev devtmpfs rw,nosuid,noexec,relatime 0 0\n";
+    write("proc/self/mounts", noexec);
+    assertUnavailable(host::requireExecutableDevice, "remount,exec");
+
+    write("proc/self/mounts", noexec + "tmpfs /dev tmpfs rw 0 0\nshm /dev/shm tmpfs noexec 0 0\n");
+    host.requireExecutableDevice();
   }
 
   @Test
