@@ -2,13 +2,17 @@
 #   docker build -f deploy/container/Dockerfile -t securekeeper:0.1.0 .
 #
 # BASE needs Java 17 or later, bash, and a glibc no older than that of the machine that built the
-# distribution. For the sgx backend it also needs Intel's runtime, which docs/sgx.md lists.
+# distribution. For the sgx backend it also needs Intel's packages, which docs/sgx.md lists: add
+# `--build-arg BACKEND=sgx`, and the build fails if one is missing.
 ARG BASE=eclipse-temurin:17-jre-noble
 FROM ${BASE}
 
 COPY bin /opt/securekeeper/bin
 COPY lib /opt/securekeeper/lib
 COPY deploy/container/bin /opt/securekeeper/bin
+
+ARG BACKEND=software
+RUN /opt/securekeeper/bin/require-libraries "${BACKEND}"
 
 WORKDIR /var/lib/securekeeper
 # A new volume takes its owner from the folder that it is mounted on.

@@ -1,6 +1,7 @@
 # Three replicas on SGX nodes. It needs Intel's SGX device plugin, an image with Intel's runtime,
 # and the Secret securekeeper-enrolments; docs/operations.md gives the steps. The attestation
 # service is not here, because the owner's keys must stay outside the cluster.
+# Change pccs_url, supplementalGroups and the image before you apply it.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -26,6 +27,13 @@ data:
     securekeeper.clientsPerEnclave=16
     securekeeper.warmEnclaves=4
     securekeeper.maxEnclaves=64
+  # Intel's default is a caching service on localhost, which a pod does not have.
+  sgx_default_qcnl.conf: |
+    {
+      "pccs_url": "https://pccs.example.org:8081/sgx/certification/v4/",
+      "use_secure_cert": true,
+      "pck_cache_expire_hours": 168
+    }
 ---
 apiVersion: v1
 kind: Service
@@ -74,6 +82,8 @@ spec:
   ingress:
     - ports:
         - port: 2181
+        # Prometheus. It shows what mntr shows on the client port.
+        - port: 7000
     - from:
         - podSelector:
             matchLabels:
@@ -109,6 +119,9 @@ spec:
         runAsUser: 10001
         runAsGroup: 10001
         fsGroup: 10001
+        # The devices keep the node's groups. Give the numbers that this prints on the nodes:
+        #   stat -c %g /dev/sgx_enclave /dev/sgx_provision
+        supplementalGroups: [10002, 10003]
         fsGroupChangePolicy: OnRootMismatch
         seccompProfile:
           type: RuntimeDefault
@@ -129,10 +142,16 @@ spec:
                   fieldPath: metadata.name
             - name: SECUREKEEPER_JAVA_OPTS
               value: -XX:MaxRAMPercentage=50
+            - name: QCNL_CONF_PATH
+              value: /etc/securekeeper/sgx_default_qcnl.conf
+            # The quote provider's cache, so that a restart does not need the caching service.
+            - name: XDG_CACHE_HOME
+              value: /var/lib/securekeeper/state
           ports:
             - { name: client, containerPort: 2181 }
             - { name: quorum, containerPort: 2888 }
             - { name: election, containerPort: 3888 }
+            - { name: metrics, containerPort: 7000 }
           resources:
             requests:
               cpu: "1"
