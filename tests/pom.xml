@@ -34,6 +34,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-evidence</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <scope>test</scope>

@@ -20,12 +20,27 @@ import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.evidence.TestPlatform;
+import org.securekeeper.evidence.TestRoot;
+import org.securekeeper.standin.StandIns;
 
 /**
  * An owner and three replicas, each in its own folder and process. The commands and settings are
- * read from docs/owner.md, and changed only to run on one machine without SGX.
+ * read from docs/owner.md, and changed only to run on one machine: with the software backend,
+ * unless there is {@link Hardware}.
  */
 final class Deployment implements AutoCloseable {
+  /** What stands in for Intel and for the replicas' SGX machines. */
+  interface Hardware {
+    /** Its root and collateral hold for every host. */
+    TestPlatform intel();
+
+    void prepareHost(int id, ProcessBuilder process) throws Exception;
+
+    /** For a command of the owner's that measures this build. */
+    void prepareOwner(ProcessBuilder process) throws Exception;
+  }
+
   static final List<Integer> IDS = List.of(1, 2, 3);
 
   private static final String PASSPHRASE = "correct horse";
@@ -37,26 +52,33 @@ final class Deployment implements AutoCloseable {
   final Path passphraseFile = home.resolve("passphrase.txt");
   final Owner owner = new Owner(home.resolve("owner"));
 
+  private final Hardware hardware;
+  private final String backend;
   private final String manual;
   private final int firstPort = FreePorts.consecutive(9);
   private final Map<Integer, Child> replicas = new HashMap<>();
   private List<Object> attestCommand = List.of();
   private Child service;
 
-  Deployment() throws IOException {
+  Deployment() throws Exception {
+    this(null);
+  }
+
+  Deployment(Hardware hardware) throws Exception {
+    this.hardware = hardware;
+    backend = hardware == null ? "software" : "sgx";
     manual = Files.readString(TestClusters.checkout().resolve("docs/owner.md"));
     Files.createDirectories(home.resolve("collateral"));
+    if (hardware != null) {
+      hardware.intel().publish(home.resolve("collateral"));
+    }
     Files.writeString(passphraseFile, PASSPHRASE + "\n");
     for (String line : firstBlock("sh").filter(each -> each.startsWith("securekeeper ")).toList()) {
       List<Object> words = adapt(line);
       if (words.get(0).equals("attest")) {
         attestCommand = words;
       } else {
-        words.addAll(
-            words.get(0).equals("init")
-                ? List.of("--insecure-allow-software")
-                : List.of("--passphrase-file", passphraseFile));
-        Cli.run(words.toArray()).succeeded();
+        runAsOwner(words);
       }
     }
     for (int id : IDS) {
@@ -64,9 +86,13 @@ final class Deployment implements AutoCloseable {
     }
   }
 
-  void startService() throws IOException, InterruptedException {
+  void startService() throws Exception {
     ProcessBuilder command = Cli.command(attestCommand.toArray());
     command.environment().put("SECUREKEEPER_PASSPHRASE", PASSPHRASE);
+    if (hardware != null) {
+      StandIns.addJavaOption(
+          command, TestRoot.javaOption(root, hardware.intel().root.certificate()));
+    }
     service = Child.start(command);
     service.awaitOutput("Listening on");
   }
@@ -76,10 +102,13 @@ final class Deployment implements AutoCloseable {
   }
 
   /** Folders in {@code release} hide what this build has on its class path. */
-  void start(int id, Path... release) throws IOException {
+  void start(int id, Path... release) throws Exception {
     ProcessBuilder command = Cli.command("server", "zoo.cfg").directory(host(id).toFile());
     for (Path folder : release) {
       command.environment().compute("CLASSPATH", (key, old) -> folder + File.pathSeparator + old);
+    }
+    if (hardware != null) {
+      hardware.prepareHost(id, command);
     }
     replicas.put(id, Child.start(command));
   }
@@ -140,11 +169,26 @@ final class Deployment implements AutoCloseable {
     }
   }
 
+  private void runAsOwner(List<Object> words) throws Exception {
+    if (!words.get(0).equals("init")) {
+      words.addAll(List.of("--passphrase-file", passphraseFile));
+    } else if (hardware == null) {
+      words.add("--insecure-allow-software");
+    }
+    if (words.contains("sgx")) {
+      ProcessBuilder command = Cli.command(words.toArray());
+      hardware.prepareOwner(command);
+      Child.run(command).succeeded();
+    } else {
+      Cli.run(words.toArray()).succeeded();
+    }
+  }
+
   private List<Object> adapt(String line) {
     String[] given =
         line.replaceAll("zk\\d\\.example\\.org", "localhost")
             .replaceAll("\\S+:7181", "127.0.0.1:" + owner.port)
-            .replace(" sgx", " software")
+            .replace(" sgx", " " + backend)
             .split(" ", -1);
     List<Object> words = new ArrayList<>();
     for (int i = 1; i < given.length; i++) {
@@ -172,7 +216,7 @@ final class Deployment implements AutoCloseable {
       config.add("server.%d=127.0.0.1:%d:%d".formatted(peer, port(peer) + 3, port(peer) + 6));
     }
     firstBlock("properties")
-        .map(line -> line.replace("=sgx", "=software").replaceFirst("=/.*/", "="))
+        .map(line -> line.replace("=sgx", "=" + backend).replaceFirst("=/.*/", "="))
         .forEach(config::add);
     Files.write(host.resolve("zoo.cfg"), config);
   }

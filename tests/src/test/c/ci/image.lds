@@ -1,0 +1,4 @@
+{
+    global: enclave_init; enclave_entry;
+    local: *;
+};
