@@ -57,6 +57,14 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- Ahead of the version that ZooKeeper names, which has advisories. -->
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>4.1.142.Final</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.securekeeper</groupId>
         <artifactId>securekeeper-base</artifactId>

@@ -38,7 +38,7 @@
       <groupId>commons-cli</groupId>
       <artifactId>commons-cli</artifactId>
     </dependency>
-    <!-- For the admin server, at the versions that ZooKeeper ships. -->
+    <!-- For the admin server. ZooKeeper links to Jetty 9, and this is its last public release. -->
     <dependency>
       <groupId>org.eclipse.jetty</groupId>
       <artifactId>jetty-servlet</artifactId>
@@ -48,7 +48,7 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>2.22.2</version>
+      <version>2.22.4</version>
       <scope>runtime</scope>
     </dependency>
   </dependencies>

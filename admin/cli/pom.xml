@@ -35,7 +35,7 @@
     <dependency>
       <groupId>org.jline</groupId>
       <artifactId>jline</artifactId>
-      <version>3.30.14</version>
+      <version>3.30.17</version>
       <scope>runtime</scope>
     </dependency>
   </dependencies>
