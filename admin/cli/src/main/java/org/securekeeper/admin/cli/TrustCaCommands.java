@@ -3,12 +3,9 @@ package org.securekeeper.admin.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
-import java.time.Instant;
-import java.util.List;
-import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Certificates;
-import org.securekeeper.admin.owner.OwnerState;
-import org.securekeeper.evidence.Pem;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.Trust;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,28 +35,10 @@ final class TrustCaCommands {
 
     @Override
     void run() throws IOException {
-      List<X509Certificate> cas = Pem.certificates(file).stream().distinct().toList();
-      cas.forEach(this::requireUsable);
-      OwnerState state =
-          owner
-              .open()
-              .update("trust add-ca " + name, next -> next.clients().outside().trust(name, cas));
-      cas.forEach(ca -> say("Accepted " + describe(name, ca)));
-      if (!state.policy().restricted()) {
+      OwnerFolder folder = owner.open();
+      new Trust(folder).addCa(name, file).forEach(ca -> say("Accepted " + describe(name, ca)));
+      if (!folder.read().policy().restricted()) {
         say("There is no access policy, so each of its clients has the whole tree.");
-      }
-    }
-
-    private void requireUsable(X509Certificate ca) {
-      String which = "The certificate " + ca.getSubjectX500Principal().getName() + " in " + file;
-      if (ca.getBasicConstraints() < 0) {
-        throw new CommandException(
-            which
-                + " is not a CA's: it lacks basicConstraints CA:TRUE. Give CA certificates only.");
-      }
-      Instant end = ca.getNotAfter().toInstant();
-      if (end.isBefore(Instant.now())) {
-        throw new CommandException(which + " ended at " + end + ". Give a current one.");
       }
     }
   }

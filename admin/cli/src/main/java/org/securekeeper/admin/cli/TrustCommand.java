@@ -2,18 +2,14 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
-import org.securekeeper.admin.owner.Rollout;
-import org.securekeeper.evidence.CollateralSource;
+import org.securekeeper.admin.owner.Trust;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -37,15 +33,11 @@ final class TrustCommand {
       if (entries.isEmpty()) {
         throw usage("Name something to " + spec.name() + ".");
       }
-      List<String> lines = new ArrayList<>();
       String words = String.join(" ", spec.commandLine().getParseResult().originalArgs());
-      Consumer<OwnerState> change = state -> lines.addAll(entries.applyTo(state, add));
-      if (add) {
-        owner.open().update(words, change);
-      } else {
-        Rollout.withdrawTrust(owner.open(), words, change);
-      }
-      lines.forEach(this::say);
+      OwnerFolder folder = owner.open();
+      Trust trust = new Trust(folder);
+      var named = entries.entries(add && folder.read().hardware());
+      (add ? trust.add(words, named) : trust.remove(words, named)).forEach(this::say);
     }
   }
 
@@ -98,27 +90,11 @@ final class TrustCommand {
 
     private void set(OwnerState state) {
       if (collateral != null) {
-        state.setCollateral(location(collateral));
+        state.setCollateral(Trust.collateral(collateral));
       }
       if (lifetime != null) {
         state.setCertificateLifetime(lifetime);
       }
-    }
-
-    private static String location(String given) {
-      try {
-        CollateralSource.parse(given);
-        if (given.matches("(?i)https?://.*")) {
-          return given;
-        }
-        if (Files.isDirectory(Path.of(given))) {
-          // The service may run in another working directory.
-          return Path.of(given).toAbsolutePath().toString();
-        }
-      } catch (IllegalArgumentException e) {
-        throw new CommandException("--collateral cannot be used: " + e.getMessage(), e);
-      }
-      throw new CommandException(given + " is neither a folder nor an http or https URL.");
     }
   }
 

@@ -1,0 +1,143 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.UnaryOperator;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.evidence.CollateralSource;
+import org.securekeeper.evidence.Pem;
+import org.securekeeper.evidence.TrustPolicy;
+
+/** Changes what the owner accepts. A call that is refused changes nothing. */
+public final class Trust {
+  /** Values for each of the owner's lists, in any spelling. */
+  public record Entries(
+      List<String> measurements,
+      List<String> platforms,
+      List<String> tcbStatuses,
+      List<String> advisories,
+      List<String> authSchemes) {}
+
+  private final OwnerFolder folder;
+
+  public Trust(OwnerFolder folder) {
+    this.folder = folder;
+  }
+
+  /**
+   * Accepts the entries, and returns a sentence for each.
+   *
+   * @param what a few words for the audit log
+   */
+  public List<String> add(String what, Entries entries) throws IOException {
+    Edit edit = new Edit(true, new ArrayList<>());
+    folder.update(what, state -> edit.apply(state, entries));
+    return edit.lines();
+  }
+
+  /** Undoes {@link #add}. Every entry must be on its list. */
+  public List<String> remove(String what, Entries entries) throws IOException {
+    Edit edit = new Edit(false, new ArrayList<>());
+    Rollout.withdrawTrust(folder, what, state -> edit.apply(state, entries));
+    return edit.lines();
+  }
+
+  /** Accepts the clients of every CA in the file, and returns those CAs. */
+  public List<X509Certificate> addCa(String name, Path file) throws IOException {
+    List<X509Certificate> cas = Pem.certificates(file).stream().distinct().toList();
+    for (X509Certificate ca : cas) {
+      String which = "The certificate " + ca.getSubjectX500Principal().getName() + " in " + file;
+      if (ca.getBasicConstraints() < 0) {
+        throw new CommandException(
+            which
+                + " is not a CA's: it lacks basicConstraints CA:TRUE. Give CA certificates only.");
+      }
+      Instant end = ca.getNotAfter().toInstant();
+      if (end.isBefore(Instant.now())) {
+        throw new CommandException(which + " ended at " + end + ". Give a current one.");
+      }
+    }
+    folder.update("trust add-ca " + name, state -> state.clients().outside().trust(name, cas));
+    return cas;
+  }
+
+  /** Checks a folder or URL of collateral, and spells it as it is stored. */
+  public static String collateral(String given) {
+    try {
+      CollateralSource.parse(given);
+      if (given.matches("(?i)https?://.*")) {
+        return given;
+      }
+      if (Files.isDirectory(Path.of(given))) {
+        // The service may run in another working directory.
+        return Path.of(given).toAbsolutePath().toString();
+      }
+    } catch (IllegalArgumentException e) {
+      throw new CommandException("--collateral cannot be used: " + e.getMessage(), e);
+    }
+    throw new CommandException(given + " is neither a folder nor an http or https URL.");
+  }
+
+  private static String scheme(String given) {
+    // ZooKeeper's own schemes are lower case, but a custom provider's need not be.
+    String name = given.strip().equalsIgnoreCase("sasl") ? "sasl" : given.strip();
+    // The enclave maps or checks these itself, so they never pass in the clear.
+    if (name.matches("(?i)world|auth|digest|ip|x509")) {
+      throw new CommandException("The scheme '" + name + "' always works, and needs no trust.");
+    }
+    if (!name.matches("[A-Za-z0-9._-]{1,64}")) {
+      throw new CommandException(
+          "'" + given + "' is not the name of an auth scheme, such as sasl.");
+    }
+    return name;
+  }
+
+  private record Edit(boolean add, List<String> lines) {
+    void apply(OwnerState state, Entries named) {
+      TrustPolicy old = state.trust();
+      state.setTrust(
+          old.withMeasurements(
+                  of(
+                      "Measurement",
+                      old.measurements(),
+                      named.measurements(),
+                      TrustPolicy::measurement))
+              .withPlatforms(
+                  of("Platform", old.platforms(), named.platforms(), TrustPolicy::platform))
+              .withTcbStatuses(
+                  of("TCB status", old.tcbStatuses(), named.tcbStatuses(), TrustPolicy::tcbStatus))
+              .withAdvisories(
+                  of("Advisory", old.advisories(), named.advisories(), TrustPolicy::advisory)));
+      state.setAuthSchemes(
+          of("Auth scheme", state.authSchemes(), named.authSchemes(), Trust::scheme));
+    }
+
+    Set<String> of(
+        String kind, Set<String> old, List<String> given, UnaryOperator<String> spelling) {
+      Set<String> edited = new TreeSet<>(old);
+      try {
+        for (String value : given.stream().map(spelling).distinct().toList()) {
+          if (add) {
+            edited.add(value);
+          } else if (!edited.remove(value)) {
+            // A typing mistake must not look as if trust had been withdrawn.
+            throw new CommandException(
+                "%s %s is not on the list, so nothing was changed. 'securekeeper trust show' prints it."
+                    .formatted(kind, value));
+          }
+          lines.add(kind + " " + value + (add ? " is accepted." : " is no longer accepted."));
+        }
+      } catch (IllegalArgumentException e) {
+        throw new CommandException(String.valueOf(e.getMessage()), e);
+      }
+      return edited;
+    }
+  }
+}
