@@ -12,6 +12,7 @@ public final class Commands implements CommandGroup {
       List.of(
           InitCommand.class,
           TrustCommand.class,
+          CollateralCommand.class,
           ReplicaCommand.class,
           AttestCommand.class,
           ProvisionCommand.class,

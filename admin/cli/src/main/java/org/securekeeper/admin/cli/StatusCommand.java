@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.CollateralStatus;
 import org.securekeeper.base.Table;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -52,7 +53,13 @@ final class StatusCommand extends OwnerAction {
         status.accessPolicy()
             ? "in force; 'securekeeper policy show' prints it"
             : "no access policy, so every trusted client has the whole tree");
+    CollateralStatus collateral = status.collateral();
+    if (status.hardwareOnly() || collateral.source() != null) {
+      facts.add("TCB list:", collateral.tcbList());
+      facts.add("TCB evaluation:", evaluation(collateral));
+    }
     facts.print(out());
+    collateral.warnings().forEach(this::say);
   }
 
   private void printReplicas(ClusterStatus status) {
@@ -84,6 +91,13 @@ final class StatusCommand extends OwnerAction {
         say(replica.name() + ": " + replica.problem());
       }
     }
+  }
+
+  static String evaluation(CollateralStatus status) {
+    return (status.minTcbEvaluation() == 0 ? "no floor" : "at least " + status.minTcbEvaluation())
+        + (status.lastTcbEvaluation() == null
+            ? ", none seen yet"
+            : ", last seen " + status.lastTcbEvaluation());
   }
 
   private static String epochs(List<Integer> epochs, @Nullable Integer writeEpoch) {

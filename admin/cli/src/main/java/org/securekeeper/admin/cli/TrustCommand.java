@@ -7,9 +7,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.CollateralStatus;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.Trust;
+import org.securekeeper.evidence.TcbList;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -38,6 +41,10 @@ final class TrustCommand {
       Trust trust = new Trust(folder);
       var named = entries.entries(add && folder.read().hardware());
       (add ? trust.add(words, named) : trust.remove(words, named)).forEach(this::say);
+      if (add) {
+        Trust.risks(named)
+            .forEach(risk -> note("WARNING: " + risk + " 'trust remove' undoes this."));
+      }
     }
   }
 
@@ -63,14 +70,27 @@ final class TrustCommand {
 
   @Command(
       name = "set",
-      description = "Set the source of collateral, or the certificates' lifetime.")
+      description =
+          "Set the source of collateral, how recent it must be, or the certificates' lifetime.")
   static final class Settings extends OwnerAction {
 
     @Option(
         names = "--collateral",
         paramLabel = "DIR|URL",
-        description = "A folder with Intel's collateral, or a caching service (PCCS).")
+        description = "A folder with Intel's collateral, or the URL of Intel's service or a cache.")
     private @Nullable String collateral;
+
+    @Option(
+        names = "--min-tcb-evaluation",
+        paramLabel = "N",
+        description = "Refuse collateral with a lower TCB evaluation number. 0 sets no floor.")
+    private @Nullable Integer floor;
+
+    @Option(
+        names = "--tcb-list",
+        paramLabel = "LIST",
+        description = "Ask a service for Intel's standard or early list of patch levels.")
+    private @Nullable TcbList list;
 
     @Option(
         names = "--certificate-lifetime",
@@ -81,11 +101,12 @@ final class TrustCommand {
 
     @Override
     void run() throws IOException {
-      if (collateral == null && lifetime == null) {
+      if (collateral == null && floor == null && list == null && lifetime == null) {
         throw usage("Name something to set.");
       }
-      OwnerState state = owner.open().update("trust set", this::set);
-      Show.printSettings(state, out());
+      OwnerFolder folder = owner.open();
+      new Trust(folder).set(this::set, floor, list);
+      Show.printSettings(folder, out());
     }
 
     private void set(OwnerState state) {
@@ -103,7 +124,8 @@ final class TrustCommand {
 
     @Override
     void run() throws IOException {
-      OwnerState state = owner.open().read();
+      OwnerFolder folder = owner.open();
+      OwnerState state = folder.read();
       PrintWriter out = out();
       print(
           out, "Backends", List.of(state.hardware() ? "sgx only" : "any, even without isolation"));
@@ -120,12 +142,17 @@ final class TrustCommand {
           .forEach(
               (name, group) -> group.forEach(ca -> cas.add(TrustCaCommands.describe(name, ca))));
       print(out, "Outside CAs", cas);
-      printSettings(state, out);
+      printSettings(folder, out);
     }
 
-    static void printSettings(OwnerState state, PrintWriter out) {
+    static void printSettings(OwnerFolder folder, PrintWriter out) throws IOException {
+      OwnerState state = folder.read();
+      CollateralStatus collateral = ClusterStatus.of(folder).collateral();
       print(out, "Collateral", state.collateral().stream().toList());
+      print(out, "TCB list", List.of(collateral.tcbList()));
+      print(out, "TCB evaluation", List.of(StatusCommand.evaluation(collateral)));
       print(out, "Certificates last", List.of(Durations.describe(state.certificateLifetime())));
+      collateral.warnings().forEach(out::println);
     }
 
     private static void print(PrintWriter out, String heading, Collection<String> values) {

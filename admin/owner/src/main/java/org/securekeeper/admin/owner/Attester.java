@@ -88,10 +88,15 @@ final class Attester {
     details.put("measurement", enclave.measurement());
     enclave.platform().ifPresent(platform -> details.put("platform", platform));
     enclave.tcbStatus().ifPresent(status -> details.put("tcbStatus", status));
+    enclave.tcbEvaluation().ifPresent(number -> details.put("tcbEvaluation", number));
     // No key leaves before the log has it.
     folder.audit().append("granted", occasion(admitted), details);
     Attested attested =
-        new Attested(enclave.backend(), enclave.measurement(), enclave.tcbStatus().orElse(null));
+        new Attested(
+            enclave.backend(),
+            enclave.measurement(),
+            enclave.tcbStatus().orElse(null),
+            enclave.tcbEvaluation().orElse(null));
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
     return Answer.granted(state.serial(), grant, dismissed);

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.Sightings.Attested;
 import org.securekeeper.admin.owner.Sightings.Sighting;
@@ -24,6 +25,7 @@ public record ClusterStatus(
     List<Integer> epochs,
     boolean rotating,
     boolean accessPolicy,
+    CollateralStatus collateral,
     List<Replica> replicas) {
 
   @Internal
@@ -36,6 +38,7 @@ public record ClusterStatus(
       @Nullable String backend,
       @Nullable String measurement,
       @Nullable String tcbStatus,
+      @Nullable Long tcbEvaluation,
       @Nullable Long serial,
       @Nullable Integer writeEpoch,
       List<Integer> epochs,
@@ -61,6 +64,15 @@ public record ClusterStatus(
         state.keyset().epochs(),
         state.keyset().rotating(),
         state.policy().restricted(),
+        new CollateralStatus(
+            state.collateral().orElse(null),
+            state.trust().tcbList().label(),
+            state.trust().minTcbEvaluation(),
+            replicas.stream()
+                .map(Replica::tcbEvaluation)
+                .filter(Objects::nonNull)
+                .min(Long::compare)
+                .orElse(null)),
         replicas);
   }
 
@@ -75,6 +87,7 @@ public record ClusterStatus(
         attested == null ? null : attested.backend(),
         attested == null ? null : attested.measurement(),
         attested == null ? null : attested.tcbStatus(),
+        attested == null ? null : attested.tcbEvaluation(),
         holds ? held.serial() : null,
         holds ? held.writeEpoch() : null,
         held.epochs(),

@@ -24,7 +24,11 @@ final class Sightings {
   private static final int FORMAT = 1;
 
   /** What the replica's last accepted evidence proved. */
-  record Attested(String backend, String measurement, @Nullable String tcbStatus) {}
+  record Attested(
+      String backend,
+      String measurement,
+      @Nullable String tcbStatus,
+      @Nullable Long tcbEvaluation) {}
 
   record Sighting(
       int format,

@@ -7,12 +7,18 @@ import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.evidence.Advisories;
 import org.securekeeper.evidence.CollateralSource;
 import org.securekeeper.evidence.Pem;
+import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TrustPolicy;
 
 /** Changes what the owner accepts. A call that is refused changes nothing. */
@@ -47,6 +53,45 @@ public final class Trust {
     Edit edit = new Edit(false, new ArrayList<>());
     Rollout.withdrawTrust(folder, what, state -> edit.apply(state, entries));
     return edit.lines();
+  }
+
+  /**
+   * A sentence for each entry under which this build is not safe. {@link #add} takes them anyway.
+   */
+  public static List<String> risks(Entries entries) {
+    return Stream.concat(
+            entries.tcbStatuses().stream()
+                .map(TrustPolicy::tcbStatus)
+                .map(Advisories::riskOfStatus),
+            entries.advisories().stream()
+                .map(TrustPolicy::advisory)
+                .map(Advisories::riskOfAdvisory))
+        .flatMap(Optional::stream)
+        .toList();
+  }
+
+  /** Sets the floor and the list, where they are given, in one step with other settings. */
+  public void set(Consumer<OwnerState> others, @Nullable Integer floor, @Nullable TcbList list)
+      throws IOException {
+    if (floor != null && floor < 0) {
+      throw new CommandException("--min-tcb-evaluation cannot be negative; 0 sets no floor.");
+    }
+    Consumer<OwnerState> change =
+        others.andThen(
+            state -> {
+              TrustPolicy old = state.trust();
+              state.setTrust(
+                  old.withMinTcbEvaluation(floor == null ? old.minTcbEvaluation() : floor)
+                      .withTcbList(list == null ? old.tcbList() : list));
+            });
+    // Either can shut out a replica that passed until now.
+    TrustPolicy now = folder.read().trust();
+    if ((floor != null && floor > now.minTcbEvaluation())
+        || (list == TcbList.EARLY && now.tcbList() != list)) {
+      Rollout.withdrawTrust(folder, "trust set", change);
+    } else {
+      folder.update("trust set", change);
+    }
   }
 
   /** Accepts the clients of every CA in the file, and returns those CAs. */
