@@ -77,9 +77,10 @@ public final class Advisories {
   }
 
   private static String command(String status, List<String> advisories) {
-    return "run: securekeeper trust add --tcb-status "
+    return "run 'securekeeper trust add --owner DIR --tcb-status "
         + status
-        + (advisories.isEmpty() ? "" : " --advisory " + String.join(",", advisories));
+        + (advisories.isEmpty() ? "" : " --advisory " + String.join(",", advisories))
+        + "'";
   }
 
   private static String calls(String status, List<String> advisories) {

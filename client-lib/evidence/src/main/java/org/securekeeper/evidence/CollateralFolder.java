@@ -41,7 +41,7 @@ final class CollateralFolder extends CollateralSource {
       return new Supply(CompletableFuture.completedFuture(collateral), null);
     } catch (IOException e) {
       throw new IOException(
-          "%s. To fill the folder, run: securekeeper collateral fetch --from %s --fmspc %s --tcb-list %s %s"
+          "%s. To fill the folder, run 'securekeeper collateral fetch --from %s --fmspc %s --tcb-list %s %s'"
               .formatted(
                   e.getMessage(), CollateralApi.INTEL, query.fmspc(), query.list().label(), folder),
           e);

@@ -141,7 +141,7 @@ class HardwareEvidenceTest {
     platform.status = "SWHardeningNeeded";
     platform.advisories = List.of("INTEL-SA-00615");
     String advice =
-        "safe under INTEL-SA-00615. To accept that, run: securekeeper trust add --tcb-status SWHardeningNeeded --advisory INTEL-SA-00615";
+        "safe under INTEL-SA-00615. To accept that, run 'securekeeper trust add --owner DIR --tcb-status SWHardeningNeeded --advisory INTEL-SA-00615";
     assertRefused(Check.TCB, advice, this::attest);
     policy = policy.withTcbStatuses(List.of(platform.status));
     assertRefused(Check.ADVISORY, advice, this::attest);

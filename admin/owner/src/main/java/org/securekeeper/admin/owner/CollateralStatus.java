@@ -27,8 +27,8 @@ public record CollateralStatus(
     }
     if (minTcbEvaluation == 0 && (seen != null || tcbList.equals(TcbList.EARLY.label()))) {
       return List.of(
-          "With no floor, the source of collateral can pass off year-old patch levels as current. Set one: securekeeper trust set --min-tcb-evaluation "
-              + (seen == null ? "N" : seen));
+          "With no floor, the source of collateral can pass off year-old patch levels as current. Set one with 'securekeeper trust set --min-tcb-evaluation %s'."
+              .formatted(seen == null ? "N" : seen));
     }
     return List.of();
   }

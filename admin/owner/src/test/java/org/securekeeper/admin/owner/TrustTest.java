@@ -2,24 +2,21 @@ package org.securekeeper.admin.owner;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.securekeeper.admin.owner.TrustList.ADVISORIES;
-import static org.securekeeper.admin.owner.TrustList.AUTH_SCHEMES;
-import static org.securekeeper.admin.owner.TrustList.PLATFORMS;
-import static org.securekeeper.admin.owner.TrustList.TCB_STATUSES;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.Trust.Entries;
 import org.securekeeper.evidence.TcbList;
 
 class TrustTest {
+  private static final List<String> NONE = List.of();
   private static final String PPID = "0f".repeat(16);
 
   @TempDir Path dir;
@@ -34,10 +31,12 @@ class TrustTest {
 
   @Test
   void addsAndRemovesEntriesHoweverTheyAreSpelt() throws IOException {
-    assertThat(trust.add("add", Map.of(PLATFORMS, List.of("0x" + "0F".repeat(16), PPID))))
+    assertThat(
+            trust.add(
+                "add", new Entries(NONE, List.of("0x" + "0F".repeat(16), PPID), NONE, NONE, NONE)))
         .containsExactly("Platform " + PPID + " is accepted.");
-    trust.add("add", Map.of(AUTH_SCHEMES, List.of(" SASL")));
-    trust.remove("remove", Map.of(PLATFORMS, List.of("0f:".repeat(16))));
+    trust.add("add", new Entries(NONE, NONE, NONE, NONE, List.of(" SASL")));
+    trust.remove("remove", new Entries(NONE, List.of("0f:".repeat(16)), NONE, NONE, NONE));
     assertThat(folder.read().trust().platforms()).isEmpty();
     assertThat(folder.read().authSchemes()).containsExactly("sasl");
   }
@@ -46,11 +45,13 @@ class TrustTest {
   void oneBadEntryChangesNothing() throws IOException {
     assertRefused(
         "always works",
-        () -> trust.add("add", Map.of(PLATFORMS, List.of(PPID), AUTH_SCHEMES, List.of("Digest"))));
+        () -> trust.add("add", new Entries(NONE, List.of(PPID), NONE, NONE, List.of("Digest"))));
     assertRefused(
-        "not a TCB status", () -> trust.add("add", Map.of(TCB_STATUSES, List.of("Revoked"))));
+        "not a TCB status",
+        () -> trust.add("add", new Entries(NONE, NONE, List.of("Revoked"), NONE, NONE)));
     assertRefused(
-        "not on the list", () -> trust.remove("remove", Map.of(PLATFORMS, List.of(PPID))));
+        "not on the list",
+        () -> trust.remove("remove", new Entries(NONE, List.of(PPID), NONE, NONE, NONE)));
     assertRefused("negative", () -> trust.set(state -> {}, -1, null));
     assertRefused("neither a folder", () -> Trust.collateral(dir.resolve("missing").toString()));
   }
@@ -59,15 +60,18 @@ class TrustTest {
   void warnsOnlyOfWhatThisBuildDoesNotAnswer() {
     assertThat(
             Trust.risks(
-                Map.of(
-                    TCB_STATUSES, List.of("swhardeningneeded"),
-                    ADVISORIES, List.of("intel-sa-00615", "INTEL-SA-00657"))))
+                new Entries(
+                    NONE,
+                    NONE,
+                    List.of("swhardeningneeded"),
+                    List.of("intel-sa-00615", "INTEL-SA-00657"),
+                    NONE)))
         .isEmpty();
-    assertThat(Trust.risks(Map.of(ADVISORIES, List.of("intel-sa-00334"))))
+    assertThat(Trust.risks(new Entries(NONE, NONE, NONE, List.of("intel-sa-00334"), NONE)))
         .singleElement()
         .asString()
         .contains("NOT safe under INTEL-SA-00334", "read the enclave's keys");
-    assertThat(Trust.risks(Map.of(TCB_STATUSES, List.of("OutOfDate")))).hasSize(1);
+    assertThat(Trust.risks(new Entries(NONE, NONE, List.of("OutOfDate"), NONE, NONE))).hasSize(1);
   }
 
   @Test
@@ -77,7 +81,7 @@ class TrustTest {
     trust.set(state -> {}, null, TcbList.EARLY);
     assertThat(ClusterStatus.of(folder).collateral().warnings()).hasSize(1);
     trust.set(state -> {}, 19, null);
-    trust.add("add", Map.of(PLATFORMS, List.of(PPID)));
+    trust.add("add", new Entries(NONE, List.of(PPID), NONE, NONE, NONE));
     CollateralStatus status = ClusterStatus.of(OwnerFolder.open(folder.path())).collateral();
     assertThat(status).isEqualTo(new CollateralStatus(null, "early", 19, null));
     assertThat(status.warnings()).isEmpty();
