@@ -99,8 +99,8 @@ class OwnerFolderTest {
       assertThat(owner.run("keys rotate").failed().err()).contains("is damaged", "backup");
       assertThat(owner.file()).content().isEqualTo(bad);
     }
-    Files.writeString(owner.file(), good.replace("\"format\": 1", "\"format\": 2"));
-    assertThat(owner.run("status").failed().err()).contains("has format 2");
+    Files.writeString(owner.file(), good.replace("\"format\": 1", "\"format\": 99"));
+    assertThat(owner.run("status").failed().err()).contains("has format 99");
     Files.writeString(owner.file(), "\uFEFF" + good.replace("\n", "\r\n"));
     owner.run("status").succeeded();
   }

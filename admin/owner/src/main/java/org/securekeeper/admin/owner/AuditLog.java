@@ -1,5 +1,7 @@
 package org.securekeeper.admin.owner;
 
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
 import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +16,7 @@ import java.util.TreeMap;
 
 /** One line of JSON for each change and decision. It is opened for each, so it can be rotated. */
 final class AuditLog {
+  private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
   private final Path file;
 
   AuditLog(Path file) {
@@ -26,10 +29,9 @@ final class AuditLog {
     entry.addProperty("time", Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
     entry.addProperty("event", event);
     entry.addProperty("reason", reason);
-    new TreeMap<>(details)
-        .forEach((key, value) -> entry.add(key, StateFile.JSON.toJsonTree(value)));
+    new TreeMap<>(details).forEach((key, value) -> entry.add(key, JSON.toJsonTree(value)));
     try (FileChannel log = OwnerFolder.openPrivately(file, StandardOpenOption.APPEND)) {
-      String line = (endsMidLine(log.size()) ? "\n" : "") + StateFile.JSON.toJson(entry) + "\n";
+      String line = (endsMidLine(log.size()) ? "\n" : "") + JSON.toJson(entry) + "\n";
       for (ByteBuffer rest = StandardCharsets.UTF_8.encode(line); rest.hasRemaining(); ) {
         log.write(rest);
       }

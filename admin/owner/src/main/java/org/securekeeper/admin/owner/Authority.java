@@ -45,9 +45,9 @@ public final class Authority {
   private final Secret key;
   private final String certificate;
 
-  private Authority(PrivateKey key, X509Certificate certificate) {
-    this.key = new Secret(key.getEncoded());
-    this.certificate = Certificates.toBase64(certificate);
+  Authority(Secret key, String certificateBase64) {
+    this.key = key;
+    this.certificate = certificateBase64;
   }
 
   public static Authority create(String name) {
@@ -62,7 +62,8 @@ public final class Authority {
                   true,
                   new KeyUsage(
                       KeyUsage.keyCertSign | KeyUsage.cRLSign | KeyUsage.digitalSignature));
-      return new Authority(pair.getPrivate(), sign(draft, pair.getPrivate()));
+      String certificate = Certificates.toBase64(sign(draft, pair.getPrivate()));
+      return new Authority(new Secret(pair.getPrivate().getEncoded()), certificate);
     } catch (IOException | GeneralSecurityException | OperatorCreationException e) {
       throw new IllegalStateException("cannot make a CA", e);
     }
@@ -103,6 +104,14 @@ public final class Authority {
   public X509Certificate issueServer(
       String name, PublicKey key, List<String> hosts, Instant notAfter, Extension... extensions) {
     return issue(name, key, notAfter, KeyPurposeId.id_kp_serverAuth, hosts, List.of(extensions));
+  }
+
+  Secret key() {
+    return key;
+  }
+
+  String certificateBase64() {
+    return certificate;
   }
 
   PrivateKey privateKey() {

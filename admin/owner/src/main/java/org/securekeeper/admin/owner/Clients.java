@@ -21,11 +21,17 @@ public final class Clients implements KnownClients {
   public record Issued(String name, String serial, long notAfter, boolean revoked) {}
 
   private final Authority ca;
-  private final List<Issued> issued = new ArrayList<>();
-  private final OutsideCas outside = new OutsideCas();
+  private final List<Issued> issued;
+  private final OutsideCas outside;
 
-  Clients(Authority ca) {
+  Clients(Authority ca, List<Issued> issued, OutsideCas outside) {
     this.ca = ca;
+    this.issued = new ArrayList<>(issued);
+    this.outside = outside;
+  }
+
+  Authority authority() {
+    return ca;
   }
 
   /** The owner's own client CA. */

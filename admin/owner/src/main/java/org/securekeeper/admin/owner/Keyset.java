@@ -13,7 +13,7 @@ public final class Keyset {
   private final int writeEpoch;
   private final TreeMap<Integer, Secret> epochs;
 
-  private Keyset(String clusterId, Secret nameSecret, int writeEpoch, Map<Integer, Secret> epochs) {
+  Keyset(String clusterId, Secret nameSecret, int writeEpoch, Map<Integer, Secret> epochs) {
     this.clusterId = clusterId;
     this.nameSecret = nameSecret;
     this.writeEpoch = writeEpoch;
@@ -50,6 +50,14 @@ public final class Keyset {
 
   public String clusterId() {
     return clusterId;
+  }
+
+  Secret nameSecret() {
+    return nameSecret;
+  }
+
+  Map<Integer, Secret> secrets() {
+    return Map.copyOf(epochs);
   }
 
   int newestEpoch() {

@@ -20,9 +20,22 @@ import org.securekeeper.evidence.Pem;
 @Internal
 public final class OutsideCas {
   /** One that is no longer trusted has no certificates, and keeps its revocations. */
-  private record Family(List<String> certificates, List<Revocation> revocations) {}
+  record Family(List<String> certificates, List<Revocation> revocations) {
+    Family {
+      certificates = new ArrayList<>(certificates);
+      revocations = new ArrayList<>(revocations);
+    }
+  }
 
-  private final Map<String, Family> families = new TreeMap<>();
+  private final Map<String, Family> families;
+
+  OutsideCas(Map<String, Family> families) {
+    this.families = new TreeMap<>(families);
+  }
+
+  Map<String, Family> families() {
+    return Map.copyOf(families);
+  }
 
   /** Reads a client's certificate, with any intermediates behind it. */
   public static List<X509Certificate> clientChain(Path file) throws IOException {
@@ -63,9 +76,7 @@ public final class OutsideCas {
               }
             });
     List<String> stored =
-        families
-            .computeIfAbsent(name, key -> new Family(new ArrayList<>(), new ArrayList<>()))
-            .certificates();
+        families.computeIfAbsent(name, key -> new Family(List.of(), List.of())).certificates();
     for (X509Certificate ca : cas) {
       if (!stored.contains(Certificates.toBase64(ca))) {
         stored.add(Certificates.toBase64(ca));

@@ -57,7 +57,7 @@ public final class OwnerFolder {
       Path path, boolean hardware, @Nullable String passphrase, Consumer<OwnerState> setup)
       throws IOException {
     requireUnused(path);
-    OwnerState state = new OwnerState(hardware);
+    OwnerState state = OwnerState.generate(hardware);
     setup.accept(state);
     OwnerFolder folder = protectedBy(path, passphrase);
     PrivateFiles.createFolder(path);
@@ -114,9 +114,9 @@ public final class OwnerFolder {
     return locked(
         () -> {
           OwnerState state = read();
-          String before = StateFile.JSON.toJson(state);
+          String before = StateFile.snapshot(state);
           change.accept(state);
-          if (!StateFile.JSON.toJson(state).equals(before)) {
+          if (!StateFile.snapshot(state).equals(before)) {
             state.raiseSerial();
             store(state, what);
           }

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -16,34 +17,61 @@ import org.securekeeper.evidence.TrustPolicy;
 
 /**
  * Everything that the owner knows and has decided. Changes last only inside {@link
- * OwnerFolder#update}. The field names here and in the parts are the folder's stored format.
+ * OwnerFolder#update}. Only what {@link StateSchema} names is stored.
  */
 public final class OwnerState {
   private static final Duration SHORTEST_LIFETIME = Duration.ofSeconds(5);
   private static final Duration LONGEST_LIFETIME = Duration.ofDays(3650);
 
-  private long serial = 1;
+  private long serial;
   private long certificateSeconds = Duration.ofDays(7).toSeconds();
-  private final Secret ownerSeed = Secret.generate();
+  private final Secret ownerSeed;
   private Keyset keyset;
-  private final List<Keyset> retiredKeysets = new ArrayList<>();
+  private final List<Keyset> retiredKeysets;
   private final Authority serverCa;
   private final Authority service;
-  private final Roster roster = new Roster();
+  private final Roster roster;
   private final Clients clients;
   private TrustPolicy trust;
   private @Nullable String collateral;
   private final Set<String> authSchemes = new TreeSet<>();
   private Policy policy = Policy.NONE;
 
-  OwnerState(boolean hardware) {
+  OwnerState(
+      long serial,
+      Secret ownerSeed,
+      Keyset keyset,
+      List<Keyset> retiredKeysets,
+      Authority serverCa,
+      Authority service,
+      Roster roster,
+      Clients clients,
+      TrustPolicy trust) {
+    this.serial = serial;
+    this.ownerSeed = ownerSeed;
+    this.keyset = keyset;
+    this.retiredKeysets = new ArrayList<>(retiredKeysets);
+    this.serverCa = serverCa;
+    this.service = service;
+    this.roster = roster;
+    this.clients = clients;
+    this.trust = trust;
+  }
+
+  static OwnerState generate(boolean hardware) {
     String clusterId = HexFormat.of().formatHex(Secret.randomBytes(16));
     String label = clusterId.substring(0, 8);
-    trust = hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware();
-    keyset = Keyset.generate(clusterId, 1);
-    serverCa = Authority.create("SecureKeeper server CA " + label);
-    service = Authority.create("SecureKeeper attestation service " + label);
-    clients = new Clients(Authority.create("SecureKeeper client CA " + label));
+    Authority clientCa = Authority.create("SecureKeeper client CA " + label);
+    return new OwnerState(
+        1,
+        Secret.generate(),
+        Keyset.generate(clusterId, 1),
+        List.of(),
+        Authority.create("SecureKeeper server CA " + label),
+        Authority.create("SecureKeeper attestation service " + label),
+        new Roster(Map.of()),
+        new Clients(clientCa, List.of(), new OutsideCas(Map.of())),
+        hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
   }
 
   /** Counts the owner's changes. */
@@ -73,6 +101,10 @@ public final class OwnerState {
       throw new CommandException("A server certificate's lifetime must be from 5s to 3650d.");
     }
     certificateSeconds = lifetime.toSeconds();
+  }
+
+  Secret ownerSeed() {
+    return ownerSeed;
   }
 
   public OwnerKey ownerKey() {

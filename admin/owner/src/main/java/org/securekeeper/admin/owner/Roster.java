@@ -18,12 +18,18 @@ public final class Roster {
 
   record Replica(String name, List<String> hosts, Secret credential) {}
 
-  private final Map<String, Replica> replicas = new TreeMap<>();
+  private final Map<String, Replica> replicas;
 
-  Roster() {}
+  Roster(Map<String, Replica> replicas) {
+    this.replicas = new TreeMap<>(replicas);
+  }
+
+  Map<String, Replica> replicas() {
+    return Map.copyOf(replicas);
+  }
 
   public List<String> names() {
-    return replicas.keySet().stream().sorted().toList();
+    return List.copyOf(replicas.keySet());
   }
 
   /** The names and addresses that the replica's certificate lists. */

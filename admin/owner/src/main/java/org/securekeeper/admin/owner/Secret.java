@@ -1,16 +1,10 @@
 package org.securekeeper.admin.owner;
 
-import com.google.gson.TypeAdapter;
-import com.google.gson.annotations.JsonAdapter;
-import com.google.gson.stream.JsonReader;
-import com.google.gson.stream.JsonWriter;
-import java.io.IOException;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Base64;
 
 /** Key material in the owner's folder. It shows nothing when printed. */
-@JsonAdapter(Secret.Json.class)
 final class Secret {
   private static final SecureRandom RANDOM = new SecureRandom();
 
@@ -34,6 +28,10 @@ final class Secret {
     return bytes.clone();
   }
 
+  String toBase64() {
+    return Base64.getEncoder().encodeToString(bytes);
+  }
+
   /** Compares in constant time. */
   boolean matches(byte[] candidate) {
     return MessageDigest.isEqual(bytes, candidate);
@@ -42,17 +40,5 @@ final class Secret {
   @Override
   public String toString() {
     return "(secret)";
-  }
-
-  static final class Json extends TypeAdapter<Secret> {
-    @Override
-    public void write(JsonWriter out, Secret secret) throws IOException {
-      out.value(Base64.getEncoder().encodeToString(secret.bytes));
-    }
-
-    @Override
-    public Secret read(JsonReader in) throws IOException {
-      return new Secret(Base64.getDecoder().decode(in.nextString()));
-    }
   }
 }

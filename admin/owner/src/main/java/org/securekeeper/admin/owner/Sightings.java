@@ -1,5 +1,7 @@
 package org.securekeeper.admin.owner;
 
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -21,6 +23,7 @@ import org.securekeeper.server.provision.Request;
  * commands. Nothing here is secret, and a file that is lost comes back with the next report.
  */
 final class Sightings {
+  private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
   private static final int FORMAT = 1;
 
   /** What the replica's last accepted evidence proved. */
@@ -67,7 +70,7 @@ final class Sightings {
 
   Sighting of(String replica) throws IOException {
     try {
-      Sighting stored = StateFile.JSON.fromJson(text(replica + ".json").orElse(""), Sighting.class);
+      Sighting stored = JSON.fromJson(text(replica + ".json").orElse(""), Sighting.class);
       return stored != null
               && stored.format() == FORMAT
               && Stream.of(
@@ -81,7 +84,7 @@ final class Sightings {
   }
 
   void put(String replica, Sighting sighting) throws IOException {
-    write(replica + ".json", StateFile.JSON.toJson(sighting));
+    write(replica + ".json", JSON.toJson(sighting));
   }
 
   /** The nonce that the replica's next request file must answer. */

@@ -1,24 +1,32 @@
 package org.securekeeper.admin.owner;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.securekeeper.admin.owner.StoredObject.fields;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
+import com.google.gson.ReflectionAccessFilter;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.PassphraseKey.Argon2id;
+import org.securekeeper.admin.owner.PassphraseKey.Encrypted;
+import org.securekeeper.base.SafeText;
 
-/** Format 1 of owner.json: the state, in the clear or under a passphrase, and a checksum. */
+/** owner.json: a format number, a checksum, and the state in the clear or under a passphrase. */
 final class StateFile {
-  static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
-  static final Gson READABLE_JSON = JSON.newBuilder().setPrettyPrinting().create();
-
-  private static final int FORMAT = 1;
+  /** Without reflection, so that nothing but what a schema spells out can reach the file. */
+  private static final Gson JSON =
+      new GsonBuilder()
+          .disableHtmlEscaping()
+          .addReflectionAccessFilter(type -> ReflectionAccessFilter.FilterResult.BLOCK_ALL)
+          .create();
 
   private final Path file;
   private final @Nullable PassphraseKey key;
@@ -30,68 +38,121 @@ final class StateFile {
 
   /** Asks for the passphrase only if the content needs one. */
   static StateFile unlock(Path file, byte[] content, Supplier<String> passphrase) {
-    JsonObject root = parse(file, content);
-    return new StateFile(
-        file,
-        root.has("encrypted") ? PassphraseKey.derive(passphrase.get(), encrypted(root)) : null);
+    JsonObject root = strictly(file, () -> parse(file, content));
+    if (!root.has("encrypted")) {
+      return new StateFile(file, null);
+    }
+    String given = passphrase.get();
+    return new StateFile(file, strictly(file, () -> PassphraseKey.derive(given, encrypted(root))));
+  }
+
+  /** Equal for two states if they would be stored alike. */
+  static String snapshot(OwnerState state) {
+    return JSON.toJson(StateSchema.write(state).fields());
   }
 
   String encode(OwnerState state) {
-    JsonElement body =
-        JSON.toJsonTree(key == null ? state : key.encrypt(JSON.toJson(state).getBytes(UTF_8)));
-    JsonObject root = new JsonObject();
-    root.addProperty("format", FORMAT);
-    root.addProperty("checksum", checksum(body));
-    root.add(key == null ? "state" : "encrypted", body);
-    return READABLE_JSON.toJson(root) + "\n";
+    StateSchema.Written written = StateSchema.write(state);
+    Object body =
+        key == null
+            ? written.fields()
+            : encrypted(key.encrypt(JSON.toJson(written.fields()).getBytes(UTF_8)));
+    String part = key == null ? "state" : "encrypted";
+    var root =
+        fields(
+            "format", written.format(), "checksum", checksum(written.format(), body), part, body);
+    return JSON.newBuilder().setPrettyPrinting().create().toJson(root) + "\n";
   }
 
   OwnerState decode(byte[] content) {
-    JsonObject root = parse(file, content);
+    return strictly(
+        file, () -> StoredObject.read(state(parse(file, content)), "state", StateSchema::read));
+  }
+
+  private JsonElement state(JsonObject root) {
     if (root.has("encrypted") ? key == null || !key.hasSaltOf(encrypted(root)) : key != null) {
       throw new CommandException(
           "The passphrase of " + file + " has changed. Start this command again.");
     }
     if (key == null) {
-      return JSON.fromJson(root.get("state"), OwnerState.class);
+      return root.get("state");
     }
     byte[] plain =
         key.decrypt(encrypted(root))
             .orElseThrow(() -> new CommandException("Wrong passphrase for " + file + "."));
-    return JSON.fromJson(new String(plain, UTF_8), OwnerState.class);
+    return JsonParser.parseString(new String(plain, UTF_8));
   }
 
-  private static PassphraseKey.Encrypted encrypted(JsonObject root) {
-    return JSON.fromJson(root.get("encrypted"), PassphraseKey.Encrypted.class);
+  private static Object encrypted(Encrypted body) {
+    Argon2id it = body.argon2id();
+    var costs =
+        fields(
+            "memoryKib",
+            it.memoryKib(),
+            "passes",
+            it.passes(),
+            "lanes",
+            it.lanes(),
+            "salt",
+            it.salt());
+    return fields("argon2id", costs, "nonce", body.nonce(), "ciphertext", body.ciphertext());
+  }
+
+  private static Encrypted encrypted(JsonObject root) {
+    Function<StoredObject, Argon2id> costs =
+        in ->
+            new Argon2id(
+                in.integer("memoryKib"),
+                in.integer("passes"),
+                in.integer("lanes"),
+                in.text("salt"));
+    return StoredObject.read(
+        root.get("encrypted"),
+        "encrypted",
+        in -> new Encrypted(in.object("argon2id", costs), in.text("nonce"), in.text("ciphertext")));
   }
 
   private static JsonObject parse(Path file, byte[] content) {
-    JsonElement parsed;
-    try {
-      parsed = JsonParser.parseString(new String(content, UTF_8));
-    } catch (JsonParseException e) {
-      // The parser's message may quote the file.
-      throw damaged(file);
-    }
-    if (!(parsed instanceof JsonObject root)
-        || !String.valueOf(root.get("format")).matches("[1-9][0-9]{0,8}")) {
-      throw damaged(file);
-    }
-    int format = root.get("format").getAsInt();
-    if (format != FORMAT) {
+    JsonObject root = JsonParser.parseString(new String(content, UTF_8)).getAsJsonObject();
+    int format = Integer.parseInt(String.valueOf(root.get("format")));
+    if (format > StateSchema.NEWEST_FORMAT) {
       throw new CommandException(
-          file + " has format " + format + ", and this release reads format 1. Use a newer one.");
+          "%s has format %s, and this release reads formats 1 to %s. Use a newer release."
+              .formatted(file, format, StateSchema.NEWEST_FORMAT));
     }
     // One flipped bit in a secret would otherwise go out to every replica as a new key.
-    JsonElement body = root.get(root.has("encrypted") ? "encrypted" : "state");
-    if (body == null || !JSON.toJsonTree(checksum(body)).equals(root.get("checksum"))) {
+    String part = root.has("encrypted") ? "encrypted" : "state";
+    if (format < 1
+        || !checksum(format, root.get(part)).equals(root.get("checksum").getAsString())) {
       throw damaged(file);
+    }
+    for (String name : root.keySet()) {
+      if (!List.of("format", "checksum", part).contains(name)) {
+        throw new StoredObject.UnknownField(name);
+      }
     }
     return root;
   }
 
-  private static String checksum(JsonElement body) {
-    return Certificates.sha256(JSON.toJson(body).getBytes(UTF_8));
+  /** From format 2 on it covers the number, so that lowering that cannot fool an older release. */
+  private static String checksum(int format, Object body) {
+    return Certificates.sha256(((format == 1 ? "" : format) + JSON.toJson(body)).getBytes(UTF_8));
+  }
+
+  private static <T> T strictly(Path file, Supplier<T> reading) {
+    try {
+      return reading.get();
+    } catch (StoredObject.UnknownField e) {
+      throw new CommandException(
+          "%s has the field '%s', which this release does not know and would lose. Use the release that wrote it, or restore it from a backup."
+              .formatted(file, SafeText.escape(String.valueOf(e.getMessage()))),
+          e);
+    } catch (CommandException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      // Its message may quote a secret.
+      throw damaged(file);
+    }
   }
 
   private static CommandException damaged(Path file) {

@@ -1,0 +1,262 @@
+package org.securekeeper.admin.owner;
+
+import static org.securekeeper.admin.owner.StoredObject.fields;
+
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.admin.policy.Policy.Client;
+import org.securekeeper.admin.policy.Policy.Grant;
+import org.securekeeper.admin.policy.Policy.Principal;
+import org.securekeeper.evidence.TcbList;
+import org.securekeeper.evidence.TrustPolicy;
+
+/**
+ * Every field of the state in owner.json, each writer beside its reader. To add a setting, write it
+ * through {@link #since} and read it if the object {@link StoredObject#has has} it.
+ */
+final class StateSchema {
+  static final int NEWEST_FORMAT = 2;
+
+  /** A state's fields, and the lowest format that has them all. */
+  record Written(int format, Map<String, Object> fields) {}
+
+  private int format = 1;
+
+  private StateSchema() {}
+
+  /**
+   * A setting that came with a later format, or null while it has its default. So an older release
+   * reads a folder until the setting is used, and from then on refuses it rather than drop the
+   * setting.
+   */
+  private <T> @Nullable T since(int firstFormat, T value, T byDefault) {
+    if (value.equals(byDefault)) {
+      return null;
+    }
+    format = Math.max(format, firstFormat);
+    return value;
+  }
+
+  static Written write(OwnerState state) {
+    StateSchema schema = new StateSchema();
+    Map<String, Object> fields = schema.state(state);
+    return new Written(schema.format, fields);
+  }
+
+  private Map<String, Object> state(OwnerState state) {
+    return fields(
+        "serial",
+        state.serial(),
+        "certificateSeconds",
+        state.certificateLifetime().toSeconds(),
+        "ownerSeed",
+        state.ownerSeed().toBase64(),
+        "keyset",
+        keyset(state.keyset()),
+        "retiredKeysets",
+        each(state.retiredKeysets(), this::keyset),
+        "serverCa",
+        authority(state.serverCa()),
+        "service",
+        authority(state.service()),
+        "roster",
+        fields("replicas", each(state.roster().replicas(), this::replica)),
+        "clients",
+        clients(state.clients()),
+        "trust",
+        trust(state.trust()),
+        "collateral",
+        state.collateral().orElse(null),
+        "authSchemes",
+        state.authSchemes(),
+        "policy",
+        policy(state.policy()));
+  }
+
+  static OwnerState read(StoredObject in) {
+    OwnerState state =
+        new OwnerState(
+            in.number("serial"),
+            secret(in, "ownerSeed"),
+            in.object("keyset", StateSchema::readKeyset),
+            in.list("retiredKeysets", StateSchema::readKeyset),
+            in.object("serverCa", StateSchema::readAuthority),
+            in.object("service", StateSchema::readAuthority),
+            new Roster(
+                in.object("roster", roster -> roster.map("replicas", StateSchema::readReplica))),
+            in.object("clients", StateSchema::readClients),
+            in.object("trust", StateSchema::readTrust));
+    state.setCertificateLifetime(Duration.ofSeconds(in.number("certificateSeconds")));
+    state.setCollateral(in.has("collateral") ? in.text("collateral") : null);
+    state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
+    state.setPolicy(in.object("policy", StateSchema::readPolicy));
+    return state;
+  }
+
+  private Object keyset(Keyset keys) {
+    return fields(
+        "clusterId",
+        keys.clusterId(),
+        "nameSecret",
+        keys.nameSecret().toBase64(),
+        "writeEpoch",
+        keys.writeEpoch(),
+        "epochs",
+        each(keys.secrets(), Secret::toBase64));
+  }
+
+  private static Keyset readKeyset(StoredObject in) {
+    Map<Integer, Secret> epochs = new HashMap<>();
+    in.map("epochs", StateSchema::secret)
+        .forEach((id, key) -> epochs.put(Integer.valueOf(id), key));
+    return new Keyset(
+        in.text("clusterId"), secret(in, "nameSecret"), in.integer("writeEpoch"), epochs);
+  }
+
+  private Object authority(Authority ca) {
+    return fields("key", ca.key().toBase64(), "certificate", ca.certificateBase64());
+  }
+
+  private static Authority readAuthority(StoredObject in) {
+    return new Authority(secret(in, "key"), in.text("certificate"));
+  }
+
+  private Object replica(Roster.Replica it) {
+    return fields("name", it.name(), "hosts", it.hosts(), "credential", it.credential().toBase64());
+  }
+
+  private static Roster.Replica readReplica(StoredObject replicas, String name) {
+    return replicas.object(
+        name,
+        in -> new Roster.Replica(in.text("name"), in.texts("hosts"), secret(in, "credential")));
+  }
+
+  private Object clients(Clients clients) {
+    return fields(
+        "ca",
+        authority(clients.authority()),
+        "issued",
+        each(clients.certificates(), this::issued),
+        "outside",
+        fields("families", each(clients.outside().families(), this::family)));
+  }
+
+  private static Clients readClients(StoredObject in) {
+    return new Clients(
+        in.object("ca", StateSchema::readAuthority),
+        in.list("issued", StateSchema::readIssued),
+        new OutsideCas(in.object("outside", cas -> cas.map("families", StateSchema::readFamily))));
+  }
+
+  private Object issued(Clients.Issued it) {
+    return fields(
+        "name",
+        it.name(),
+        "serial",
+        it.serial(),
+        "notAfter",
+        it.notAfter(),
+        "revoked",
+        it.revoked());
+  }
+
+  private static Clients.Issued readIssued(StoredObject in) {
+    return new Clients.Issued(
+        in.text("name"), in.text("serial"), in.number("notAfter"), in.flag("revoked"));
+  }
+
+  private Object family(OutsideCas.Family family) {
+    var revoked = each(family.revocations(), it -> fields("kind", it.kind(), "value", it.value()));
+    return fields("certificates", family.certificates(), "revocations", revoked);
+  }
+
+  private static OutsideCas.Family readFamily(StoredObject families, String name) {
+    return families.object(
+        name,
+        in ->
+            new OutsideCas.Family(
+                in.texts("certificates"),
+                in.list(
+                    "revocations", it -> new Revocation(it.integer("kind"), it.text("value")))));
+  }
+
+  private Object trust(TrustPolicy trust) {
+    return fields(
+        "hardware",
+        trust.hardware(),
+        "measurements",
+        trust.measurements(),
+        "platforms",
+        trust.platforms(),
+        "tcbStatuses",
+        trust.tcbStatuses(),
+        "advisories",
+        trust.advisories(),
+        "minTcbEvaluation",
+        since(2, trust.minTcbEvaluation(), 0),
+        "tcbList",
+        since(2, trust.tcbList().label(), "standard"));
+  }
+
+  private static TrustPolicy readTrust(StoredObject in) {
+    return (in.flag("hardware") ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware())
+        .withMeasurements(in.texts("measurements"))
+        .withPlatforms(in.texts("platforms"))
+        .withTcbStatuses(in.texts("tcbStatuses"))
+        .withAdvisories(in.texts("advisories"))
+        .withMinTcbEvaluation(in.has("minTcbEvaluation") ? in.integer("minTcbEvaluation") : 0)
+        .withTcbList(TcbList.parse(in.has("tcbList") ? in.text("tcbList") : "standard"));
+  }
+
+  private Object policy(Policy policy) {
+    return fields(
+        "restricted",
+        policy.restricted(),
+        "clients",
+        each(policy.clients(), this::rights),
+        "padding",
+        policy.padding());
+  }
+
+  private static Policy readPolicy(StoredObject in) {
+    return new Policy(
+        in.flag("restricted"),
+        in.list("clients", StateSchema::readRights),
+        in.map("padding", StoredObject::integer));
+  }
+
+  private Object rights(Client client) {
+    var principal = fields("ca", client.principal().ca(), "subject", client.principal().subject());
+    var grants = each(client.grants(), it -> fields("path", it.path(), "write", it.write()));
+    return fields("name", client.name(), "principal", principal, "grants", grants);
+  }
+
+  private static Client readRights(StoredObject in) {
+    return new Client(
+        in.text("name"),
+        in.object("principal", it -> new Principal(it.text("ca"), it.text("subject"))),
+        in.list("grants", it -> new Grant(it.text("path"), it.flag("write"))));
+  }
+
+  private static Secret secret(StoredObject in, String name) {
+    return new Secret(Base64.getDecoder().decode(in.text(name)));
+  }
+
+  private static <T> List<Object> each(List<T> items, Function<T, Object> writer) {
+    return items.stream().map(writer).toList();
+  }
+
+  private static <K, V> Map<K, Object> each(Map<K, V> items, Function<V, Object> writer) {
+    Map<K, Object> written = new TreeMap<>();
+    items.forEach((key, value) -> written.put(key, writer.apply(value)));
+    return written;
+  }
+}

@@ -1,0 +1,80 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.bouncycastle.asn1.ASN1OctetString;
+import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.evidence.TestEnclave;
+import org.securekeeper.server.provision.Enrolment;
+import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Request;
+
+/** An owner's folder, with replicas that exist only as their requests. */
+final class TestOwner {
+  final Path dir;
+  final OwnerFolder folder;
+  final List<String> progress = new ArrayList<>();
+
+  TestOwner(Path dir, String... replicas) throws IOException {
+    this.dir = dir;
+    byte[] measurement = HexFormat.of().parseHex(TestEnclave.MEASUREMENT);
+    folder =
+        OwnerFolder.init(
+            dir.resolve("owner"), false, null, state -> state.trustMeasurement(measurement));
+    for (String name : replicas) {
+      Enrolments.add(folder, name, List.of(name + ".example.org"), null, dir.resolve(name));
+    }
+  }
+
+  Enrolment enrolment(String replica) {
+    return Enrolment.read(dir.resolve(replica));
+  }
+
+  /** A rollout that does not wait: a replica that is behind fails it at once. */
+  Rollout rollout(String... skipped) {
+    return new Rollout(folder, Duration.ZERO, List.of(skipped), progress::add);
+  }
+
+  /** What a replica holds once it has the newest bundle. */
+  Holding newest() throws IOException {
+    OwnerState state = folder.read();
+    long now = Instant.now().getEpochSecond();
+    return new Holding(
+        state.serial(), now, now + 86_400, state.keyset().writeEpoch(), state.keyset().epochs());
+  }
+
+  void catchUp(String replica) throws IOException {
+    Provisioning.record(folder, request(replica, newest(), List.of(), new byte[0]));
+  }
+
+  /** An enclave of this cluster that answers the enrolment's challenge. */
+  TestEnclave enclave(String replica) throws Exception {
+    TestEnclave enclave = new TestEnclave();
+    enclave.ownerKey = enrolment(replica).ownerKey();
+    enclave.nonce = enrolment(replica).firstNonce();
+    return enclave;
+  }
+
+  Path request(String replica, Holding held, List<Integer> unknownEpochs, TestEnclave enclave)
+      throws Exception {
+    byte[] evidence = ASN1OctetString.getInstance(enclave.extension().getParsedValue()).getOctets();
+    return request(replica, held, unknownEpochs, evidence);
+  }
+
+  Path request(String replica, Holding held, List<Integer> unknownEpochs, byte[] evidence)
+      throws IOException {
+    Enrolment enrolment = enrolment(replica);
+    String cluster = HexFormat.of().formatHex(enrolment.clusterId());
+    Request request =
+        new Request(cluster, replica, TestEnclave.MEASUREMENT, held, unknownEpochs, "", evidence);
+    Path file = dir.resolve(replica + ".request");
+    PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
+    return file;
+  }
+}
