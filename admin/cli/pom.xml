@@ -25,7 +25,7 @@
     </dependency>
     <dependency>
       <groupId>org.securekeeper</groupId>
-      <artifactId>securekeeper-client-lib</artifactId>
+      <artifactId>securekeeper-proxy</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

@@ -45,7 +45,7 @@ final class CertificateEnd extends ChannelDuplexHandler {
       SslHandler tls = context.pipeline().get(SslHandler.class);
       long first = Long.MAX_VALUE;
       for (Certificate each : tls.engine().getSession().getPeerCertificates()) {
-        first = Math.min(first, ((X509Certificate) each).getNotAfter().getTime());
+        first = Math.min(first, ((X509Certificate) each).getNotAfter().toInstant().toEpochMilli());
       }
       endAt(context, first);
     }

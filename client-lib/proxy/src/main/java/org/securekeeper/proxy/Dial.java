@@ -12,12 +12,17 @@ import io.netty.util.ReferenceCountUtil;
 import java.net.InetSocketAddress;
 import java.security.cert.CertificateException;
 import java.util.ArrayDeque;
-import java.util.Queue;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.common.NettyUtils;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.client.EnclaveTls;
+import org.securekeeper.evidence.EvidenceRefusedException;
 
 /**
  * Offers one client's first message to one replica after another, until one answers. The client
@@ -36,7 +41,8 @@ final class Dial {
   private final EnclaveTls tls;
   private final Replicas replicas;
   private final int maxRequest;
-  private final Queue<InetSocketAddress> untried = new ArrayDeque<>();
+  private final Deque<InetSocketAddress> untried = new ArrayDeque<>();
+  private final Set<InetSocketAddress> waitedFor = new HashSet<>();
   private int patienceMillis;
   private @Nullable Attempt current;
 
@@ -69,6 +75,9 @@ final class Dial {
 
   private void next(ByteBuf greeting, Relay relay) {
     InetSocketAddress address = untried.poll();
+    if (!client.isActive()) {
+      return;
+    }
     if (address == null) {
       relay.refuse("no replica answered; an earlier line gives the reason for each");
     } else {
@@ -78,13 +87,13 @@ final class Dial {
     }
   }
 
-  private static String describe(Throwable failure) {
+  /** A refusal if there is one among the causes, and else the first cause of all. */
+  private static Throwable reason(Throwable failure) {
     Throwable root = failure;
     while (!(root instanceof CertificateException) && root.getCause() != null) {
       root = root.getCause();
     }
-    return (root instanceof CertificateException ? "is not trusted: " : "cannot be reached: ")
-        + root.getMessage();
+    return root;
   }
 
   /** The last handler of a replica's channel, until that replica has answered. */
@@ -119,7 +128,7 @@ final class Dial {
       connecting.addListener(
           done -> {
             if (!done.isSuccess()) {
-              fail(describe(done.cause()));
+              fail(done.cause());
             }
           });
     }
@@ -142,7 +151,7 @@ final class Dial {
         if (handshake.isSuccess()) {
           context.writeAndFlush(greeting.retainedDuplicate());
         } else {
-          fail(describe(handshake.cause()));
+          fail(handshake.cause());
         }
       }
     }
@@ -179,12 +188,30 @@ final class Dial {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-      fail(describe(cause));
+      fail(cause);
     }
 
     void abandon() {
       if (finish() && channel != null) {
         channel.close();
+      }
+    }
+
+    private void fail(Throwable failure) {
+      Throwable reason = reason(failure);
+      Optional<CompletionStage<?>> collateral =
+          reason instanceof EvidenceRefusedException refusal ? refusal.pending() : Optional.empty();
+      if (collateral.isPresent() && !over && waitedFor.add(address)) {
+        // No verdict yet: a handshake does not wait for collateral, so dial again when it is here.
+        abandon();
+        untried.addFirst(address);
+        collateral
+            .get()
+            .whenCompleteAsync((done, error) -> next(greeting, relay), client.eventLoop());
+      } else {
+        String what =
+            reason instanceof CertificateException ? "is not trusted" : "cannot be reached";
+        fail(what + ": " + reason.getMessage());
       }
     }
 

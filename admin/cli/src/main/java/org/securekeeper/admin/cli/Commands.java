@@ -21,6 +21,7 @@ public final class Commands implements CommandGroup {
           KeysCommand.class,
           StatusCommand.class,
           SuperDigestCommand.class);
+  private static final List<Class<?>> CLIENTS = List.of(ProxyCommand.class);
   public static final List<Class<?>> POLICY = List.of(PolicyCommand.class, ExposureCommand.class);
   public static final List<Class<?>> OFFLINE =
       List.of(MigrateCommand.class, CheckpointCommand.class, VerifyCommand.class);
@@ -28,6 +29,6 @@ public final class Commands implements CommandGroup {
 
   @Override
   public List<Class<?>> commands() {
-    return Stream.of(DEV, OWNER, POLICY, OFFLINE, PLATFORM).flatMap(List::stream).toList();
+    return Stream.of(DEV, OWNER, CLIENTS, POLICY, OFFLINE, PLATFORM).flatMap(List::stream).toList();
   }
 }
