@@ -46,6 +46,10 @@
     <native.resources>org/securekeeper/enclave/${os.name}-${os.arch}</native.resources>
     <!-- Test JVMs are short-lived and share few cores with the servers that they start. -->
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</test.jvm>
+    <test.agent></test.agent>
+    <!-- Timeouts for each JUnit test, and for a whole test JVM, which bounds property tests too. -->
+    <test.minutes>5</test.minutes>
+    <test.jvm.seconds>3600</test.jvm.seconds>
   </properties>
 
   <dependencyManagement>
@@ -268,7 +272,14 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>${test.jvm}</argLine>
+            <argLine>${test.jvm} @{test.agent}</argLine>
+            <forkedProcessTimeoutInSeconds>${test.jvm.seconds}</forkedProcessTimeoutInSeconds>
+            <properties>
+              <configurationParameters>
+                junit.jupiter.execution.timeout.default = ${test.minutes} m
+                junit.jupiter.execution.timeout.thread.mode.default = separate_thread
+              </configurationParameters>
+            </properties>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
           </configuration>
@@ -292,9 +303,56 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <!-- The names of the jars that a module needs, for the launcher's class paths. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>needed-jars</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <prefix>.</prefix>
+              <outputFile>${project.build.directory}/needed-jars</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
+    <profile>
+      <id>coverage</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.jacoco</groupId>
+            <artifactId>jacoco-maven-plugin</artifactId>
+            <version>0.8.16</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>prepare-agent</goal>
+                </goals>
+                <configuration>
+                  <propertyName>test.agent</propertyName>
+                  <includes>
+                    <include>org.securekeeper.*</include>
+                    <include>org.apache.zookeeper.server.*Hooked*</include>
+                  </includes>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Spotless and Error Prone on all Java code, NullAway on source alone. -->
     <profile>
       <id>lint</id>

@@ -64,6 +64,48 @@
           </includes>
         </configuration>
       </plugin>
+      <!-- Only the archive gets the bill of materials and the notices: a checkout starts sooner. -->
+      <plugin>
+        <groupId>org.cyclonedx</groupId>
+        <artifactId>cyclonedx-maven-plugin</artifactId>
+        <version>2.9.3</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>makeBom</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <skipAttach>true</skipAttach>
+              <outputFormat>json</outputFormat>
+              <projectType>application</projectType>
+              <includeProvidedScope>false</includeProvidedScope>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <executable>python3</executable>
+              <arguments>
+                <argument>assembly/inventory.py</argument>
+                <argument>${project.build.directory}/bom.json</argument>
+                <argument>${distribution}</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <configuration>
@@ -74,7 +116,7 @@
         <executions>
           <execution>
             <id>folder</id>
-            <phase>package</phase>
+            <phase>prepare-package</phase>
             <goals>
               <goal>single</goal>
             </goals>

@@ -84,6 +84,7 @@
             </goals>
             <configuration>
               <skip>${cargo.test.skip}</skip>
+              <timeout>${test.jvm.seconds}000</timeout>
               <commandlineArgs>test --release --workspace --locked --quiet</commandlineArgs>
             </configuration>
           </execution>

@@ -69,6 +69,18 @@
       <version>1.6.1</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.github.siom79.japicmp</groupId>
+      <artifactId>japicmp</artifactId>
+      <version>0.27.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
 
     <!-- ZooKeeper's and Curator's own tests, and what they need. -->
     <dependency>
@@ -204,11 +216,48 @@
   </build>
 
   <profiles>
+    <!-- Tests that are chosen by a tag are the long ones. -->
+    <profile>
+      <id>by-tag</id>
+      <activation>
+        <property>
+          <name>tags</name>
+        </property>
+      </activation>
+      <properties>
+        <test.minutes>120</test.minutes>
+        <test.jvm.seconds>21600</test.jvm.seconds>
+      </properties>
+    </profile>
+
+    <!-- One report for all modules, from the data of every JVM that the tests started. -->
+    <profile>
+      <id>coverage</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.jacoco</groupId>
+            <artifactId>jacoco-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>report</id>
+                <phase>verify</phase>
+                <goals>
+                  <goal>report-aggregate</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- Kafka and SolrCloud, each in JVMs with a class path of its own. -->
     <profile>
       <id>third-party</id>
       <properties>
         <tags>third-party</tags>
+        <test.minutes>30</test.minutes>
       </properties>
       <build>
         <plugins>

@@ -14,6 +14,24 @@
     </dependencySet>
   </dependencySets>
 
+  <files>
+    <file>
+      <source>${project.basedir}/../zk-plugin/target/needed-jars</source>
+      <outputDirectory>lib</outputDirectory>
+      <destName>server.jars</destName>
+    </file>
+    <file>
+      <source>${project.basedir}/../admin/cli/target/needed-jars</source>
+      <outputDirectory>lib</outputDirectory>
+      <destName>command.jars</destName>
+    </file>
+    <file>
+      <source>${project.build.directory}/needed-jars</source>
+      <outputDirectory>lib</outputDirectory>
+      <destName>all.jars</destName>
+    </file>
+  </files>
+
   <fileSets>
     <fileSet>
       <directory>${project.basedir}/../bin</directory>
@@ -34,6 +52,8 @@
       <includes>
         <include>LICENSE</include>
         <include>README.md</include>
+        <include>CONTRIBUTING.md</include>
+        <include>SECURITY.md</include>
       </includes>
     </fileSet>
     <fileSet>

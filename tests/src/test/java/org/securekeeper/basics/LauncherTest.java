@@ -24,7 +24,7 @@ import org.securekeeper.cluster.TestClusters;
 /** {@code bin/securekeeper} in a small checkout, on a PATH where Java and Maven are stand-ins. */
 class LauncherTest {
   private static final String SYSTEM_TOOLS =
-      "dirname find flock grep head locale ls mkdir readlink rm sed sleep tail tee touch";
+      "cat dirname find flock grep head locale ls mkdir readlink rm sed sleep tail tee touch";
   private static final String MAVEN =
       """
       echo build >> builds
@@ -33,13 +33,14 @@ class LauncherTest {
       read -r _ && exit 9
       while [ -e slow ]; do sleep 0.05; done
       rm -rf deploy/target/securekeeper && mkdir -p deploy/target/securekeeper/lib
+      (cd deploy/target/securekeeper/lib && touch all.jars server.jars command.jars a.jar)
       if [ -e broken ]; then echo '[ERROR] Main.java: not a statement'; exit 1; fi
       """;
 
   private final Path home = TestClusters.newFolder("launcher");
   private final Path root = home.resolve("my checkout's *");
   private final Path tools = home.resolve("tools");
-  private final Path source = root.resolve("admin/src/main/Main.java");
+  private final Path source = root.resolve("admin/cli/src/main/Main.java");
 
   @BeforeEach
   void layOut() throws Exception {
@@ -78,7 +79,7 @@ class LauncherTest {
       assertThat(outcome.out().lines().filter(line -> !line.startsWith("-XX:")))
           .containsExactly(
               "-cp",
-              root.toRealPath() + "/deploy/target/securekeeper/lib/*",
+              root.toRealPath() + "/deploy/target/securekeeper/lib/a.jar",
               "org.securekeeper.admin.Main",
               "dev",
               "--dir",
@@ -148,15 +149,33 @@ class LauncherTest {
     assertThat(Child.run(launcher()).failed().err()).contains("too old", "17").hasLineCount(1);
   }
 
-  @Test
-  void aDistributionNeedsJavaAlone() throws Exception {
+  @ParameterizedTest
+  @CsvSource({
+    "server zoo.cfg, added.jar securekeeper-zk-plugin-1.jar zk.jar, ServerMain zoo.cfg",
+    "server --help, added.jar cli.jar securekeeper-zk-plugin-1.jar zk.jar, Main server --help",
+    "status, added.jar cli.jar securekeeper-zk-plugin-1.jar zk.jar, Main status",
+    "bench --quick, *, Main bench --quick",
+    "--help, *, Main --help"
+  })
+  void aDistributionNeedsJavaAloneAndGivesEachProgramItsOwnJars(
+      String words, String jars, String program) throws Exception {
     Files.delete(root.resolve("pom.xml"));
-    Files.createDirectory(root.resolve("lib"));
     for (String name : List.of("javac", "mvn", "cargo", "cc")) {
       Files.delete(tools.resolve(name));
     }
-    assertThat(Child.run(launcher("server")).succeeded().out())
-        .startsWith("-cp\n" + root.toRealPath() + "/lib/*\n");
+    Path lib = Files.createDirectory(root.resolve("lib")).toRealPath();
+    for (String name : List.of("added", "cli", "securekeeper-zk-plugin-1", "ycsb", "zk")) {
+      Files.createFile(lib.resolve(name + ".jar"));
+    }
+    String command = "./zk.jar:./securekeeper-zk-plugin-1.jar:./cli.jar";
+    Files.writeString(lib.resolve("server.jars"), "./zk.jar");
+    Files.writeString(lib.resolve("command.jars"), command);
+    Files.writeString(lib.resolve("all.jars"), command + ":./ycsb.jar");
+
+    String out = Child.run(launcher(words.split(" ", -1))).succeeded().out();
+
+    assertThat(out.replace(lib + "/", "").replaceAll("[:\\n]", " "))
+        .contains("-cp " + jars + " org.securekeeper.admin." + program + " charmap");
   }
 
   private ProcessBuilder launcher(String... args) {

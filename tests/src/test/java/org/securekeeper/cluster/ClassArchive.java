@@ -2,6 +2,7 @@ package org.securekeeper.cluster;
 
 import static java.io.File.pathSeparator;
 
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -30,7 +31,7 @@ final class ClassArchive {
   }
 
   /** The JVM flag that names the archive, which is made at first use. */
-  static synchronized String flag() {
+  private static synchronized String archiveFlag() {
     String name = "classes-%08x.jsa".formatted((LIBRARIES + Runtime.version()).hashCode());
     Path archive = TestClusters.checkout().resolve("tests/target").resolve(name);
     try {
@@ -41,6 +42,14 @@ final class ClassArchive {
       throw new IllegalStateException("Cannot make " + archive, e);
     }
     return "-XX:SharedArchiveFile=" + archive;
+  }
+
+  /** A JVM whose coverage is measured passes the agent on, in place of the archive. */
+  static String flag() {
+    return ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        .filter(argument -> argument.contains("jacoco"))
+        .findFirst()
+        .orElseGet(ClassArchive::archiveFlag);
   }
 
   private static void make(Path archive) throws Exception {

@@ -1,5 +1,7 @@
 package org.securekeeper.cluster;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -38,6 +40,16 @@ public final class TestClusters {
   /** The root of the repository. */
   public static Path checkout() {
     return Path.of(System.getProperty("securekeeper.test.root", "..")).toAbsolutePath().normalize();
+  }
+
+  /**
+   * The unpacked distribution of this build. Skips the test where Maven has stopped short of it.
+   */
+  public static Path distribution() {
+    assumeTrue(
+        System.getProperty("java.class.path").contains("securekeeper-deploy-"),
+        "`mvn test` stops before the distribution is made: run `mvn verify`");
+    return checkout().resolve("deploy/target/securekeeper");
   }
 
   /** A new, empty folder. */

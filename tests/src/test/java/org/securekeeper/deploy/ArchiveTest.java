@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.google.gson.JsonElement;
+import com.google.gson.JsonParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,6 +53,7 @@ class ArchiveTest {
     assertThat(
             Stream.of(
                 "LICENSE",
+                "SECURITY.md",
                 "docs/operations.md",
                 "drop-in/securekeeper-server-" + version + ".jar",
                 "deploy/systemd/securekeeper.service",
@@ -59,6 +62,29 @@ class ArchiveTest {
     assertThat(home.resolve("deploy/kubernetes/securekeeper.yaml"))
         .content()
         .contains("image: securekeeper:" + version);
+  }
+
+  @Test
+  void itsBillOfMaterialsAndNoticesCoverEveryJarAndTheCratesOfEachLibrary() throws IOException {
+    List<String> listed =
+        JsonParser.parseString(Files.readString(home.resolve("bom.cdx.json")))
+            .getAsJsonObject()
+            .getAsJsonArray("components")
+            .asList()
+            .stream()
+            .map(JsonElement::getAsJsonObject)
+            .map(each -> each.get("name").getAsString() + "-" + each.get("version").getAsString())
+            .toList();
+
+    assertThat(home.resolve("lib").toFile().list((folder, name) -> name.endsWith(".jar")))
+        .isNotEmpty()
+        .allMatch(jar -> listed.stream().anyMatch(jar::startsWith));
+    assertThat(String.join(" ", listed))
+        .contains(" rustls-0", " dcap-qvl-", " libloading-")
+        .doesNotContain(" rcgen-", "junit");
+    assertThat(home.resolve("THIRD-PARTY-NOTICES"))
+        .content()
+        .contains("pkg:cargo/ring@", "pkg:maven/org.apache.zookeeper/zookeeper@", "Apache License");
   }
 
   @Test
@@ -95,6 +121,9 @@ class ArchiveTest {
         assertThat(Nodes.create(client, "/n-", "", CreateMode.PERSISTENT_SEQUENTIAL))
             .isEqualTo("/n-0000000000");
       }
+      assertThat(Files.readString(Path.of("/proc/" + replica.process().pid(), "cmdline")))
+          .contains("securekeeper-zk-plugin", "zookeeper-jute")
+          .doesNotContain("lib/*", "htrace", "ycsb", "bench", "bcprov", "picocli", "-owner-");
       // The unit files count on this code.
       assertThat(replica.terminate().exit()).isEqualTo(143);
     }

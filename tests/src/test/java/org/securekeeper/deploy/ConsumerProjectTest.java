@@ -35,8 +35,9 @@ class ConsumerProjectTest {
     String version = built.getProperty("version");
     // What `mvn install` copies. Running that here would rewrite jars that this JVM has open.
     install(CHECKOUT.resolve("pom.xml"), CHECKOUT.resolve("pom.xml"));
-    for (String module : List.of("native", "client-lib")) {
-      String jar = "%1$s/target/securekeeper-%1$s-%2$s.jar".formatted(module, version);
+    for (String module : List.of("native/base", "client-lib/evidence", "client-lib")) {
+      String name = Path.of(module).getFileName().toString();
+      String jar = "%s/target/securekeeper-%s-%s.jar".formatted(module, name, version);
       install(CHECKOUT.resolve(module + "/pom.xml"), CHECKOUT.resolve(jar));
     }
     PathUtils.copyDirectory(CHECKOUT.resolve("tests/src/test/resources/consumer"), outside);
@@ -60,6 +61,7 @@ class ConsumerProjectTest {
             .succeeded()
             .out();
     assertThat(out).containsPattern("/consumer-\\d{10} holds hello");
+    assertThat(classPath).doesNotContain("securekeeper-native");
   }
 
   private void install(Path pom, Path file) throws Exception {

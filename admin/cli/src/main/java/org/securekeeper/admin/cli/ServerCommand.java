@@ -1,8 +1,7 @@
 package org.securekeeper.admin.cli;
 
 import java.nio.file.Path;
-import org.securekeeper.admin.Logging;
-import org.securekeeper.server.SecureKeeperMain;
+import org.securekeeper.admin.ServerMain;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -17,7 +16,6 @@ final class ServerCommand extends Action {
 
   @Override
   void run() {
-    Logging.forServer();
-    SecureKeeperMain.main(new String[] {configuration.toAbsolutePath().toString()});
+    ServerMain.main(configuration.toString());
   }
 }

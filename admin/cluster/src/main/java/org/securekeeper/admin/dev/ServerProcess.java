@@ -59,7 +59,11 @@ final class ServerProcess {
             .redirectErrorStream(true)
             .redirectOutput(Redirect.appendTo(log));
     // In the environment, where it does not bury the arguments in a process listing.
-    builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
+    // The launcher names the server's own jars; any other program passes on all that it has.
+    String all = System.getProperty("java.class.path");
+    builder
+        .environment()
+        .put("CLASSPATH", System.getenv().getOrDefault("SECUREKEEPER_SERVER_CLASSPATH", all));
     jvm = builder.start();
     Files.writeString(dir.resolve(PID), jvm.pid() + "\n");
   }
