@@ -1,0 +1,144 @@
+package org.securekeeper.layout;
+
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.Dependency;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.library.Architectures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.securekeeper.cluster.TestClusters;
+
+/** Who may use whom. CONTRIBUTING.md says what each module is for. */
+class LayersTest {
+  /** Each module, and those that it builds on. It may use theirs too. */
+  private static final Map<String, List<String>> MODULES =
+      Map.ofEntries(
+          Map.entry("native/base", List.of()),
+          Map.entry("native", List.of("native/base")),
+          Map.entry("zk-plugin/protocol", List.of("native/base")),
+          Map.entry("zk-plugin", List.of("native", "zk-plugin/protocol")),
+          Map.entry("client-lib/evidence", List.of("native/base")),
+          Map.entry("client-lib", List.of("client-lib/evidence")),
+          Map.entry("client-lib/proxy", List.of("client-lib")),
+          Map.entry("admin/owner", List.of("native", "zk-plugin/protocol", "client-lib/evidence")),
+          Map.entry("admin/offline", List.of("admin/owner")),
+          Map.entry("admin/cluster", List.of("admin/owner", "zk-plugin", "client-lib")),
+          Map.entry("admin/cli", List.of("admin/offline", "admin/cluster", "client-lib/proxy")),
+          Map.entry("ycsb-binding", List.of("native/base")),
+          Map.entry("ycsb-binding/bench", List.of("ycsb-binding", "admin/cli")));
+
+  private static final Path CHECKOUT = TestClusters.checkout();
+  private static final JavaClasses ALL =
+      new ClassFileImporter()
+          .importPaths(MODULES.keySet().stream().map(LayersTest::classes).toList());
+
+  /** Old names that stay for released programs. They point wherever their work has moved. */
+  private static final DescribedPredicate<JavaClass> FORWARDER =
+      DescribedPredicate.describe("a forwarder", LayersTest::isForwarder);
+
+  @Test
+  void everyModuleHasItsPlace() throws IOException {
+    assertThat(
+            Pattern.compile("<module>(.*)</module>")
+                .matcher(Files.readString(CHECKOUT.resolve("pom.xml")))
+                .results()
+                .map(module -> module.group(1))
+                .filter(module -> !List.of("deploy", "tests").contains(module)))
+        .containsExactlyInAnyOrderElementsOf(MODULES.keySet());
+  }
+
+  @Test
+  void aModuleUsesOnlyThoseBelowIt() {
+    List<Dependency> upward = new ArrayList<>();
+    for (JavaClass type : ALL) {
+      for (Dependency use : type.getDirectDependenciesFromSelf()) {
+        JavaClass target = use.getTargetClass().getBaseComponentType();
+        if (ALL.contain(target.getName()) && !reaches(moduleOf(type), moduleOf(target))) {
+          upward.add(use);
+        }
+      }
+    }
+    assertThat(upward).isEmpty();
+  }
+
+  @Test
+  void noPackageIsInACircle() {
+    slices()
+        .matching("org.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(FORWARDER, DescribedPredicate.alwaysTrue())
+        .check(ALL);
+  }
+
+  @Test
+  void nothingButAForwarderUsesAForwarder() {
+    noClasses()
+        .that(DescribedPredicate.not(FORWARDER))
+        .should()
+        .dependOnClassesThat(resideInAPackage("org.securekeeper..").and(FORWARDER))
+        .check(ALL);
+  }
+
+  @Test
+  void theServersPartsKnowOnlyWhatIsBelowThem() {
+    var server = Architectures.layeredArchitecture().consideringOnlyDependenciesInLayers();
+    for (String part : List.of("config", "enclaves", "keys", "entry", "counter")) {
+      server = server.layer(part).definedBy("org.securekeeper.server." + part);
+    }
+    server = server.whereLayer("config").mayNotAccessAnyLayer();
+    server = server.whereLayer("enclaves").mayOnlyAccessLayers("config");
+    for (String part : List.of("keys", "entry", "counter")) {
+      server = server.whereLayer(part).mayOnlyAccessLayers("config", "enclaves");
+    }
+    server.check(ALL);
+  }
+
+  @Test
+  void onlyCommandsParseArguments() {
+    noClasses()
+        .that(DescribedPredicate.describe("are in a library", LayersTest::isInLibrary))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("picocli..")
+        .check(ALL);
+  }
+
+  private static boolean isInLibrary(JavaClass type) {
+    return !reaches(moduleOf(type), "admin/cli");
+  }
+
+  private static boolean isForwarder(JavaClass type) {
+    return type.isAnnotatedWith(Deprecated.class)
+        || type.getEnclosingClass().filter(LayersTest::isForwarder).isPresent();
+  }
+
+  private static boolean reaches(String module, String other) {
+    return module.equals(other) || MODULES.get(module).stream().anyMatch(m -> reaches(m, other));
+  }
+
+  private static String moduleOf(JavaClass type) {
+    Path file = Path.of(type.getSource().orElseThrow().getUri());
+    return MODULES.keySet().stream()
+        .filter(module -> file.startsWith(classes(module)))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static Path classes(String module) {
+    return CHECKOUT.resolve(module).resolve("target/classes");
+  }
+}
