@@ -52,7 +52,7 @@ def jar_texts(lib: Path, component: Json) -> Iterator[bytes]:
 
 def licence_names(component: Json) -> str:
     return ", ".join(
-        added.get("expression") or entry["license"].get("id") or entry["license"]["name"]
+        entry.get("expression") or entry["license"].get("id") or entry["license"]["name"]
         for entry in component.get("licenses", [])
     )
 
