@@ -55,6 +55,27 @@ class ForeignSuitesTest {
     return run(SuiteLists.names("curator"), 1, Group.REAPED);
   }
 
+  /** A byte quota counts stored bytes, so only the tests that expect plain bytes may differ. */
+  @Test
+  @Tag("long")
+  void zooKeepersQuotaSuiteDiffersFromStockOnlyInByteCounts() throws Exception {
+    List<String> quota = SuiteLists.names("quota");
+    List<String> onStock = passed(results(quota, Group.ORDINARY, true));
+    List<String> onOurs = passed(results(quota, Group.ORDINARY, false));
+
+    assertThat(onOurs).isNotEmpty();
+    assertThat(onStock)
+        .filteredOn(test -> !onOurs.contains(test))
+        .containsExactlyInAnyOrderElementsOf(SuiteLists.names("byte-counts"));
+  }
+
+  private static List<String> passed(List<String> results) {
+    return results.stream()
+        .filter(result -> result.startsWith("SUCCESSFUL"))
+        .map(ForeignSuitesTest::name)
+        .toList();
+  }
+
   /** An exclusion must not hide a fault of SecureKeeper's. */
   @Test
   @Tag("long")
@@ -62,7 +83,7 @@ class ForeignSuitesTest {
     List<String> classes = new ArrayList<>(SuiteLists.names("zookeeper"));
     classes.addAll(SuiteLists.names("curator"));
 
-    List<String> results = results(classes, Group.EXCLUDED);
+    List<String> results = results(classes, Group.EXCLUDED, true);
 
     assertThat(results.stream().map(ForeignSuitesTest::name))
         .containsAll(SuiteLists.names("exclusions"));
@@ -81,7 +102,7 @@ class ForeignSuitesTest {
           IntStream.iterate(lane, i -> i < classes.size(), i -> i + lanes)
               .mapToObj(classes::get)
               .toList();
-      jobs.add(() -> results(share, group));
+      jobs.add(() -> results(share, group, false));
     }
     List<String> results = new ArrayList<>();
     ExecutorService pool = Executors.newCachedThreadPool();
@@ -100,8 +121,9 @@ class ForeignSuitesTest {
                     name(result), () -> assertThat(result).startsWith("SUCCESSFUL")));
   }
 
-  private static List<String> results(List<String> classes, Group group) throws Exception {
-    try (Cluster cluster = openServer(group)) {
+  private static List<String> results(List<String> classes, Group group, boolean onStock)
+      throws Exception {
+    try (Cluster cluster = openServer(group, onStock)) {
       SuperUser.appoint(cluster);
       cluster.startAll();
       Path work = TestClusters.newFolder("suite");
@@ -119,16 +141,17 @@ class ForeignSuitesTest {
     }
   }
 
-  private static Cluster openServer(Group group) throws Exception {
+  private static Cluster openServer(Group group, boolean onStock) throws Exception {
     int reapEveryMillis = group == Group.REAPED ? 10 : Integer.MAX_VALUE;
     ClusterOptions options =
         TestClusters.options("suite-server")
             .set("forceSync", "no")
+            .set("enforceQuota", "true")
             .set("tickTime", "250")
             .set("minSessionTimeout", "2000")
             .set("maxSessionTimeout", "60000")
             .jvmFlags("-Dznode.container.checkIntervalMs=" + reapEveryMillis);
-    return group == Group.EXCLUDED
+    return onStock
         ? StockCluster.open(options, StockCluster.Transport.TLS_JDK)
         : LocalCluster.open(options);
   }
