@@ -1,11 +1,12 @@
 //! Every call that the host can make. It may make them with any bytes, in any order.
 
+use crate::buffer::trim;
 use crate::bundle::Bundle;
 use crate::format::name::Place;
 use crate::format::{NameCache, sequential};
 use crate::jute::{Reader, Writer};
 use crate::provision::Attestation;
-use crate::session::{Input, Scratch, Session, trim};
+use crate::session::{Input, Scratch, Session};
 use crate::{Fault, Platform};
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;

@@ -12,6 +12,7 @@
 
 extern crate alloc;
 
+mod buffer;
 mod bundle;
 mod enclave;
 mod fault;

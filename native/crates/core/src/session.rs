@@ -1,6 +1,7 @@
 //! One client's connection: TLS on one side, ZooKeeper's frames on the other.
 
 use crate::Fault;
+use crate::buffer::{consume, trim};
 use crate::bundle::Bundle;
 use crate::fault::End;
 use crate::format::NameCache;
@@ -21,9 +22,6 @@ const MAX_FRAME: usize = 64 << 20;
 
 /// How far a client may run ahead of a whole frame while the host is told to pause.
 const MAX_BACKLOG: usize = 4 << 20;
-
-/// What an idle buffer may keep.
-const IDLE_CAPACITY: usize = 64 << 10;
 
 pub(crate) struct Input<'a> {
     pub(crate) server_closed: bool,
@@ -179,29 +177,5 @@ impl Session {
             return Err(End::Client("the client sent too far ahead of its replies"));
         }
         received
-    }
-}
-
-/// Shows `read` what was `held` and what has `arrived`, and holds what it does not use.
-fn consume(
-    held: &mut Vec<u8>,
-    arrived: &[u8],
-    read: impl FnOnce(&[u8]) -> Result<usize, End>,
-) -> Result<(), End> {
-    if held.is_empty() {
-        held.put(&arrived[read(arrived)?..]);
-    } else {
-        held.put(arrived);
-        let used = read(held)?;
-        held.drain(..used);
-        trim(held);
-    }
-    Ok(())
-}
-
-/// Gives back the memory of an empty buffer that once held a large frame.
-pub(crate) fn trim(buffer: &mut Vec<u8>) {
-    if buffer.is_empty() && buffer.capacity() > IDLE_CAPACITY {
-        *buffer = Vec::new();
     }
 }

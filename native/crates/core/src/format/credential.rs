@@ -2,7 +2,7 @@
 //! password, user or subject.
 
 use super::Damaged;
-use super::keyset::Secret;
+use super::secret::Secret;
 use aes_siv::KeyInit;
 use aes_siv::siv::Aes256Siv;
 use alloc::format;

@@ -2,10 +2,10 @@
 
 use super::credential::Credentials;
 use super::name::Names;
+use super::secret::Secret;
 use crate::jute::{Malformed, Reader};
 use aes_siv::KeyInit;
 use alloc::collections::BTreeMap;
-use ring::hkdf;
 use xaes_256_gcm::Xaes256Gcm;
 use zeroize::Zeroizing;
 
@@ -88,28 +88,4 @@ fn cipher(cluster_id: &[u8; 16], secret: &[u8; 32], purpose: Purpose, epoch: u32
     };
     let key = Secret::new(cluster_id, secret).derive::<32>(label, &epoch.to_be_bytes());
     Xaes256Gcm::new((&*key).into())
-}
-
-/// One of the owner's secrets, bound to the cluster.
-pub(super) struct Secret(hkdf::Prk);
-
-impl Secret {
-    fn new(cluster_id: &[u8; 16], secret: &[u8; 32]) -> Self {
-        Self(hkdf::Salt::new(hkdf::HKDF_SHA256, cluster_id).extract(secret))
-    }
-
-    pub(super) fn derive<const N: usize>(&self, label: &[u8], suffix: &[u8]) -> Zeroizing<[u8; N]> {
-        struct Length(usize);
-        impl hkdf::KeyType for Length {
-            fn len(&self) -> usize {
-                self.0
-            }
-        }
-        let mut key = Zeroizing::new([0; N]);
-        self.0
-            .expand(&[b"securekeeper 1 ", label, suffix], Length(N))
-            .and_then(|output| output.fill(&mut *key))
-            .expect("HKDF gives a key of this length");
-        key
-    }
 }

@@ -6,6 +6,7 @@ pub mod keyset;
 pub mod name;
 mod name_cache;
 pub mod path;
+mod secret;
 pub mod sequential;
 
 pub use keyset::Keyset;

@@ -1,7 +1,7 @@
 //! Names: each chunk of a path is encrypted deterministically, bound to its parent.
 
-use super::keyset::Secret;
 use super::path::{MAX_DEPTH, is_valid_chunk};
+use super::secret::Secret;
 use super::{Damaged, PlainPath, StoredPath, VERSION};
 use aes::Aes256Enc;
 use aes_siv::KeyInit;

@@ -62,33 +62,33 @@ pub(super) fn write_stored(bundle: &Bundle, entries: &[Entry], out: &mut Vec<u8>
     }
 }
 
-pub(super) fn write_plain(
+/// The entries as their writer gave them.
+pub(super) fn recover<'a>(
     bundle: &Bundle,
-    entries: &[Entry],
-    out: &mut Vec<u8>,
-) -> Result<(), Damaged> {
+    mut entries: Vec<Entry<'a>>,
+) -> Result<Vec<Entry<'a>>, Damaged> {
     let credentials = &bundle.keys.credentials;
-    out.put_count(entries.len());
-    for Entry {
-        permissions,
-        scheme,
-        id,
-    } in entries
-    {
-        let plain: Cow<str> = match *scheme {
+    for Entry { scheme, id, .. } in &mut entries {
+        *id = Cow::Owned(match *scheme {
             // ZooKeeper has masked the digest, since the caller lacks ADMIN.
             b"digest" if id.ends_with(":x") => {
-                format!("{}:x", user_of(&credentials.recover_digest(id)?)).into()
+                format!("{}:x", user_of(&credentials.recover_digest(id)?))
             }
-            b"digest" => credentials.recover_digest(id)?.into(),
-            b"x509" => credentials.recover_x509(id)?.into(),
-            _ => id.as_ref().into(),
-        };
-        out.put_i32(*permissions);
-        out.put_bytes(scheme);
-        out.put_bytes(plain.as_bytes());
+            b"digest" => credentials.recover_digest(id)?,
+            b"x509" => credentials.recover_x509(id)?,
+            _ => continue,
+        });
     }
-    Ok(())
+    Ok(entries)
+}
+
+pub(super) fn write(entries: &[Entry], out: &mut Vec<u8>) {
+    out.put_count(entries.len());
+    for entry in entries {
+        out.put_i32(entry.permissions);
+        out.put_bytes(entry.scheme);
+        out.put_bytes(entry.id.as_bytes());
+    }
 }
 
 pub(super) fn translate_auth(

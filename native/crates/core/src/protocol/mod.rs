@@ -2,6 +2,7 @@
 //! written anew, so nothing passes through by default.
 
 mod acl;
+mod answer;
 mod connect;
 mod conversation;
 mod multi;

@@ -2,13 +2,10 @@
 
 use super::opcode::{self, Scope, Shape, Treatment};
 use super::pending::Expected;
-use super::step::Step;
+use super::step::{Part, Step};
 use super::{Context, Failure, Refusal, WRONG_REPLY, code};
 use crate::jute::{Reader, Writer};
 use alloc::vec::Vec;
-
-/// A part of a multi, with its opcode. `None` was denied and not sent.
-pub(super) type Part = Option<(i32, Step)>;
 
 pub(super) fn request(
     context: &mut Context,

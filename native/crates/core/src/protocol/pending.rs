@@ -1,8 +1,7 @@
 //! The requests that ZooKeeper has not answered yet. A reply is believed only as the answer to
 //! the oldest of them, and is checked against what that request said.
 
-use super::multi::Part;
-use super::step::Step;
+use super::step::{Part, Step};
 use super::xid;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;

@@ -1,7 +1,7 @@
 //! A reply or watch event from the host, on its way to the client.
 
+use super::answer::Stat;
 use super::pending::{Expected, Queue};
-use super::result::STAT;
 use super::{Context, Failure, MALFORMED_REPLY, acl, code, multi, xid};
 use crate::fault::End;
 use crate::format::PlainPath;
@@ -94,7 +94,7 @@ fn body(
         Expected::WhoAmI => acl::translate_who_am_i(context.bundle, input, out)?,
         Expected::Config => {
             out.put_nullable(input.nullable()?);
-            out.put(input.take(STAT)?);
+            out.put(&Stat::parse(input)?.0);
         }
         Expected::Sasl => out.put_nullable(input.nullable()?),
         Expected::Empty | Expected::Ping | Expected::Close | Expected::Auth => {}

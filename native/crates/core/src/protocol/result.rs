@@ -1,203 +1,182 @@
-//! The result of a request on one path, on its way to the client.
+//! The result of a request on one path, on its way to the client: parsed, checked, then written.
 
-use super::opcode::Shape;
+use super::acl::{self, Entry};
+use super::answer::{Answer, Stat, Stored};
 use super::step::Step;
 use super::target::{Kind, Target};
-use super::{Context, Failure, WRONG_REPLY, acl, code};
+use super::{Context, Failure, WRONG_REPLY, code};
+use crate::bundle::Bundle;
 use crate::fault::End;
-use crate::format::envelope::{self, OVERHEAD, OpenError};
-use crate::jute::{Malformed, Reader, Writer, narrow};
+use crate::format::PlainPath;
+use crate::format::envelope::{self, OVERHEAD, OpenError, Payload};
+use crate::jute::{Reader, Writer, narrow};
+use crate::notice::Notices;
 use crate::policy::Access;
 use alloc::vec::Vec;
 
-pub(super) const STAT: usize = 68;
-/// Where these fields lie in a Stat.
-const VERSION: usize = 32;
-const DATA_LENGTH: usize = 52;
-const CHILD_COUNT: usize = 56;
-
-struct Stat([u8; STAT]);
-
-impl Stat {
-    fn read(input: &mut Reader) -> Result<Self, Malformed> {
-        input.array().map(Self)
-    }
-
-    fn get(&self, field: usize) -> i32 {
-        i32::from_be_bytes(core::array::from_fn(|i| self.0[field + i]))
-    }
-
-    fn set(&mut self, field: usize, value: i32) {
-        self.0[field..field + 4].copy_from_slice(&value.to_be_bytes());
-    }
+/// What the client may be told. Only `check` makes one, and only this is written.
+enum Checked<'a> {
+    Nothing,
+    Int(i32),
+    Echo,
+    Created(PlainPath),
+    /// The names are encoded already, which spares an allocation for each.
+    Children {
+        count: usize,
+        names: Vec<u8>,
+    },
+    Acl(Vec<Entry<'a>>),
+    Data {
+        data: Option<&'a [u8]>,
+        padding: usize,
+    },
 }
 
 impl Step {
-    /// Checks a successful result against this request, appends its translation, and returns how
-    /// many bytes of padding its payload had.
-    ///
-    /// The result is read whole before a call can fail, so a multi can go on with its next part.
+    /// Appends the translation of a successful result, and returns how many bytes of padding its
+    /// payload had. The result is read whole before a call can fail, so a multi can go on.
     pub(super) fn finish(
         &self,
         context: &mut Context,
         input: &mut Reader,
         out: &mut Vec<u8>,
     ) -> Result<usize, Failure> {
+        let Answer { stored, stat } = Answer::parse(self.node.reply, input)?;
         // The rights of now count, not those at the time of the request: the host could hold a
         // request back, and answer it with a value written after the right was taken away.
         let access = context.rights.access(&self.target.path);
-        let shape = self.node.reply;
-        if matches!(self.target.kind, Kind::Bad)
-            && !matches!(shape, Shape::Empty | Shape::Int | Shape::Echo)
-        {
+        if matches!(self.target.kind, Kind::Bad) && stat.is_some() {
             return Err(Failure::Session(WRONG_REPLY));
         }
-        let require = |needed| {
-            if access < needed {
-                Err(Failure::Call(code::NO_AUTH))
-            } else {
-                Ok(())
-            }
-        };
-        let mut children = 0;
-        match shape {
-            Shape::Empty | Shape::Stat => {}
-            Shape::Int => out.put_i32(input.i32()?),
-            Shape::Echo => {
-                input.bytes()?;
-                out.put_bytes(&self.echo);
-            }
-            Shape::Created | Shape::CreatedStat => self.created(context, input.bytes()?, out)?,
-            Shape::Children | Shape::ChildrenStat => {
-                children = self.children(context, input, out)?
-            }
-            Shape::AclStat => {
-                let (entries, stat) = (acl::read(input)?, Stat::read(input)?);
-                require(Access::Read)?;
-                acl::write_plain(context.bundle, &entries, out)
-                    .map_err(|_| self.damaged(context))?;
-                self.write_stat(stat, access, children, out);
-                return Ok(0);
-            }
-            Shape::DataStat => {
-                let (stored, stat) = (input.nullable()?, Stat::read(input)?);
-                require(Access::Read)?;
-                return self.data(context, stored, stat, out);
-            }
+        let checked = self.check(context, access, stored)?;
+        self.write(&checked, out);
+        if let Some(stat) = stat {
+            self.write_stat(stat, &checked, access, out);
         }
-        if matches!(
-            shape,
-            Shape::Stat | Shape::CreatedStat | Shape::ChildrenStat
-        ) {
-            self.write_stat(Stat::read(input)?, access, children, out);
-        }
-        Ok(0)
+        Ok(match checked {
+            Checked::Data { padding, .. } => padding,
+            _ => 0,
+        })
     }
 
-    fn created(&self, context: &Context, stored: &[u8], out: &mut Vec<u8>) -> Result<(), Failure> {
-        let created = context
+    fn check<'a>(
+        &self,
+        context: &'a mut Context,
+        access: Access,
+        stored: Stored<'a>,
+    ) -> Result<Checked<'a>, Failure> {
+        match stored {
+            Stored::Nothing => Ok(Checked::Nothing),
+            Stored::Int(value) => Ok(Checked::Int(value)),
+            Stored::Echo => Ok(Checked::Echo),
+            _ if matches!(self.target.kind, Kind::Bad) => Err(Failure::Session(WRONG_REPLY)),
+            Stored::Created(path) => self.created(context, path),
+            Stored::Children(names) => Ok(self.children(context, &names)),
+            _ if access < Access::Read => Err(Failure::Call(code::NO_AUTH)),
+            Stored::Acl(entries) => acl::recover(context.bundle, entries)
+                .map(Checked::Acl)
+                .map_err(|_| self.damaged(context.bundle, context.notices)),
+            Stored::Data { data, version } => self.data(context, data, version),
+        }
+    }
+
+    fn created(&self, context: &Context, stored: &[u8]) -> Result<Checked<'static>, Failure> {
+        context
             .name_cache
             .decode(&context.bundle.keys.names, stored)
             .ok()
             .filter(|path| match &self.target.kind {
                 Kind::Sequential(prefix) => prefix.yields(path),
                 _ => *path == self.target.path,
-            });
-        let path = created.ok_or(Failure::Session(WRONG_REPLY))?;
-        out.put_bytes(path.as_str().as_bytes());
-        Ok(())
+            })
+            .map(Checked::Created)
+            .ok_or(Failure::Session(WRONG_REPLY))
     }
 
-    fn children(
-        &self,
-        context: &mut Context,
-        input: &mut Reader,
-        out: &mut Vec<u8>,
-    ) -> Result<usize, Malformed> {
-        let names = &context.bundle.keys.names;
+    fn children(&self, context: &mut Context, listed: &[&[u8]]) -> Checked<'static> {
+        let keys = &context.bundle.keys.names;
         let Target { path, place, .. } = &self.target;
-        let (slot, mut shown, mut child) = (out.slot(), 0, path.clone());
-        let name_start = if path.is_root() {
-            1
-        } else {
-            path.as_str().len() + 1
-        };
-        for _ in 0..input.count()? {
-            let stored = input.bytes()?;
+        let (mut count, mut names, mut child) = (0, Vec::new(), path.clone());
+        let name_start = path.as_str().len() + usize::from(!path.is_root());
+        for stored in listed {
             child.return_to(path);
             if context
                 .name_cache
-                .push_listed(names, place, stored, &mut child)
+                .push_listed(keys, place, stored, &mut child)
                 .is_err()
             {
                 context
                     .notices
-                    .damaged(|| self.target.stored(names), Some(stored));
+                    .damaged(|| self.target.stored(keys), Some(stored));
             } else if context.rights.access(&child) >= Access::See {
-                out.put_bytes(&child.as_str().as_bytes()[name_start..]);
-                shown += 1;
+                names.put_bytes(&child.as_str().as_bytes()[name_start..]);
+                count += 1;
             }
         }
-        out.end_count(slot, shown);
-        Ok(shown)
+        Checked::Children { count, names }
     }
 
-    fn data(
+    fn data<'a>(
         &self,
-        context: &mut Context,
-        stored: Option<&[u8]>,
-        mut stat: Stat,
-        out: &mut Vec<u8>,
-    ) -> Result<usize, Failure> {
+        context: &'a mut Context,
+        data: Option<&'a [u8]>,
+        version: i32,
+    ) -> Result<Checked<'a>, Failure> {
         // Whether a node is plain follows from the path that the client asked for.
-        let (data, padding) = if self.target.place.is_plain() {
-            (stored, 0)
-        } else {
-            match envelope::open(
-                &context.bundle.keys,
-                &self.target.path,
-                stored,
-                stat.get(VERSION),
-                context.payload,
-            ) {
-                Ok(payload) => (payload.data, payload.padding),
-                Err(OpenError::UnknownEpoch(epoch)) if context.bundle.may_lag_behind(epoch) => {
-                    context.notices.unknown_epoch(epoch);
-                    return Err(Failure::Session(End::Owner(
-                        "a payload is of a newer epoch than this replica's bundle",
-                    )));
-                }
-                Err(_) => return Err(self.damaged(context)),
+        if self.target.place.is_plain() {
+            return Ok(Checked::Data { data, padding: 0 });
+        }
+        let keys = &context.bundle.keys;
+        match envelope::open(keys, &self.target.path, data, version, context.payload) {
+            Ok(Payload { data, padding, .. }) => Ok(Checked::Data { data, padding }),
+            Err(OpenError::UnknownEpoch(epoch)) if context.bundle.may_lag_behind(epoch) => {
+                context.notices.unknown_epoch(epoch);
+                Err(Failure::Session(End::Owner(
+                    "a payload is of a newer epoch than this replica's bundle",
+                )))
             }
-        };
-        stat.set(DATA_LENGTH, narrow(data.map_or(0, <[u8]>::len)));
-        out.put_nullable(data);
-        out.put(&stat.0);
-        Ok(padding)
+            Err(_) => Err(self.damaged(context.bundle, context.notices)),
+        }
     }
 
-    /// A Stat that comes without its data. Its length includes the padding, unless the client has just written it.
-    fn write_stat(&self, mut stat: Stat, access: Access, children_shown: usize, out: &mut Vec<u8>) {
+    fn damaged(&self, bundle: &Bundle, notices: &mut Notices) -> Failure {
+        notices.damaged(|| self.target.stored(&bundle.keys.names), None);
+        Failure::Call(code::DATA_INCONSISTENCY)
+    }
+
+    fn write(&self, checked: &Checked, out: &mut Vec<u8>) {
+        match checked {
+            Checked::Nothing => {}
+            Checked::Int(value) => out.put_i32(*value),
+            Checked::Echo => out.put_bytes(&self.echo),
+            Checked::Created(path) => out.put_bytes(path.as_str().as_bytes()),
+            Checked::Children { count, names } => {
+                out.put_count(*count);
+                out.put(names);
+            }
+            Checked::Acl(entries) => acl::write(entries, out),
+            Checked::Data { data, .. } => out.put_nullable(*data),
+        }
+    }
+
+    /// The length includes the padding, unless the data comes too or the client has just written it.
+    fn write_stat(&self, mut stat: Stat, checked: &Checked, access: Access, out: &mut Vec<u8>) {
+        let stored = stat.get(Stat::DATA_LENGTH);
+        let length = match (checked, self.written) {
+            _ if access < Access::Read => 0,
+            (Checked::Data { data, .. }, _) => narrow(data.map_or(0, <[u8]>::len)),
+            (_, Some(written)) => narrow(written),
+            _ if self.target.place.is_plain() => stored,
+            _ => stored.saturating_sub(narrow(OVERHEAD)).max(0),
+        };
+        stat.set(Stat::DATA_LENGTH, length);
         if access < Access::Read {
-            stat.set(DATA_LENGTH, 0);
-            stat.set(CHILD_COUNT, narrow(children_shown));
-        } else if let Some(length) = self.written {
-            stat.set(DATA_LENGTH, narrow(length));
-        } else if !self.target.place.is_plain() {
-            stat.set(
-                DATA_LENGTH,
-                stat.get(DATA_LENGTH)
-                    .saturating_sub(narrow(OVERHEAD))
-                    .max(0),
-            );
+            let shown = match checked {
+                Checked::Children { count, .. } => *count,
+                _ => 0,
+            };
+            stat.set(Stat::CHILD_COUNT, narrow(shown));
         }
         out.put(&stat.0);
-    }
-
-    fn damaged(&self, context: &mut Context) -> Failure {
-        context
-            .notices
-            .damaged(|| self.target.stored(&context.bundle.keys.names), None);
-        Failure::Call(code::DATA_INCONSISTENCY)
     }
 }

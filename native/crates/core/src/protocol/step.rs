@@ -21,6 +21,9 @@ pub(super) struct Step {
     pub(super) echo: Vec<u8>,
 }
 
+/// A part of a multi, with its opcode. `None` was denied and not sent.
+pub(super) type Part = Option<(i32, Step)>;
+
 impl Step {
     /// Reads one request and, if the policy allows it, appends its translation.
     pub(super) fn translate(

@@ -2,9 +2,9 @@
 
 use super::Trust;
 use crate::Fault;
+use crate::buffer::trim;
 use crate::fault::End;
 use crate::jute::Writer;
-use crate::session::trim;
 use alloc::vec::Vec;
 use rustls::pki_types::CertificateDer;
 use rustls::server::{ServerConnectionData, UnbufferedServerConnection};
