@@ -3,12 +3,15 @@
 use crate::Fault;
 use crate::format::Keyset;
 use crate::jute::{Malformed, Reader, Writer};
+use crate::pages::Pages;
 use crate::policy::Policy;
 use crate::tls::Trust;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::RangeInclusive;
 
-const FORMAT: i32 = 1;
+/// Format 2 adds whether TLS 1.3 is required. An enclave that knows only format 1 refuses it.
+const FORMATS: RangeInclusive<i32> = 1..=2;
 
 /// No replica falls this many rotations behind, so an epoch further ahead is damage.
 const MAX_LAG: u32 = 1 << 16;
@@ -21,32 +24,41 @@ pub(crate) struct Bundle {
     pub(crate) keys: Keyset,
     pub(crate) trust: Trust,
     open_schemes: Vec<String>,
+    /// Once sealed, it has no client's rules. Those are on the pages.
     pub(crate) policy: Policy,
+    pub(crate) pages: Pages,
     /// Epochs that the host says were never made. A lie changes only which error a client gets.
     pub(crate) dismissed: Vec<u32>,
 }
 
 impl Bundle {
-    /// Reads the state that provisioning made, fresh from a grant or from a sealed file.
-    pub(crate) fn parse(state: &[u8]) -> Result<Self, Malformed> {
+    /// Reads the state that provisioning made, fresh from a grant or from a sealed file. Returns
+    /// its encoded policy too.
+    pub(crate) fn parse(pages: Pages, state: &[u8]) -> Result<(Self, &[u8]), Malformed> {
         let mut input = Reader::new(state);
-        let (owner_key, tls_key) = (*input.fixed()?, input.bytes()?);
-        if input.i32()? != FORMAT {
+        let (owner_key, tls_key, format) = (*input.fixed()?, input.bytes()?, input.i32()?);
+        if !FORMATS.contains(&format) {
             return Err(Malformed);
         }
+        let tls13_only = format >= 2 && input.flag()?;
+        let policy;
         let bundle = Self {
             owner_key,
             serial: input.i64()?,
             issued: input.i64()?,
             not_after: input.i64()?,
             keys: Keyset::parse(input.bytes()?)?,
-            trust: Trust::parse(tls_key, &mut input)?,
+            trust: Trust::parse(tls_key, tls13_only, &mut input)?,
             open_schemes: input.list(|input| input.string().map(String::from))?,
-            policy: Policy::parse(input.bytes()?)?,
+            policy: {
+                policy = input.bytes()?;
+                Policy::parse(policy)?
+            },
+            pages,
             dismissed: Vec::new(),
         };
         input.finish()?;
-        Ok(bundle)
+        Ok((bundle, policy))
     }
 
     /// An enclave serves one cluster for life, and never goes back to an older bundle.

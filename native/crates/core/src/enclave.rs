@@ -6,10 +6,9 @@ use crate::format::name::Place;
 use crate::format::{NameCache, sequential};
 use crate::jute::{Reader, Writer};
 use crate::provision::Attestation;
-use crate::session::{Input, Scratch, Session};
-use crate::{Fault, Platform};
-use alloc::boxed::Box;
-use alloc::collections::BTreeMap;
+use crate::session::Input;
+use crate::sessions::Sessions;
+use crate::{Fault, Platform, sealed};
 use alloc::vec::Vec;
 
 /// The operations, as `docs/enclave-interface.md` gives them.
@@ -24,12 +23,9 @@ pub mod op {
     pub const NUMBER: u32 = 7;
     pub const RECOGNIZE: u32 = 8;
     pub const DISMISS: u32 = 9;
+    pub const RULES: u32 = 10;
 }
 
-const MAX_SESSIONS: usize = 4096;
-/// A session has room for listed names unless it finds this many others, so all take 16 MiB at most.
-const MAX_CACHING: usize = 64;
-const CACHE_ROOM: usize = 256 << 10;
 const MAX_DISMISSED: usize = 1024;
 
 /// The longest input of an operation. A boundary checks this before it copies the input in.
@@ -51,9 +47,7 @@ pub struct Enclave<P> {
     attestation: Option<Attestation>,
     bundle: Option<Bundle>,
     role: Option<Role>,
-    sessions: BTreeMap<u32, Box<Session>>,
-    last_session: u32,
-    scratch: Scratch,
+    sessions: Sessions,
     /// For the counter role. Each session has its own.
     name_cache: NameCache,
     /// The only bytes that leave the enclave.
@@ -67,9 +61,7 @@ impl<P: Platform> Enclave<P> {
             attestation: None,
             bundle: None,
             role: None,
-            sessions: BTreeMap::new(),
-            last_session: 0,
-            scratch: Scratch::default(),
+            sessions: Sessions::default(),
             name_cache: NameCache::new(0),
             output: Vec::new(),
         }
@@ -98,6 +90,7 @@ impl<P: Platform> Enclave<P> {
             op::NUMBER => self.number(input, &mut out),
             op::RECOGNIZE => self.recognize(input, &mut out),
             op::DISMISS => self.dismiss(input),
+            op::RULES => self.rules(input),
             _ => Err(Fault::Malformed),
         }?;
         self.output = out;
@@ -111,11 +104,11 @@ impl<P: Platform> Enclave<P> {
 
     fn install(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
         let granted = self.attestation.as_ref().ok_or(Fault::Order)?.open(input)?;
-        let bundle = Bundle::parse(&granted.state).map_err(|_| Fault::Bundle)?;
+        *out = sealed::write(&self.platform, &granted.state)?;
+        let bundle = sealed::read(&self.platform, out)?;
         if bundle.keys.cluster_id != granted.cluster_id {
             return Err(Fault::Foreign);
         }
-        *out = self.platform.seal(&granted.state)?;
         self.adopt(bundle)?;
         // The HPKE key opens one bundle, so a recorded grant is of no use later.
         self.attestation = None;
@@ -123,8 +116,7 @@ impl<P: Platform> Enclave<P> {
     }
 
     fn load(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
-        let state = self.platform.unseal(input.rest())?;
-        let bundle = Bundle::parse(&state).map_err(|_| Fault::Bundle)?;
+        let bundle = sealed::read(&self.platform, input.rest())?;
         bundle.write_status(out);
         self.adopt(bundle)
     }
@@ -136,9 +128,7 @@ impl<P: Platform> Enclave<P> {
         self.bundle = Some(bundle);
         self.name_cache = NameCache::new(0);
         // New keys never serve a client that only the old bundle let in.
-        self.sessions
-            .values_mut()
-            .for_each(|session| session.forget_client());
+        self.sessions.forget_clients();
         Ok(())
     }
 
@@ -148,24 +138,7 @@ impl<P: Platform> Enclave<P> {
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
         take_role(&mut self.role, Role::Entry)?;
         bundle.tick(now)?;
-        if self.sessions.len() == MAX_SESSIONS {
-            return Err(Fault::Full);
-        }
-        let cache_room = if self.sessions.len() < MAX_CACHING {
-            CACHE_ROOM
-        } else {
-            0
-        };
-        let session = Box::new(Session::new(bundle, max_frame as usize, cache_room)?);
-        // Numbers stay positive as an `i32`, and come round again only after 2^31 sessions.
-        loop {
-            self.last_session = self.last_session % i32::MAX as u32 + 1;
-            if !self.sessions.contains_key(&self.last_session) {
-                break;
-            }
-        }
-        self.sessions.insert(self.last_session, session);
-        out.put_u32(self.last_session);
+        out.put_u32(self.sessions.open(bundle, max_frame as usize)?);
         Ok(())
     }
 
@@ -178,17 +151,18 @@ impl<P: Platform> Enclave<P> {
             from_server: input.rest(),
         };
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
-        let session = self.sessions.get_mut(&id).ok_or(Fault::Order)?;
-        session.pump(bundle, &input, &mut self.scratch, out);
-        Ok(())
+        self.sessions.pump(id, bundle, &input, out)
+    }
+
+    fn rules(&mut self, input: &mut Reader) -> Result<(), Fault> {
+        let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
+        self.sessions.grant(input.u32()?, bundle, input)
     }
 
     fn close(&mut self, input: &mut Reader) -> Result<(), Fault> {
         let id = input.u32()?;
         input.finish()?;
-        self.sessions.remove(&id).ok_or(Fault::Order)?;
-        self.scratch = Scratch::default();
-        Ok(())
+        self.sessions.close(id)
     }
 
     fn number(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {

@@ -1,6 +1,8 @@
 //! The two ways to fail: a call is refused, or one session ends. Neither can carry user data.
 
 use crate::jute::Malformed;
+use core::fmt;
+use der::asn1::ObjectIdentifier;
 
 /// Why the enclave refused a call. The numbers are part of the interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +40,21 @@ pub(crate) enum End {
     Client(&'static str),
     Host(&'static str),
     Owner(&'static str),
+    /// What the enclave lacks for the client's certificates, by its name and its OID.
+    Unsupported(&'static str, ObjectIdentifier),
 }
 
-impl End {
-    pub(crate) fn reason(self) -> &'static str {
+impl fmt::Display for End {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Orderly => "",
-            Self::Client(reason) | Self::Host(reason) | Self::Owner(reason) => reason,
+            Self::Orderly => Ok(()),
+            Self::Client(reason) | Self::Host(reason) | Self::Owner(reason) => {
+                out.write_str(reason)
+            }
+            Self::Unsupported(name, oid) => write!(
+                out,
+                "the client's chain uses {name} ({oid}), which the enclave does not support; issue it again without"
+            ),
         }
     }
 }

@@ -93,6 +93,16 @@ impl<'a> Reader<'a> {
         (0..self.count()?).map(|_| item(self)).collect()
     }
 
+    /// What `read` gives, and the bytes that it has read.
+    pub fn spanned<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, Malformed>,
+    ) -> Result<(T, &'a [u8]), Malformed> {
+        let start = self.0;
+        let value = read(self)?;
+        Ok((value, &start[..start.len() - self.0.len()]))
+    }
+
     pub fn rest(&mut self) -> &'a [u8] {
         core::mem::take(&mut self.0)
     }

@@ -3,8 +3,8 @@
 //! A good order of reading:
 //!
 //! 1. `enclave`: every call that the host can make.
-//! 2. `provision` and `bundle`: how keys arrive.
-//! 3. `session` and `tls`: one client's connection.
+//! 2. `provision`, `bundle`, `sealed` and `pages`: how keys and rules arrive and are kept.
+//! 3. `sessions`, `session` and `tls`: the clients' connections.
 //! 4. `protocol`: what happens to each request and reply, starting from the table in `opcode`.
 //! 5. [`format`]: what the host stores. [`policy`]: who may see it.
 #![no_std]
@@ -19,12 +19,15 @@ mod fault;
 pub mod format;
 pub mod jute;
 mod notice;
+mod pages;
 mod platform;
 pub mod policy;
 mod protocol;
 mod provision;
 mod random;
+mod sealed;
 mod session;
+mod sessions;
 mod tls;
 
 pub use enclave::{Enclave, max_input, op};

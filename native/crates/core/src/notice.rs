@@ -3,6 +3,7 @@
 use crate::fault::End;
 use crate::format::StoredPath;
 use crate::jute::Writer;
+use alloc::string::ToString;
 use alloc::vec::Vec;
 
 const IDENTITY: i32 = 1;
@@ -10,6 +11,8 @@ const ENDED: i32 = 2;
 const DAMAGED: i32 = 3;
 const DENIED: i32 = 4;
 const UNKNOWN_EPOCH: i32 = 5;
+const WANTS_PAGE: i32 = 6;
+const ADVICE: i32 = 7;
 
 const MAX_PATH: usize = 4096;
 /// Past this many bytes in one call, damage is counted without its path.
@@ -24,7 +27,7 @@ impl Notices {
     }
 
     pub(crate) fn ended(&mut self, end: End) {
-        self.add(ENDED, end.reason().as_bytes());
+        self.add(ENDED, end.to_string().as_bytes());
     }
 
     /// Damage at a node that the client asked for, or at what the host called one of its children.
@@ -58,6 +61,15 @@ impl Notices {
 
     pub(crate) fn unknown_epoch(&mut self, epoch: u32) {
         self.add(UNKNOWN_EPOCH, &epoch.to_be_bytes());
+    }
+
+    pub(crate) fn wants_page(&mut self, number: u32) {
+        self.add(WANTS_PAGE, &number.to_be_bytes());
+    }
+
+    /// What the operator should know about a session that goes on.
+    pub(crate) fn advice(&mut self, sentence: &'static str) {
+        self.add(ADVICE, sentence.as_bytes());
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {

@@ -2,9 +2,10 @@
 //! A decision costs one hash look-up for each level of the path, however many rules there are.
 
 use crate::format::PlainPath;
-use crate::jute::{Malformed, Reader};
+use crate::jute::{Malformed, Reader, Writer};
 use alloc::string::String;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use hashbrown::HashMap;
 
 const MAX_PADDING: usize = 1 << 20;
@@ -44,6 +45,12 @@ struct Grant {
     leads_on: bool,
 }
 
+/// One principal's entry in an encoded policy.
+pub(crate) struct Rules<'a> {
+    pub(crate) subject: &'a str,
+    encoded: &'a [u8],
+}
+
 impl Policy {
     pub fn parse(encoded: &[u8]) -> Result<Self, Malformed> {
         let path = |input: &mut Reader| PlainPath::new(input.bytes()?).ok_or(Malformed);
@@ -75,22 +82,49 @@ impl Policy {
         Ok(policy)
     }
 
+    /// Takes the principals' entries out of an encoded policy, and gives what is left.
+    pub(crate) fn split(encoded: &[u8]) -> Result<(Vec<u8>, Vec<Rules<'_>>), Malformed> {
+        let mut input = Reader::new(encoded);
+        let restricted = input.take(4)?;
+        let clients = input.list(|input| {
+            let (subject, encoded) = input.spanned(|input| {
+                let (_ca, subject) = (input.bytes()?, input.string()?);
+                input.list(|input| input.bytes().and_then(|_path| input.flag()))?;
+                Ok(subject)
+            })?;
+            Ok(Rules { subject, encoded })
+        })?;
+        Ok(([restricted, &[0; 4], input.rest()].concat(), clients))
+    }
+
+    /// The encoded policy of these entries alone, with no padding rule.
+    pub(crate) fn join(clients: &[&Rules]) -> Vec<u8> {
+        let mut out = Vec::new();
+        out.put_i32(1);
+        out.put_count(clients.len());
+        clients.iter().for_each(|rules| out.put(rules.encoded));
+        out.put_count(0);
+        out
+    }
+
     pub fn is_restricted(&self) -> bool {
         self.restricted
     }
 
+    /// The rights that every client has, unless the policy tells clients apart.
+    pub(crate) fn rights_of_all(&self) -> Option<Rights> {
+        (!self.restricted).then(|| Rights {
+            unrestricted: true,
+            ..Rights::default()
+        })
+    }
+
     /// The rights of `subject` under the first of `cas` that the policy names it with.
     pub fn rights(&self, cas: &[CaId], subject: &str) -> Rights {
-        if !self.restricted {
-            return Rights {
-                unrestricted: true,
-                ..Rights::default()
-            };
-        }
         let named = cas
             .iter()
             .find_map(|ca| self.clients.get(&(*ca, String::from(subject))));
-        named.cloned().unwrap_or_default()
+        self.rights_of_all().or(named.cloned()).unwrap_or_default()
     }
 
     /// How many bytes to add to `length` bytes of data at `path`. The deepest rule wins.

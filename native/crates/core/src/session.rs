@@ -1,21 +1,17 @@
 //! One client's connection: TLS on one side, ZooKeeper's frames on the other.
 
 use crate::Fault;
-use crate::buffer::{consume, trim};
+use crate::buffer::consume;
 use crate::bundle::Bundle;
 use crate::fault::End;
 use crate::format::NameCache;
 use crate::jute::Writer;
 use crate::notice::Notices;
 use crate::policy::Rights;
-use crate::protocol::{Context, Conversation};
+use crate::protocol::{Context, Conversation, Reply};
 use crate::tls::{Channel, Principal};
 use alloc::vec::Vec;
 use zeroize::Zeroizing;
-
-/// State bits.
-const ENDED: i32 = 1;
-const PAUSED: i32 = 2;
 
 /// The largest plaintext frame that a host may allow.
 const MAX_FRAME: usize = 64 << 20;
@@ -33,22 +29,25 @@ pub(crate) struct Input<'a> {
 /// Buffers that live for one call, shared by an enclave's sessions.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    replies: Zeroizing<Vec<u8>>,
-    payload: Zeroizing<Vec<u8>>,
-    wire: Vec<u8>,
+    pub(crate) reply: Reply,
+    pub(crate) payload: Zeroizing<Vec<u8>>,
+    /// The TLS bytes for the client.
+    pub(crate) wire: Vec<u8>,
 }
 
 pub(crate) struct Session {
     channel: Channel,
-    /// Who the client is under the current bundle. Nothing is translated without it.
-    client: Option<(Principal, Rights, NameCache)>,
-    announced: bool,
+    /// Who the client is under the current bundle, and what it may do. Nothing is translated
+    /// without both.
+    principal: Option<Principal>,
+    rights: Option<Rights>,
+    /// The principal's first id, which outlasts a change of bundle. Empty during the handshake.
+    pub(crate) client_id: Vec<u8>,
+    name_cache: NameCache,
     conversation: Conversation,
     max_frame: usize,
-    cache_room: usize,
     from_client: Zeroizing<Vec<u8>>,
     from_server: Vec<u8>,
-    end: Option<End>,
 }
 
 impl Session {
@@ -58,73 +57,36 @@ impl Session {
         }
         Ok(Self {
             channel: Channel::new(&bundle.trust)?,
-            client: None,
-            announced: false,
+            principal: None,
+            rights: None,
+            client_id: Vec::new(),
+            name_cache: NameCache::new(cache_room),
             conversation: Conversation::default(),
             max_frame,
-            cache_room,
             from_client: Zeroizing::default(),
             from_server: Vec::new(),
-            end: None,
         })
     }
 
-    /// Makes the next call check the client's certificate and rights again.
-    pub(crate) fn forget_client(&mut self) {
-        self.client = None;
-    }
-
+    /// Appends what is for ZooKeeper to `to_server`, and leaves what is for the client in `scratch`.
     pub(crate) fn pump(
         &mut self,
         bundle: &Bundle,
         input: &Input,
+        shared: bool,
         scratch: &mut Scratch,
-        out: &mut Vec<u8>,
-    ) {
-        let mut notices = Notices::default();
-        let (state, to_server) = (out.slot(), out.slot());
-        if self.end.is_none() {
-            let translated = self.translate(bundle, input, scratch, &mut notices, out);
-            // Replies leave through TLS and in no other way. Each ends its record, as with stock:
-            // kazoo reads one reply and then waits on the socket, whatever else the record held.
-            let sent = self
-                .conversation
-                .messages(&scratch.replies)
-                .try_for_each(|message| self.channel.send(message, &mut scratch.wire));
-            self.end = translated
-                .and(sent)
-                .err()
-                .or(input.server_closed.then_some(End::Orderly));
-            if self.end.is_some() {
-                self.channel.close(&mut scratch.wire);
-            }
-        }
-        out.end_bytes(to_server);
-        out.put_bytes(&scratch.wire);
-        let bits = match self.end {
-            Some(end) => {
-                notices.ended(end);
-                ENDED
-            }
-            None if self.conversation.is_holding_back() => PAUSED,
-            None => 0,
-        };
-        out.end_count(state, bits as usize);
-        out.put(notices.as_bytes());
-        for buffer in [
-            &mut *scratch.replies,
-            &mut *scratch.payload,
-            &mut scratch.wire,
-        ] {
-            buffer.clear();
-            trim(buffer);
-        }
+        notices: &mut Notices,
+        to_server: &mut Vec<u8>,
+    ) -> Result<(), End> {
+        self.translate(bundle, input, shared, scratch, notices, to_server)
+            .inspect_err(|_| self.channel.close(&mut scratch.wire))
     }
 
     fn translate(
         &mut self,
         bundle: &Bundle,
         input: &Input,
+        shared: bool,
         scratch: &mut Scratch,
         notices: &mut Notices,
         to_server: &mut Vec<u8>,
@@ -132,50 +94,119 @@ impl Session {
         bundle
             .tick(input.now)
             .map_err(|_| End::Owner("the replica's certificate has ended"))?;
-        // What a client sent just before it closed still counts.
-        let received =
-            match self
-                .channel
-                .receive(input.from_client, &mut self.from_client, &mut scratch.wire)
-            {
-                received @ (Ok(()) | Err(End::Orderly)) => received,
-                broken => return broken,
-            };
-
-        let (principal, rights, name_cache) = match (&mut self.client, self.channel.peer()) {
-            (Some(client), _) => client,
-            (unknown, Some(chain)) => {
-                let principal = bundle.trust.identify(chain)?;
-                let rights = bundle.policy.rights(&principal.cas, &principal.subject);
-                unknown.insert((principal, rights, NameCache::new(self.cache_room)))
-            }
-            (None, None) if input.from_server.is_empty() => return received,
-            (None, None) => return Err(End::Host("ZooKeeper spoke before the handshake ended")),
-        };
-        if !core::mem::replace(&mut self.announced, true) {
-            notices.identity(&bundle.keys.credentials.store_x509(&principal.subject));
+        self.channel
+            .receive(input.from_client, &mut self.from_client, &mut scratch.wire)?;
+        if self.from_client.len() > self.max_frame + MAX_BACKLOG {
+            return Err(End::Client("the client sent too far ahead of its replies"));
         }
+        if self.principal.is_none() {
+            self.identify(bundle, notices)?;
+        }
+        // What either side sent just before it closed still counts.
+        let outcome = match input.server_closed || self.channel.is_closed() {
+            true => Err(End::Orderly),
+            false => Ok(()),
+        };
+        let max_stored_frame = self.max_stored_frame(shared);
+        let (principal, rights) = match (&self.principal, &self.rights) {
+            (Some(principal), Some(rights)) => (principal, rights),
+            (Some(principal), None) => {
+                notices.wants_page(bundle.pages.number(&principal.subject));
+                self.from_server.put(input.from_server);
+                return Ok(());
+            }
+            (None, _) if input.from_server.is_empty() => return outcome,
+            (None, _) => return Err(End::Host("ZooKeeper spoke before the handshake ended")),
+        };
 
         let context = &mut Context {
             bundle,
             principal,
             rights,
-            name_cache,
+            name_cache: &mut self.name_cache,
             max_frame: self.max_frame,
+            max_stored_frame,
             notices,
             payload: &mut scratch.payload,
         };
+        // Replies leave through TLS and in no other way. Each ends its record, as with stock:
+        // kazoo reads one reply and then waits on the socket, whatever else the record held.
+        let send = |reply: &Reply| {
+            self.channel
+                .send(&reply.frame, reply.padding, &mut scratch.wire)
+        };
         consume(&mut self.from_server, input.from_server, |stream| {
             self.conversation
-                .replies(context, stream, &mut scratch.replies)
+                .replies(context, stream, &mut scratch.reply, send)
         })?;
-
         consume(&mut self.from_client, &[], |stream| {
             self.conversation.requests(context, stream, to_server)
         })?;
-        if self.from_client.len() > self.max_frame + MAX_BACKLOG {
-            return Err(End::Client("the client sent too far ahead of its replies"));
+        outcome
+    }
+
+    fn identify(&mut self, bundle: &Bundle, notices: &mut Notices) -> Result<(), End> {
+        let Some(peer) = self.channel.peer() else {
+            return Ok(());
+        };
+        let principal = self.principal.insert(bundle.trust.identify(peer)?);
+        self.rights = bundle.policy.rights_of_all();
+        if self.client_id.is_empty() {
+            self.client_id.clone_from(&principal.id);
+            notices.identity(&bundle.keys.credentials.store_x509(&principal.subject));
         }
-        received
+        Ok(())
+    }
+
+    pub(crate) fn forget_client(&mut self) {
+        (self.principal, self.rights) = (None, None);
+        self.name_cache.clear();
+    }
+
+    pub(crate) fn awaiting_rights(&self) -> Option<&Principal> {
+        self.principal.as_ref().filter(|_| self.rights.is_none())
+    }
+
+    pub(crate) fn rights_of(&self, principal: &Principal) -> Option<Rights> {
+        let same = self.principal.as_ref() == Some(principal);
+        self.rights.as_ref().filter(|_| same).cloned()
+    }
+
+    pub(crate) fn grant(&mut self, rights: Rights) {
+        self.rights = Some(rights);
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        self.conversation.is_holding_back()
+    }
+
+    /// The heap's limits grow with a frame limit that the operator has raised.
+    pub(crate) fn frame_unit(&self) -> usize {
+        self.max_frame.max(1 << 20)
+    }
+
+    /// The longest frame behind the enclave. A path of one-letter names grows the most: 22.5 times.
+    /// That takes most of the heap to translate, so a session that shares the heap gets less.
+    fn max_stored_frame(&self, shared: bool) -> usize {
+        let alone = 24 * self.max_frame;
+        if shared {
+            alone.min(8 * self.frame_unit())
+        } else {
+            alone
+        }
+    }
+
+    /// The bytes that it keeps between calls, but for its rights and its name cache, whose sums
+    /// have limits of their own. No value's true length counts, since the host can probe this.
+    pub(crate) fn held(&self) -> usize {
+        let buffers = self.from_client.capacity() + self.from_server.capacity();
+        size_of::<Self>() + buffers + self.channel.held() + self.conversation.held()
+    }
+
+    pub(crate) fn shrink(&mut self) {
+        self.from_client.shrink_to_fit();
+        self.from_server.shrink_to_fit();
+        self.channel.shrink();
+        self.conversation.shrink();
     }
 }

@@ -7,10 +7,15 @@ use rcgen::{
 use ring::digest::{SHA256, digest};
 use rustls::pki_types::CertificateDer;
 
-pub struct Ca(CertifiedIssuer<'static, KeyPair>);
+/// With the intermediates that its clients show.
+pub struct Ca(
+    CertifiedIssuer<'static, KeyPair>,
+    Vec<CertificateDer<'static>>,
+);
 
 pub struct Identity {
-    pub certificate: CertificateDer<'static>,
+    /// The leaf comes first.
+    pub chain: Vec<CertificateDer<'static>>,
     pub key: KeyPair,
 }
 
@@ -18,7 +23,19 @@ impl Ca {
     pub fn new(name: &str) -> Self {
         let mut params = named(name);
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Self(CertifiedIssuer::self_signed(params, new_key()).unwrap())
+        Self(
+            CertifiedIssuer::self_signed(params, new_key()).unwrap(),
+            Vec::new(),
+        )
+    }
+
+    pub fn intermediate(&self, name: &str, edit: impl FnOnce(&mut CertificateParams)) -> Self {
+        let mut params = named(name);
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        edit(&mut params);
+        let ca = CertifiedIssuer::signed_by(params, new_key(), &self.0).unwrap();
+        let shown = [&[ca.der().clone()][..], &self.1].concat();
+        Self(ca, shown)
     }
 
     pub fn der(&self) -> &CertificateDer<'static> {
@@ -36,8 +53,9 @@ impl Ca {
     pub fn issue_with(&self, name: &str, edit: impl FnOnce(&mut CertificateParams)) -> Identity {
         let (mut params, key) = (named(name), new_key());
         edit(&mut params);
+        let leaf = params.signed_by(&key, &self.0).unwrap().into();
         Identity {
-            certificate: params.signed_by(&key, &self.0).unwrap().into(),
+            chain: [&[leaf][..], &self.1].concat(),
             key,
         }
     }
@@ -60,6 +78,22 @@ impl Ca {
             .der()
             .to_vec()
     }
+}
+
+/// Adds a critical extension.
+pub fn critical(params: &mut CertificateParams, oid: &[u64], content: &[u8]) {
+    let mut extension = rcgen::CustomExtension::from_oid_content(oid, content.into());
+    extension.set_criticality(true);
+    params.custom_extensions.push(extension);
+}
+
+/// Adds a critical certificatePolicies with anyPolicy.
+pub fn any_policy(params: &mut CertificateParams) {
+    critical(
+        params,
+        &[2, 5, 29, 32],
+        b"\x30\x08\x30\x06\x06\x04\x55\x1d\x20\x00",
+    );
 }
 
 /// rcgen's default is P-384, whose handshakes would take most of a fuzzer's time.

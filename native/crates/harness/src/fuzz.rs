@@ -3,8 +3,9 @@
 //! No fuzzer guesses a MAC, so a byte from 0xf0 up stands for a genuine token of a table, and
 //! takes the input past the cryptography.
 
+use crate::any_policy;
 use crate::message::{self, Message, plain, stored_data, stored_name, stored_path};
-use crate::{Host, Identity, Link, Owner, Rules, SECRET, contains};
+use crate::{Host, Identity, Link, Notice, Owner, Rules, SECRET, SealedFile, contains};
 use securekeeper_core::format::envelope::{self, Payload};
 use securekeeper_core::format::{Keyset, NameCache, PlainPath};
 use securekeeper_core::{Platform, op};
@@ -16,8 +17,10 @@ struct Scene {
     keys: Keyset,
     host: Host,
     client: Identity,
+    /// Its chain has an intermediate with critical policies.
+    outsider: Identity,
     sealed: Vec<u8>,
-    /// What the sealed file holds.
+    /// What the head of the sealed file holds.
     state: Vec<u8>,
     /// The session of `requests`, and how many it has been sent.
     asking: Cell<Option<(Link, usize)>>,
@@ -35,7 +38,8 @@ thread_local! {
             keys: owner.keys(),
             host: Host::of(&owner),
             client: owner.client_cas[0].issue("fuzz"),
-            state: SoftwarePlatform::new(Host::MEASUREMENT).unseal(&sealed).unwrap().to_vec(),
+            state: SoftwarePlatform::new(Host::MEASUREMENT).unseal(&SealedFile::parse(&sealed).head[4..]).unwrap().to_vec(),
+            outsider: owner.client_cas[0].intermediate("middle", any_policy).issue("outsider"),
             asking: Cell::new(None),
             sealed,
             owner,
@@ -273,7 +277,7 @@ pub fn bundles(input: &[u8]) {
         let sealed = SoftwarePlatform::new(Host::MEASUREMENT)
             .seal(&edit(&scene.state, input))
             .unwrap();
-        if host.call(op::LOAD, &sealed).is_err() {
+        if host.call(op::LOAD, &text(sealed)).is_err() {
             assert!(
                 host.call(op::RECOGNIZE, b"").is_err(),
                 "a refused bundle was kept"
@@ -284,20 +288,50 @@ pub fn bundles(input: &[u8]) {
     });
 }
 
+/// Clients' chains, with critical policies to find: an edited one gets no session as another client.
+pub fn chains(input: &[u8]) {
+    SCENE.with(|scene| {
+        let mut chain = scene.outsider.chain.clone();
+        if let Some((which, script)) = input.split_first() {
+            let certificate = &mut chain[usize::from(which % 2)];
+            *certificate = edit(certificate, script).into();
+        }
+        let genuine = chain == scene.outsider.chain;
+        let key = scene.outsider.key.serialize_der().try_into().unwrap();
+        let identity = Identity { chain, key };
+        let mut link = Link::open(
+            &scene.host,
+            &scene.owner,
+            Some(&identity),
+            &rustls::version::TLS13,
+        );
+        link.send(b"ruok");
+        assert!(link.ended.is_none() || !genuine, "{:?}", link.ended);
+        assert!(
+            link.to_server.is_empty()
+                || link.notices
+                    == [Notice::Identity(
+                        scene.keys.credentials.store_x509("CN=outsider")
+                    )]
+        );
+    });
+}
+
 /// Sealed files, and the input of every call: an edited file is refused, and nothing leaks.
 pub fn sealed_files(input: &[u8]) {
     SCENE.with(|scene| {
         let host = Host::blank();
         host.watches_for_leaks.set(!contains(input, SECRET));
         let edited = edit(&scene.sealed, input);
-        assert_eq!(host.call(op::LOAD, &edited).is_ok(), edited == scene.sealed);
+        let genuine = edited == scene.sealed || edited == SealedFile::parse(&scene.sealed).head;
+        assert_eq!(host.call(op::LOAD, &edited).is_ok(), genuine);
         host.call(op::LOAD, &scene.sealed).unwrap();
         for part in input.split(|&byte| byte == SEPARATOR).take(16) {
             if let Some((&operation, input)) = part
                 .split_first()
-                .filter(|(operation, _)| **operation % 11 != 0)
+                .filter(|(operation, _)| **operation % 12 != 0)
             {
-                let _ = host.call(u32::from(operation % 11), input);
+                let _ = host.call(u32::from(operation % 12), input);
             }
         }
     });

@@ -1,7 +1,8 @@
 //! The host's handle on one enclave.
 
+use crate::heap::{self, Heap};
 use crate::message::Message;
-use crate::{Link, Owner, SECRET, contains};
+use crate::{Link, Owner, SECRET, SealedFile, contains};
 use securekeeper_core::{Enclave, Fault, op};
 use securekeeper_software::SoftwarePlatform;
 use std::cell::{Cell, RefCell};
@@ -10,6 +11,9 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub struct Host {
     enclave: Rc<RefCell<Enclave<SoftwarePlatform>>>,
+    /// The file whose head the enclave has loaded.
+    pub file: Rc<RefCell<SealedFile>>,
+    pub heap: Rc<Cell<Heap>>,
     /// Clear this where the test itself gives the marker to the host.
     pub watches_for_leaks: Rc<Cell<bool>>,
     /// The frame limit that it opens sessions with.
@@ -27,6 +31,8 @@ impl Host {
         let enclave = Enclave::new(SoftwarePlatform::new(measurement));
         Self {
             enclave: Rc::new(enclave.into()),
+            file: Rc::default(),
+            heap: Rc::default(),
             watches_for_leaks: Rc::new(true.into()),
             max_frame: Link::MAX_FRAME,
         }
@@ -47,7 +53,12 @@ impl Host {
     }
 
     pub fn update(&self, owner: &Owner) {
-        self.call(op::LOAD, &Self::seal(owner)).unwrap();
+        self.load(&Self::seal(owner));
+    }
+
+    pub fn load(&self, sealed: &[u8]) {
+        self.file.replace(SealedFile::parse(sealed));
+        self.call(op::LOAD, &self.file.borrow().head).unwrap();
     }
 
     pub fn attest(&self, owner: &Owner) -> Vec<u8> {
@@ -61,7 +72,8 @@ impl Host {
     /// Panics if the enclave hands the host plaintext, now or when asked for its output again.
     pub fn call(&self, operation: u32, input: &[u8]) -> Result<Vec<u8>, Fault> {
         let mut enclave = self.enclave.borrow_mut();
-        let result = enclave.call(operation, input).map(<[u8]>::to_vec);
+        let result =
+            heap::charge(&self.heap, || enclave.call(operation, input)).map(<[u8]>::to_vec);
         let again = enclave.call(op::FETCH, &[]).unwrap();
         assert_eq!(
             again,

@@ -3,15 +3,19 @@
 
 mod ca;
 pub mod fuzz;
+mod heap;
 mod host;
 mod link;
 pub mod message;
 mod owner;
+mod sealed;
 
-pub use ca::{Ca, Identity};
+pub use ca::{Ca, Identity, any_policy, critical};
+pub use heap::Heap;
 pub use host::Host;
 pub use link::{Link, Notice};
 pub use owner::{NOW, Owner, Rules};
+pub use sealed::SealedFile;
 
 /// Every name, value and credential that must stay hidden has this word in it. [`Host`] fails any
 /// test in which the enclave returns it.

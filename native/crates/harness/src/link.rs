@@ -3,10 +3,12 @@
 use crate::message::{self, Message, Reply};
 use crate::{Host, Identity, NOW, Owner};
 use rustls::client::ClientConnection;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, RootCertStore, SupportedProtocolVersion};
 use securekeeper_core::jute::Reader;
-use securekeeper_core::op;
+use securekeeper_core::{Fault, op};
 use std::io::{Read, Write};
 use std::sync::Arc;
 
@@ -16,18 +18,24 @@ pub enum Notice {
     Damaged(String),
     Denied,
     UnknownEpoch(u32),
+    WantsPage(u32),
+    Advice(String),
 }
 
 pub struct Link {
     pub host: Host,
     pub session: i32,
     pub now: i64,
-    tls: ClientConnection,
+    pub tls: ClientConnection,
     /// What the enclave has given ZooKeeper and the client, and the test has not taken.
     pub to_server: Vec<u8>,
     pub to_client: Vec<u8>,
-    /// How many TLS bytes the host has carried to the client.
-    pub carried: usize,
+    /// The TLS bytes that the host has carried to the client.
+    pub carried: Vec<u8>,
+    /// How much plaintext the client has found in each record.
+    pub contents: Vec<usize>,
+    /// Clear this where the test itself answers the enclave's call for a page.
+    pub gives_pages: bool,
     pub notices: Vec<Notice>,
     pub paused: bool,
     /// The reason, once the session has ended.
@@ -60,23 +68,36 @@ impl Link {
         identity: Option<&Identity>,
         version: &'static SupportedProtocolVersion,
     ) -> Self {
+        Self::open_with(host, owner, identity, version, |_| {})
+    }
+
+    /// As `open`, for a client with other ciphers or key exchanges.
+    pub fn open_with(
+        host: &Host,
+        owner: &Owner,
+        identity: Option<&Identity>,
+        version: &'static SupportedProtocolVersion,
+        edit: impl FnOnce(&mut CryptoProvider),
+    ) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add(owner.server_ca.der().clone()).unwrap();
         #[allow(deprecated, reason = "the core's own provider")]
         let mut provider = rustls::crypto::ring::default_provider();
         // As real clients do. The provider's first choice, P-384, is many times slower.
         provider.kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
+        edit(&mut provider);
         let builder = ClientConfig::builder_with_provider(provider.into())
             .with_protocol_versions(&[version])
             .unwrap()
             .with_root_certificates(roots);
         let config = match identity {
-            Some(Identity { certificate, key }) => builder
-                .with_client_auth_cert(
-                    vec![certificate.clone()],
-                    PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
-                )
-                .unwrap(),
+            // Unchecked, since a test's chain may be one that rustls cannot read.
+            Some(Identity { chain, key }) => {
+                let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
+                let key = builder.crypto_provider().key_provider.load_private_key(key);
+                let identity = CertifiedKey::new(chain.clone(), key.unwrap());
+                builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity)))
+            }
             None => builder.with_no_client_auth(),
         };
         let mut tls =
@@ -92,7 +113,9 @@ impl Link {
             tls,
             to_server: Vec::new(),
             to_client: Vec::new(),
-            carried: 0,
+            carried: Vec::new(),
+            contents: Vec::new(),
+            gives_pages: true,
             notices: Vec::new(),
             paused: false,
             ended: None,
@@ -163,17 +186,8 @@ impl Link {
         let mut output = Reader::new(&output);
         self.paused = output.i32().unwrap() & 2 != 0;
         self.to_server.extend(output.bytes().unwrap());
-        let mut wire = output.bytes().unwrap();
-        self.carried += wire.len();
-        while !wire.is_empty() && self.tls_error.is_none() {
-            assert!(
-                self.tls.read_tls(&mut wire).unwrap() > 0,
-                "bytes after the end of TLS"
-            );
-            self.tls_error = self.tls.process_new_packets().err();
-            // An error here only says that no more has come yet.
-            let _ = self.tls.reader().read_to_end(&mut self.to_client);
-        }
+        self.carry(output.bytes().unwrap());
+        let mut wanted = None;
         while output.finish().is_err() {
             let (kind, detail) = (output.i32().unwrap(), output.bytes().unwrap());
             let text = String::from_utf8_lossy(detail).into_owned();
@@ -185,9 +199,51 @@ impl Link {
                 5 => self
                     .notices
                     .push(Notice::UnknownEpoch(Reader::new(detail).u32().unwrap())),
+                6 => wanted = Reader::new(detail).u32().ok(),
+                7 => self.notices.push(Notice::Advice(text)),
                 _ => panic!("unknown notice {kind}"),
             }
         }
+        match wanted {
+            Some(number) if self.gives_pages => {
+                self.give_page(self.host.file.borrow().page(number))
+                    .unwrap();
+                self.pump(&[], &[]);
+            }
+            _ => self.notices.extend(wanted.map(Notice::WantsPage)),
+        }
+    }
+
+    /// Gives the client one record at a time.
+    fn carry(&mut self, mut wire: &[u8]) {
+        self.carried.extend(wire);
+        while let (Some(mut record), None) = (next_record(&mut wire), &self.tls_error) {
+            let had = self.to_client.len();
+            while !record.is_empty() {
+                assert!(
+                    self.tls.read_tls(&mut record).unwrap() > 0,
+                    "bytes after the end of TLS"
+                );
+            }
+            self.tls_error = self.tls.process_new_packets().err();
+            // An error here only says that no more has come yet.
+            let _ = self.tls.reader().read_to_end(&mut self.to_client);
+            self.contents.push(self.to_client.len() - had);
+        }
+    }
+
+    pub fn give_page(&self, page: &[u8]) -> Result<(), Fault> {
+        let input = Message::new().i32(self.session).raw(page);
+        self.host.call(op::RULES, &input).map(drop)
+    }
+
+    /// The length of each record that was carried since the last call, without its header.
+    pub fn take_records(&mut self) -> Vec<usize> {
+        let carried = std::mem::take(&mut self.carried);
+        let mut wire = &carried[..];
+        std::iter::from_fn(|| next_record(&mut wire))
+            .map(|record| record.len() - 5)
+            .collect()
     }
 
     /// Asserts that the session ended for this reason, and that the client got nothing.
@@ -209,6 +265,11 @@ impl Drop for Link {
         // A test may have closed the session itself.
         let _ = self.host.call(op::CLOSE, &self.session.to_be_bytes());
     }
+}
+
+fn next_record<'a>(wire: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let &[.., high, low] = wire.first_chunk::<5>()?;
+    wire.split_off(..5 + usize::from(u16::from_be_bytes([high, low])))
 }
 
 fn take_frames(stream: &mut Vec<u8>) -> Vec<Vec<u8>> {

@@ -25,6 +25,7 @@ pub struct Owner {
     pub not_after: i64,
     /// The bundle has the epochs from 1 to this one, and writes the last.
     pub epoch: u32,
+    pub tls13_only: bool,
     pub server_ca: Ca,
     pub client_cas: Vec<Ca>,
     /// Kind and value, under the first client CA.
@@ -85,6 +86,7 @@ impl Owner {
             issued: NOW,
             not_after: NOW + 3600,
             epoch: 1,
+            tls13_only: false,
             server_ca: Ca::new("servers"),
             client_cas: vec![Ca::new("clients")],
             revoked: Vec::new(),
@@ -109,7 +111,8 @@ impl Owner {
     pub fn bundle(&self, evidence: &[u8]) -> Vec<u8> {
         let first_ca = self.client_cas[0].id();
         let mut out = Vec::new();
-        out.put_i32(1);
+        let format: &[i32] = if self.tls13_only { &[2, 1] } else { &[1] };
+        format.iter().for_each(|&field| out.put_i32(field));
         [self.serial, self.issued, self.not_after]
             .iter()
             .for_each(|&field| out.put_i64(field));

@@ -43,6 +43,10 @@ impl NameCache {
         }
     }
 
+    pub(crate) fn clear(&mut self) {
+        *self = Self::new(self.room);
+    }
+
     /// As [`Names::encode`].
     pub fn encode(&mut self, names: &Names, path: &PlainPath) -> (String, Place) {
         let Some((parent, chunk)) = path.split_last() else {

@@ -39,7 +39,7 @@ impl Prefix {
             .is_some_and(|number| self.numbered(number) == *path)
     }
 
-    fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         let first = self.first.as_str();
         &first[..first.len() - DIGITS]
     }

@@ -1,7 +1,7 @@
 //! Cuts both streams into frames, and knows what kind of frame may come next.
 
 use super::pending::Queue;
-use super::{Context, MALFORMED_REPLY, connect, reply, request};
+use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request};
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
 use alloc::vec::Vec;
@@ -9,10 +9,6 @@ use alloc::vec::Vec;
 /// ZooKeeper's four-letter words. Any other first four bytes are a frame's length.
 const WORDS: &[u8] =
     b"conf cons crst dirs dump envi gtmk hash isro mntr ruok srst srvr stat stmk wchc wchp wchs";
-
-/// One call takes no further request once it has this much for ZooKeeper. The replies to what it
-/// did take bring the next call.
-const MAX_BATCH: usize = 1 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Phase {
@@ -37,21 +33,12 @@ impl Conversation {
         self.holding_back
     }
 
-    /// Cuts what `replies` wrote into its frames. The answer to a four-letter word is one piece.
-    pub(crate) fn messages<'a>(
-        &self,
-        mut written: &'a [u8],
-    ) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let framed = self.phase != Phase::Word;
-        core::iter::from_fn(move || {
-            let length = match Reader::new(written).bytes() {
-                Ok(frame) if framed => 4 + frame.len(),
-                _ => written.len(),
-            };
-            written
-                .split_off(..length)
-                .filter(|message| !message.is_empty())
-        })
+    pub(crate) fn held(&self) -> usize {
+        self.queue.held()
+    }
+
+    pub(crate) fn shrink(&mut self) {
+        self.queue.shrink();
     }
 
     /// Translates the whole frames at the start of `stream`, and returns how many bytes they were.
@@ -100,31 +87,36 @@ impl Conversation {
         Ok(used)
     }
 
-    /// As `requests`, for the stream from ZooKeeper.
+    /// As `requests`, for the stream from ZooKeeper. Each message is made in `out`, and sent.
     pub(crate) fn replies(
         &mut self,
         context: &mut Context,
         stream: &[u8],
-        out: &mut Vec<u8>,
+        out: &mut Reply,
+        mut send: impl FnMut(&Reply) -> Result<(), End>,
     ) -> Result<usize, End> {
         if self.phase == Phase::Word {
-            out.put(stream);
-            return Ok(stream.len());
+            out.start(stream.len());
+            out.frame.put(stream);
+            return send(out).map(|()| stream.len());
         }
-        const TOO_LONG: End = End::Host("a reply is longer than 24 times jute.maxbuffer");
+        const TOO_LONG: End = End::Host(
+            "a reply is longer than 24 times jute.maxbuffer, or than 8 times in a shared enclave",
+        );
         let mut used = 0;
-        while let Some(frame) = next_frame(&stream[used..], context.max_stored_frame(), TOO_LONG)? {
-            match self.phase {
+        while let Some(frame) = next_frame(&stream[used..], context.max_stored_frame, TOO_LONG)? {
+            out.start(4 + frame.len());
+            let outcome = match self.phase {
                 Phase::Connecting => {
-                    connect::translate(context, connect::REPLY_HEAD, frame, out)
-                        .map_err(|_| MALFORMED_REPLY)?;
                     self.phase = Phase::Connected;
+                    connect::translate(context, connect::REPLY_HEAD, frame, &mut out.frame)
+                        .map_err(|_| MALFORMED_REPLY)
                 }
-                Phase::Connected => reply::translate(context, &mut self.queue, frame, out)?,
-                Phase::Start | Phase::Word => {
-                    return Err(End::Host("ZooKeeper spoke before the client"));
-                }
-            }
+                Phase::Connected => reply::translate(context, &mut self.queue, frame, out),
+                Phase::Start | Phase::Word => Err(End::Host("ZooKeeper spoke before the client")),
+            };
+            // A session can end with a last reply.
+            send(out).and(outcome)?;
             used += 4 + frame.len();
         }
         Ok(used)

@@ -24,6 +24,7 @@ use crate::notice::Notices;
 use crate::policy::Rights;
 use crate::tls::Principal;
 use alloc::vec::Vec;
+use zeroize::Zeroizing;
 
 /// ZooKeeper's error codes that the enclave gives itself.
 mod code {
@@ -46,22 +47,39 @@ mod xid {
     pub(super) const AUTH: i32 = -4;
 }
 
+/// One call takes no further request once it has this much for ZooKeeper. The replies to what it
+/// did take bring the next call.
+const MAX_BATCH: usize = 1 << 20;
+
 /// What one call's messages are translated under.
 pub(crate) struct Context<'a> {
     pub(crate) bundle: &'a Bundle,
     pub(crate) principal: &'a Principal,
     pub(crate) rights: &'a Rights,
     pub(crate) name_cache: &'a mut NameCache,
+    /// The longest frame from the client, and the longest to or from ZooKeeper.
     pub(crate) max_frame: usize,
+    pub(crate) max_stored_frame: usize,
     pub(crate) notices: &'a mut Notices,
     /// Room for one decrypted payload.
     pub(crate) payload: &'a mut Vec<u8>,
 }
 
-impl Context<'_> {
-    /// The longest frame behind the enclave. A path of one-letter names grows the most: 22.5 times.
-    fn max_stored_frame(&self) -> usize {
-        24 * self.max_frame
+/// One message for the client, exactly as stock would send it.
+#[derive(Default)]
+pub(crate) struct Reply {
+    pub(crate) frame: Zeroizing<Vec<u8>>,
+    /// How much padding its payloads had. TLS adds as much, or its records would give away what
+    /// that padding hides.
+    pub(crate) padding: usize,
+}
+
+impl Reply {
+    /// Makes room by the stored length, so that the heap does not grow by the true one.
+    fn start(&mut self, stored: usize) {
+        self.frame.clear();
+        self.frame.reserve_exact(stored);
+        self.padding = 0;
     }
 }
 

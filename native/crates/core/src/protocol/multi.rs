@@ -32,7 +32,7 @@ pub(super) fn request(
         }
         parts.push(step.map(|step| (opcode, step)));
         // Padding can make a short multi enormous.
-        if out.len() - start > context.max_stored_frame() {
+        if out.len() - start > context.max_stored_frame {
             return Err(Refusal(code::BAD_ARGUMENTS));
         }
     }

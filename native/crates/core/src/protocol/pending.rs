@@ -40,6 +40,19 @@ impl Expected {
             Self::Ping | Self::Refused(_) | Self::DeniedMulti { .. }
         )
     }
+
+    /// What it takes of the heap. The parts of a multi take many times their length in the request.
+    fn held(&self) -> usize {
+        match self {
+            Self::Step(step) => step.held(),
+            Self::Multi(parts) => {
+                let steps = parts.iter().flatten().map(|(_, step)| step.held());
+                parts.capacity() * size_of::<Part>() + steps.sum::<usize>()
+            }
+            Self::Ephemerals(prefix) => prefix.len(),
+            _ => 0,
+        }
+    }
 }
 
 pub(super) struct Pending {
@@ -55,6 +68,7 @@ pub(super) struct Queue {
     /// ZooKeeper answers auth and SASL at once, ahead of the others.
     immediate: VecDeque<Pending>,
     bytes: usize,
+    held: usize,
     last_xid: i32,
 }
 
@@ -74,6 +88,7 @@ impl Queue {
             Expected::Auth | Expected::Sasl => &mut self.immediate,
             _ => &mut self.ordered,
         };
+        self.held += expected.held();
         queue.push_back(Pending {
             client_xid,
             expected,
@@ -92,7 +107,17 @@ impl Queue {
             .pop_front_if(due)
             .or_else(|| self.immediate.pop_front_if(due))?;
         self.bytes -= pending.size;
+        self.held -= pending.expected.held();
         Some(pending)
+    }
+
+    pub(super) fn held(&self) -> usize {
+        self.held + (self.ordered.capacity() + self.immediate.capacity()) * size_of::<Pending>()
+    }
+
+    pub(super) fn shrink(&mut self) {
+        self.ordered.shrink_to_fit();
+        self.immediate.shrink_to_fit();
     }
 
     pub(super) fn is_full(&self) -> bool {

@@ -2,24 +2,21 @@
 
 use super::answer::Stat;
 use super::pending::{Expected, Queue};
-use super::{Context, Failure, MALFORMED_REPLY, acl, code, multi, xid};
+use super::{Context, Failure, MALFORMED_REPLY, Reply, acl, code, multi, xid};
 use crate::fault::End;
 use crate::format::PlainPath;
 use crate::jute::{Malformed, Reader, Writer};
 use crate::policy::Access;
 use alloc::vec::Vec;
 
-/// The longest reply that a client takes by default, past which padding must not push one. It is
-/// a constant, because a limit of the host's choosing would let the host switch padding off.
-const CLIENT_LIMIT: usize = 0xf_ffff;
-
-/// Appends one whole frame, or nothing.
+/// Leaves one whole frame in `reply`, or nothing.
 pub(super) fn translate(
     context: &mut Context,
     queue: &mut Queue,
     frame: &[u8],
-    out: &mut Vec<u8>,
+    reply: &mut Reply,
 ) -> Result<(), End> {
+    let out = &mut *reply.frame;
     let mut input = Reader::new(frame);
     let (Ok(xid), Ok(zxid), Ok(error)) = (input.i32(), input.i64(), input.i32()) else {
         return Err(MALFORMED_REPLY);
@@ -31,7 +28,6 @@ pub(super) fn translate(
         "a reply from ZooKeeper answers no request, or comes out of turn",
     ))?;
 
-    let start = out.len();
     let length = out.slot();
     out.put_i32(if matches!(pending.expected, Expected::Ping) {
         xid::PING
@@ -50,22 +46,20 @@ pub(super) fn translate(
         (_, error) => Err(Failure::Call(error)),
     };
     match translated {
-        Ok(padding) => {
-            // Clients ignore what follows a reply. Without these zeros, the length of the TLS
-            // record would give away what the payload's padding hides.
-            // The host can size the other parts of a multi, and would see at which size the
-            // padding is cut. So a multi keeps all of it.
-            let room = CLIENT_LIMIT
-                .checked_sub(out.len() - start - 4)
-                .filter(|_| matches!(pending.expected, Expected::Step(_)));
-            out.resize(out.len() + padding.min(room.unwrap_or(padding)), 0);
-        }
+        Ok(padding) => reply.padding = padding,
         Err(Failure::Call(error)) => {
             out.truncate(header);
             out.put_i32(error);
+            // Stock fails SASL with a null token. Without it, the Java client reconnects for ever.
+            if matches!(
+                pending.expected,
+                Expected::Sasl | Expected::Refused(code::AUTH_FAILED)
+            ) {
+                out.put_nullable(None);
+            }
         }
         Err(Failure::Session(end)) => {
-            out.truncate(start);
+            out.clear();
             return Err(end);
         }
     }

@@ -4,7 +4,7 @@ use super::opcode::{self, Body, Node, Scope, Treatment};
 use super::pending::{Expected, Queue};
 use super::step::Step;
 use super::target::{Denied, Kind};
-use super::{Context, Refusal, acl, code, multi};
+use super::{Context, MAX_BATCH, Refusal, acl, code, multi};
 use crate::fault::End;
 use crate::format::PlainPath;
 use crate::jute::{Malformed, Reader, Writer};
@@ -12,6 +12,7 @@ use crate::policy::Access;
 use alloc::vec::Vec;
 
 /// Appends exactly one frame: the translated request, or a ping if the enclave answers it.
+/// What follows a request's last field is ignored, as by stock, so a client can pad there.
 pub(super) fn translate(
     context: &mut Context,
     queue: &mut Queue,
@@ -27,7 +28,7 @@ pub(super) fn translate(
     out.put(&[0; 8]);
 
     let expected = match body(context, &mut opcode, &mut input, out) {
-        Ok(_) if out.len() - header > context.max_stored_frame() => {
+        Ok(_) if out.len() - header > context.max_stored_frame => {
             Expected::Refused(code::BAD_ARGUMENTS)
         }
         Ok(expected) => expected,
@@ -74,7 +75,12 @@ fn body(
             out.put_nullable(input.nullable()?);
             Expected::Sasl
         }
-        Treatment::Sasl => Expected::Refused(code::AUTH_FAILED),
+        Treatment::Sasl => {
+            context.notices.advice(
+                "it tried SASL, which the owner has not allowed. A Java client does that when it finds a JAAS `Client` section: start it with -Dzookeeper.sasl.client=false, or have the owner run `trust add --auth-scheme sasl`",
+            );
+            Expected::Refused(code::AUTH_FAILED)
+        }
         Treatment::WhoAmI => Expected::WhoAmI,
         Treatment::Reconfig => {
             let config = PlainPath::new(b"/zookeeper/config").ok_or(Malformed)?;
@@ -119,9 +125,12 @@ fn single(
 }
 
 /// One list of paths to watch again, without those that the client could not have watched.
-fn watches(context: &mut Context, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Malformed> {
+fn watches(context: &mut Context, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Refusal> {
     let (slot, mut kept) = (out.slot(), 0);
     for _ in 0..input.count()? {
+        if out.len() > MAX_BATCH + context.max_stored_frame {
+            return Err(Refusal(code::BAD_ARGUMENTS));
+        }
         let path = PlainPath::new(input.bytes()?);
         if let Some(path) = path.filter(|path| context.rights.access(path) >= Access::See) {
             let (stored, _) = context.name_cache.encode(&context.bundle.keys.names, &path);

@@ -80,6 +80,15 @@ impl Step {
             },
         }))
     }
+
+    /// What its texts take of the heap, with the allocator's own bytes.
+    pub(super) fn held(&self) -> usize {
+        let prefix = match &self.target.kind {
+            Kind::Sequential(prefix) => prefix.text().len(),
+            Kind::Node | Kind::Bad => 0,
+        };
+        self.target.path.as_str().len() + prefix + self.echo.len() + 64
+    }
 }
 
 fn write_data(

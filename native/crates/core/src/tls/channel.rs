@@ -1,26 +1,35 @@
 //! One TLS connection, driven from byte buffers.
 
-use super::Trust;
+use super::records::{self, Wear};
+use super::{Trust, refusal};
 use crate::Fault;
 use crate::buffer::trim;
 use crate::fault::End;
 use crate::jute::Writer;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
-use rustls::pki_types::CertificateDer;
 use rustls::server::{ServerConnectionData, UnbufferedServerConnection};
 use rustls::unbuffered::{
     ConnectionState, EncodeError, EncodeTlsData, EncryptError, InsufficientSizeError,
     UnbufferedStatus,
 };
-use rustls::{CertificateError, Error};
+use rustls::{CipherSuite, CommonState, ServerConfig, SupportedCipherSuite};
 
 /// Bytes that rustls may leave unused: its longest handshake message, in records.
 const MAX_UNUSED: usize = 128 << 10;
+
+/// About what rustls keeps for a connection, besides what it keeps of the handshake.
+const KEYS_AND_STATE: usize = 2 << 10;
 
 pub(crate) struct Channel {
     connection: UnbufferedServerConnection,
     /// The start of a record or handshake message that is not yet whole.
     incoming: Vec<u8>,
+    /// Until the first answer: all that the client has sent, and the config to try it on next.
+    second_try: Option<(Vec<u8>, Arc<ServerConfig>)>,
+    handshake_bytes: usize,
+    wear: Wear,
+    closed: bool,
     failed: bool,
 }
 
@@ -34,20 +43,40 @@ enum Then<'a> {
 
 impl Channel {
     pub(crate) fn new(trust: &Trust) -> Result<Self, Fault> {
-        let connection =
-            UnbufferedServerConnection::new(trust.config.clone()).map_err(|_| Fault::Bundle)?;
         Ok(Self {
-            connection,
+            second_try: Some((Vec::new(), trust.fallback.clone())),
+            ..Self::with(trust.config.clone()).ok_or(Fault::Bundle)?
+        })
+    }
+
+    fn with(config: Arc<ServerConfig>) -> Option<Self> {
+        Some(Self {
+            connection: UnbufferedServerConnection::new(config).ok()?,
             incoming: Vec::new(),
+            second_try: None,
+            handshake_bytes: 0,
+            wear: Wear::default(),
+            closed: false,
             failed: false,
         })
     }
 
-    /// The client's chain, once it has proved that it holds the key.
-    pub(crate) fn peer(&self) -> Option<&[CertificateDer<'static>]> {
-        self.connection
-            .peer_certificates()
-            .filter(|_| !self.connection.is_handshaking())
+    /// What is known of the client, once it has proved that it holds its key.
+    pub(crate) fn peer(&self) -> Option<&CommonState> {
+        (!self.connection.is_handshaking()).then_some(&self.connection)
+    }
+
+    /// Whether the client has said that it sends no more.
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed
+    }
+
+    pub(crate) fn held(&self) -> usize {
+        KEYS_AND_STATE + 2 * self.handshake_bytes + self.incoming.capacity()
+    }
+
+    pub(crate) fn shrink(&mut self) {
+        self.incoming.shrink_to_fit();
     }
 
     /// Appends the client's plaintext to `plain`, and handshake messages and alerts to `wire`.
@@ -60,16 +89,45 @@ impl Channel {
         if bytes.is_empty() {
             return Ok(());
         }
+        let (handshaking, had, start) = (self.peer().is_none(), plain.len(), wire.len());
         self.incoming.put(bytes);
-        self.drive(Then::Wait, plain, wire)?;
-        if self.incoming.len() > MAX_UNUSED {
+        let outcome = self.drive(Then::Wait, plain, wire);
+        if let Some((mut hello, fallback)) = self.second_try.take() {
+            hello.put(bytes);
+            if outcome == Err(refusal::NO_GROUP) {
+                wire.truncate(start);
+                *self = Self::with(fallback).ok_or(refusal::NO_GROUP)?;
+                return self.receive(&hello, plain, wire);
+            }
+            self.second_try = (wire.len() == start).then_some((hello, fallback));
+        }
+        outcome?;
+        if handshaking {
+            self.handshake_bytes += bytes.len().saturating_sub(plain.len() - had);
+        }
+        if self.incoming.len().max(self.handshake_bytes) > MAX_UNUSED {
             return Err(End::Client("the client's TLS handshake is too long"));
         }
         trim(&mut self.incoming);
         Ok(())
     }
 
-    pub(crate) fn send(&mut self, plain: &[u8], wire: &mut Vec<u8>) -> Result<(), End> {
+    /// Sends `plain` in records of its own. Only those of TLS 1.3 have room for the padding.
+    pub(crate) fn send(
+        &mut self,
+        plain: &[u8],
+        padding: usize,
+        wire: &mut Vec<u8>,
+    ) -> Result<(), End> {
+        use CipherSuite::TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256 as CHACHA;
+        match self.connection.negotiated_cipher_suite() {
+            Some(SupportedCipherSuite::Tls13(_)) => {
+                return records::padded(plain, padding)
+                    .try_for_each(|record| self.drive(Then::Send(&record), &mut Vec::new(), wire));
+            }
+            Some(suite) if suite.suite() == CHACHA => {}
+            _ => self.wear.add(plain.len())?,
+        }
         self.drive(Then::Send(plain), &mut Vec::new(), wire)
     }
 
@@ -84,7 +142,6 @@ impl Channel {
             return Err(BROKEN);
         }
         let mut used = 0;
-        let mut outcome = Ok(());
         loop {
             let UnbufferedStatus { discard, state } = self
                 .connection
@@ -100,9 +157,9 @@ impl Channel {
                 }
                 Ok(ConnectionState::EncodeTlsData(message)) => encode(message, wire),
                 Ok(ConnectionState::TransmitTlsData(sent)) => sent.done(),
-                Ok(ConnectionState::PeerClosed) => outcome = Err(End::Orderly),
+                Ok(ConnectionState::PeerClosed) => self.closed = true,
                 Ok(ConnectionState::WriteTraffic(mut traffic)) => {
-                    let written = append(wire, |room| {
+                    append(wire, |room| {
                         match then {
                             Then::Wait => Ok(0),
                             Then::Send(plain) => traffic.encrypt(plain, room),
@@ -112,8 +169,8 @@ impl Channel {
                             EncryptError::InsufficientSize(size) => Some(size),
                             EncryptError::EncryptExhausted => None,
                         })
-                    });
-                    outcome = outcome.and(written.ok_or(BROKEN));
+                    })
+                    .ok_or(BROKEN)?;
                     break;
                 }
                 Ok(ConnectionState::BlockedHandshake) => break,
@@ -127,12 +184,12 @@ impl Channel {
                     {
                         encode(alert, wire);
                     }
-                    return Err(End::Client(explain(&error)));
+                    return Err(refusal::explain(&error));
                 }
             }
         }
         self.incoming.drain(..used);
-        outcome
+        Ok(())
     }
 }
 
@@ -159,29 +216,5 @@ fn append(
                 return done.ok().map(|_| ());
             }
         }
-    }
-}
-
-/// rustls's own messages can quote the peer, so the host gets one of these instead.
-fn explain(error: &Error) -> &'static str {
-    use CertificateError::*;
-    match error {
-        Error::NoCertificatesPresented => "the client sent no certificate",
-        Error::InvalidCertificate(UnknownIssuer | BadSignature) => {
-            "the client's certificate is not from a CA that the owner trusts"
-        }
-        Error::InvalidCertificate(
-            Expired | ExpiredContext { .. } | NotValidYet | NotValidYetContext { .. },
-        ) => "the client's certificate has ended or not yet begun",
-        Error::InvalidCertificate(_) => {
-            "the client's certificate cannot be used: it must be X.509 v3, not a CA, and fit for client authentication"
-        }
-        Error::AlertReceived(_) => {
-            "the client broke off TLS; it may not trust the server's certificate"
-        }
-        Error::PeerIncompatible(_) => {
-            "the client offers no TLS 1.3 or 1.2 with ECDSA and an AEAD cipher"
-        }
-        _ => "the client's bytes are not valid TLS",
     }
 }

@@ -1,8 +1,15 @@
 //! TLS, by rustls: the stream, whom the owner trusts, and who a client is.
 
+mod chain;
 mod channel;
+mod element;
+mod records;
+mod refusal;
+mod signatures;
 mod subject;
+mod suites;
 mod trust;
+mod verifier;
 
 pub(crate) use channel::Channel;
 pub(crate) use trust::{Principal, Trust};

@@ -1,6 +1,8 @@
 //! The server's certificate, and the clients that the owner accepts.
 
-use super::subject;
+use super::chain::Chain;
+use super::verifier::Verifier;
+use super::{refusal, subject, suites};
 use crate::fault::End;
 use crate::jute::{Malformed, Reader, Writer};
 use crate::policy::CaId;
@@ -12,23 +14,26 @@ use core::time::Duration;
 use hashbrown::HashSet;
 use ring::digest;
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, TrustAnchor, UnixTime};
-use rustls::server::{NoServerSessionStorage, WebPkiClientVerifier};
+use rustls::server::NoServerSessionStorage;
 use rustls::time_provider::TimeProvider;
 use rustls::version::{TLS12, TLS13};
-use rustls::{RootCertStore, ServerConfig};
-use webpki::{EndEntityCert, KeyUsage};
+use rustls::{CommonState, ProtocolVersion, ServerConfig};
 
 const BY_SERIAL: i32 = 1;
 const BY_SUBJECT: i32 = 2;
 
 pub(crate) struct Trust {
     pub(super) config: Arc<ServerConfig>,
+    /// The same, for a client that has none of the usual key exchanges.
+    pub(super) fallback: Arc<ServerConfig>,
+    tls13_only: bool,
     clock: Arc<Clock>,
     cas: Vec<(CaId, TrustAnchor<'static>)>,
     revoked: HashSet<(CaId, i32, Vec<u8>)>,
 }
 
 /// A client that the current bundle accepts.
+#[derive(PartialEq)]
 pub(crate) struct Principal {
     /// More than one only if a CA's key has several certificates.
     pub(crate) cas: Vec<CaId>,
@@ -38,7 +43,11 @@ pub(crate) struct Principal {
 }
 
 impl Trust {
-    pub(crate) fn parse(tls_key: &[u8], input: &mut Reader) -> Result<Self, Malformed> {
+    pub(crate) fn parse(
+        tls_key: &[u8],
+        tls13_only: bool,
+        input: &mut Reader,
+    ) -> Result<Self, Malformed> {
         let chain = input.list(|input| Ok(CertificateDer::from(input.bytes()?.to_vec())))?;
         let cas = input.list(|input| {
             let der = CertificateDer::from(input.bytes()?);
@@ -58,29 +67,36 @@ impl Trust {
                 },
             )?;
 
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but links into an enclave"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let roots: RootCertStore = cas.iter().map(|(_, anchor)| anchor.clone()).collect();
-        // This verifier makes a client certificate mandatory.
-        let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
-            .build()
-            .map_err(|_| Malformed)?;
+        let anchors = cas.iter().map(|(_, anchor)| anchor.clone());
+        let verifier = Arc::new(Verifier::new(anchors.collect()));
         let clock = Arc::new(Clock::default());
-        let mut config = ServerConfig::builder_with_details(provider, clock.clone())
-            .with_protocol_versions(&[&TLS13, &TLS12])
-            .map_err(|_| Malformed)?
-            .with_client_cert_verifier(verifier)
-            // This also checks that the certificate is for the attested key.
+        let versions = if tls13_only {
+            &[&TLS13][..]
+        } else {
+            &[&TLS13, &TLS12]
+        };
+        let builder = |groups| {
+            ServerConfig::builder_with_details(suites::provider(groups).into(), clock.clone())
+                .with_protocol_versions(versions)
+                .map(|builder| builder.with_client_cert_verifier(verifier.clone()))
+                .map_err(|_| Malformed)
+        };
+        // This also checks that the certificate is for the attested key.
+        let config = builder(suites::USUAL_GROUPS)?
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(tls_key.to_vec()).into())
             .map_err(|_| Malformed)?;
+        let fallback =
+            builder(suites::OTHER_GROUPS)?.with_cert_resolver(config.cert_resolver.clone());
         // No resumption, and so no early data: every connection shows its certificate.
-        config.session_storage = Arc::new(NoServerSessionStorage {});
-        config.send_tls13_tickets = 0;
+        let [config, fallback] = [config, fallback].map(|mut config| {
+            config.session_storage = Arc::new(NoServerSessionStorage {});
+            config.send_tls13_tickets = 0;
+            Arc::new(config)
+        });
         Ok(Self {
-            config: config.into(),
+            config,
+            fallback,
+            tls13_only,
             clock,
             cas,
             revoked: revoked.into_iter().collect(),
@@ -93,50 +109,42 @@ impl Trust {
             .store(now.try_into().unwrap_or(0), Ordering::Relaxed);
     }
 
-    /// Checks a chain whose key the peer has proved to hold. rustls does not say which CA it led
-    /// to, and may have checked it under an earlier bundle, so the chain is verified again.
-    pub(crate) fn identify(&self, chain: &[CertificateDer]) -> Result<Principal, End> {
-        const UNUSABLE: End = End::Client("the client's certificate cannot be read");
-        let (leaf, intermediates) = chain.split_first().ok_or(UNUSABLE)?;
-        let leaf = EndEntityCert::try_from(leaf).map_err(|_| UNUSABLE)?;
-        let subject = subject::spell(leaf.subject()).map_err(|_| UNUSABLE)?;
-        let algorithms = self
-            .config
-            .crypto_provider()
-            .signature_verification_algorithms
-            .all;
+    /// Judges a peer that has proved to hold its key. rustls does not say which CA its chain led
+    /// to, and the handshake may have been under an earlier bundle, so all is checked again.
+    pub(crate) fn identify(&self, peer: &CommonState) -> Result<Principal, End> {
+        const UNREADABLE: End = End::Client("the client's certificate cannot be read");
+        if self.tls13_only && peer.protocol_version() != Some(ProtocolVersion::TLSv1_3) {
+            return Err(refusal::NOT_TLS13);
+        }
+        let certificates = peer.peer_certificates().unwrap_or_default();
+        let (leaf, intermediates) = certificates.split_first().ok_or(UNREADABLE)?;
+        let chain = Chain::new(leaf, intermediates).map_err(|_| UNREADABLE)?;
 
-        let mut principal = Principal {
-            cas: Vec::new(),
-            subject,
-            id: Vec::new(),
-        };
+        let mut principal = None;
         for (ca, anchor) in &self.cas {
-            let anchors = core::slice::from_ref(anchor);
-            let (now, usage) = (self.clock.now(), KeyUsage::client_auth());
-            if leaf
-                .verify_for_usage(algorithms, anchors, intermediates, now, usage, None, None)
-                .is_err()
-            {
+            let Ok(leaf) = chain.verify(core::slice::from_ref(anchor), self.clock.now()) else {
                 continue;
-            }
+            };
+            let subject = subject::spell(leaf.subject()).ok_or(UNREADABLE)?;
             let listed = |kind, value: &[u8]| self.revoked.contains(&(*ca, kind, value.to_vec()));
-            if listed(BY_SERIAL, leaf.serial()) || listed(BY_SUBJECT, principal.subject.as_bytes())
-            {
+            if listed(BY_SERIAL, leaf.serial()) || listed(BY_SUBJECT, subject.as_bytes()) {
                 return Err(End::Owner("the client's certificate is revoked"));
             }
-            if principal.cas.is_empty() {
-                principal.id.put_bytes(&anchor.subject_public_key_info);
-                principal.id.put(principal.subject.as_bytes());
-            }
-            principal.cas.push(*ca);
+            let known = principal.get_or_insert_with(|| {
+                let mut id = Vec::new();
+                id.put_bytes(&anchor.subject_public_key_info);
+                id.put(subject.as_bytes());
+                Principal {
+                    cas: Vec::new(),
+                    subject,
+                    id,
+                }
+            });
+            known.cas.push(*ca);
         }
-        if principal.cas.is_empty() {
-            return Err(End::Owner(
-                "the client's certificate has ended, or its CA is no longer trusted",
-            ));
-        }
-        Ok(principal)
+        principal.ok_or(End::Owner(
+            "the client's certificate has ended, or its CA is no longer trusted",
+        ))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::{session, session_of};
 use securekeeper_core::jute::Reader;
+use securekeeper_harness::Notice;
 use securekeeper_harness::message::*;
 use securekeeper_harness::{Host, Link, Owner, contains};
 
@@ -45,6 +46,27 @@ fn a_scheme_that_the_owner_opens_passes_but_never_a_mapped_one() {
         &link.ask(&request(100).i32(0).bytes("digest").bytes("alice:password")),
         "alice"
     ));
+}
+
+#[test]
+fn failed_sasl_has_the_null_token_that_stops_the_java_client() {
+    let (mut refused, _) = session();
+    let mut owner = Owner::new(1);
+    owner.open_schemes = vec!["sasl"];
+    let (mut wrong_password, _) = session_of(&owner);
+    let null = Message::new().i32(-1);
+    for (link, error, body) in [
+        (&mut refused, 0, &[][..]),
+        (&mut wrong_password, -115, &null),
+    ] {
+        let sent = link.ask(&request(102).bytes("hello"));
+        link.answer(&reply_to(&sent, error).raw(body));
+        let expected = Message::new().i32(XID).i64(5).i32(-115).raw(&*null);
+        assert_eq!(link.take_replies(), [expected.to_vec()]);
+    }
+    assert!(
+        matches!(&refused.notices[..], [Notice::Advice(text)] if text.contains("sasl.client=false"))
+    );
 }
 
 #[test]

@@ -82,10 +82,11 @@ fn calls_that_are_too_long_unknown_or_out_of_order_are_refused() {
         op::RECOGNIZE,
         op::CLOSE,
         op::DISMISS,
+        op::RULES,
     ] {
         assert_eq!(blank.call(operation, &[0; 4]), Err(Fault::Order));
     }
-    assert_eq!(blank.call(10, &[]), Err(Fault::Malformed));
+    assert_eq!(blank.call(11, &[]), Err(Fault::Malformed));
 
     let (link, _) = session();
     assert_eq!(

@@ -1,6 +1,7 @@
 //! The trusted core against a hostile host. Besides what each test asserts, the harness fails it
 //! if any call returns plaintext to the host.
 
+mod chains;
 mod counter;
 mod credentials;
 mod forgery;
@@ -8,11 +9,13 @@ mod limits;
 mod name_cache;
 mod order;
 mod padding;
+mod pages;
 mod paths;
 mod policy;
 mod policy_model;
 mod provisioning;
 mod random;
+mod sharing;
 mod tls;
 mod vectors;
 

@@ -1,6 +1,7 @@
 //! What the owner's padding rules hide.
 
 use crate::session_of;
+use rustls::version::{TLS12, TLS13};
 use securekeeper_harness::message::*;
 use securekeeper_harness::{Host, Link, Owner};
 use std::collections::BTreeSet;
@@ -31,35 +32,119 @@ fn values_under_one_rule_have_one_length_in_requests_and_in_replies() {
             sent
         });
         link.take_replies();
-        link.carried = 0;
+        link.carried.clear();
         let reply = link.exchange(&get("/keys/a"), &value(&data_of(&sent[0]), 0));
-        assert_eq!(reply, Reply::ok(&value(&data, 0).raw(vec![0; 1024 - size])));
-        lengths.insert((sent.map(|frame| frame.len()), link.carried));
+        assert_eq!(reply, Reply::ok(&value(&data, 0)));
+        lengths.insert((sent.map(|frame| frame.len()), link.take_records()));
     }
     assert_eq!(lengths.len(), 1);
 }
 
-/// The length of the reply to a read of `size` bytes under a rule, with the host's frame limit.
-fn reply_length(multiple: i32, size: usize, max_frame: i32) -> usize {
-    let stored = data_of(&padded(&[("/", multiple)]).ask(&set("/a", vec![0; size], -1)));
-    let owner = Owner::new(1);
-    let mut host = Host::of(&owner);
-    host.max_frame = max_frame;
-    let reply = Link::connect(&host, &owner, "alice").exchange(&get("/a"), &value(&stored, 0));
-    16 + reply.unwrap().body.len()
+/// What the host stores for `size` bytes under a rule.
+fn stored(multiple: i32, size: usize) -> Message {
+    let sent = padded(&[("/", multiple)]).ask(&set("/a", vec![0; size], -1));
+    value(&data_of(&sent), 0)
 }
+
+/// The records of a reply that has this value, which the client must get as from stock. It ends
+/// in zeros, which are not to be taken for padding.
+fn records(link: &mut Link, multiple: i32, size: usize) -> Vec<usize> {
+    link.carried.clear();
+    let reply = link.exchange(&get("/a"), &stored(multiple, size));
+    assert!(
+        reply == Reply::ok(&value(&vec![0; size], 0)),
+        "{size} bytes"
+    );
+    link.take_records()
+}
+
+/// A record's type and tag.
+const AROUND: usize = 1 + 16;
+/// The frame's length, the header, the value's length and the Stat.
+const BESIDE: usize = 4 + 16 + 4 + 68;
 
 #[test]
 fn a_small_frame_limit_does_not_cut_a_replys_padding() {
-    assert_eq!([5, 900].map(|size| reply_length(1024, size, 90)), [1112; 2]);
+    let owner = Owner::new(1);
+    let mut host = Host::of(&owner);
+    host.max_frame = 90;
+    let mut link = Link::connect(&host, &owner, "alice");
+    for size in [5, 900] {
+        assert_eq!(records(&mut link, 1024, size), [1024 + BESIDE + AROUND]);
+    }
 }
 
 #[test]
-fn padding_never_takes_a_reply_past_a_clients_default_limit() {
-    assert_eq!(
-        [5, 1_000_000].map(|size| reply_length(1 << 20, size, Link::MAX_FRAME)),
-        [0xf_ffff; 2]
-    );
+fn records_depend_on_the_padded_length_alone_however_many_they_are() {
+    let mut link = padded(&[]);
+    // The last record is full, has one byte, has two; and the most padding that there can be.
+    for total in [16_383, 16_384, 2 * 16_383 + 2, (1 << 20) + BESIDE] {
+        let multiple = total - BESIDE;
+        let mut expected = vec![16_383 + AROUND; total / 16_383];
+        expected.extend((total % 16_383 > 0).then_some(total % 16_383 + AROUND));
+        for size in [
+            0,
+            1,
+            16_290,
+            16_291,
+            16_292,
+            multiple - 1,
+            multiple.min(1_000_000),
+        ] {
+            if size <= multiple.min(1_000_000) {
+                assert_eq!(records(&mut link, multiple as i32, size), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_record_has_content_so_the_client_needs_the_last_one() {
+    let mut link = padded(&[]);
+    let multi = request(22).with(&get("/a")).with(&get("/a")).done();
+    let part = Message::new().part(4, 0).raw(&*stored(1 << 20, 0));
+    link.contents.clear();
+    link.exchange(&multi, &Message::new().raw(part.repeat(2)).done())
+        .unwrap();
+    assert_eq!(link.contents.len(), 129);
+    assert!(!link.contents.contains(&0));
+}
+
+#[test]
+fn each_cipher_of_tls_13_pads_and_tls_12_gets_the_true_frame() {
+    let owner = Owner::new(1);
+    let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));
+    for (index, version) in [&TLS13, &TLS13, &TLS13, &TLS12, &TLS12, &TLS12]
+        .into_iter()
+        .enumerate()
+    {
+        let mut link = Link::open_with(&host, &owner, Some(&identity), version, |client| {
+            client.cipher_suites = vec![client.cipher_suites[index]];
+        });
+        link.ask(&connect(0, [0; 16]));
+        link.answer(&connected(1, [1; 16]));
+        let [short, long] = [1, 1000].map(|size| records(&mut link, 1024, size)[0]);
+        assert_eq!(long - short, if index < 3 { 0 } else { 999 });
+    }
+}
+
+#[test]
+fn zeros_after_a_request_change_nothing_that_the_host_sees() {
+    let mut link = padded(&[("/", 1024)]);
+    let multi = request(14).with(&set("/a", "x", -1)).done();
+    for request in [
+        get("/a"),
+        set("/a", "x", -1),
+        create("/a", "x", 2),
+        multi,
+        request(11),
+    ] {
+        let [bare, padded] = [0, 2000].map(|zeros| link.ask(&request.clone().raw(vec![0; zeros])));
+        assert_eq!(
+            (opcode_of(&padded), padded.len()),
+            (opcode_of(&request), bare.len())
+        );
+    }
 }
 
 #[test]
@@ -80,10 +165,12 @@ fn the_host_cannot_find_a_length_by_sizing_another_part_of_a_multi_read() {
             .part(4, 0)
             .raw(&*value(&filler, 0))
             .done();
-        link.exchange(&multi, &parts).unwrap().body.len()
+        link.carried.clear();
+        link.exchange(&multi, &parts).unwrap();
+        link.take_records()
     });
     assert_eq!(lengths[0], lengths[1]);
-    assert!(lengths[0] > 0xf_ffff);
+    assert_eq!(lengths[0].len(), 65);
 }
 
 #[test]

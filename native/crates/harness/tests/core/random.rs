@@ -84,6 +84,11 @@ fn envelopes() {
 }
 
 #[test]
+fn chains() {
+    run(fuzz::chains, 200);
+}
+
+#[test]
 fn bundles() {
     run(fuzz::bundles, 300);
 }

@@ -2,6 +2,8 @@
 
 use crate::session;
 use rcgen::{DistinguishedName, DnType, DnValue};
+use rustls::HandshakeKind;
+use rustls::crypto::ring::kx_group::{SECP256R1, SECP384R1, X25519};
 use rustls::version::{TLS12, TLS13};
 use securekeeper_core::{Fault, op};
 use securekeeper_harness::message::*;
@@ -43,6 +45,72 @@ fn both_versions_work_one_byte_at_a_time() {
             (link.take_replies().len(), link.take_requests().len()),
             (1, 1)
         );
+    }
+}
+
+#[test]
+fn the_usual_key_shares_cost_no_round_trip_and_p384_alone_still_works() {
+    let owner = Owner::new(1);
+    let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));
+    // The client sends a share for its first group.
+    for groups in [
+        &[X25519, SECP256R1, SECP384R1][..],
+        &[SECP256R1, SECP384R1],
+        &[SECP384R1],
+    ] {
+        for version in [&TLS13, &TLS12] {
+            let mut link = Link::open_with(&host, &owner, Some(&identity), version, |client| {
+                client.kx_groups = groups.into();
+            });
+            link.send_in_pieces(b"ruok", 100);
+            assert_eq!(link.to_server, b"ruok");
+            assert_eq!(link.tls.handshake_kind(), Some(HandshakeKind::Full));
+        }
+    }
+}
+
+#[test]
+fn an_owner_who_requires_tls_13_ends_and_refuses_tls_12() {
+    let mut owner = Owner::new(1);
+    let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));
+    let open = |owner: &Owner, version| Link::open(&host, owner, Some(&identity), version);
+    let [mut talking, mut begun, mut modern] =
+        [&TLS12, &TLS12, &TLS13].map(|version| open(&owner, version));
+    talking.send(b"ruok");
+    owner.tls13_only = true;
+    host.update(&owner);
+
+    talking.pump(&[], b"imok");
+    let mut late = open(&owner, &TLS12);
+    for link in [&mut begun, &mut late, &mut modern] {
+        link.send(b"ruok");
+    }
+    for link in [&talking, &begun, &late] {
+        link.assert_ended("no TLS 1.3: the owner requires it");
+    }
+    assert_eq!(modern.to_server, b"ruok");
+    // The late one is told before it shows its certificate in the clear.
+    assert_eq!(late.take_records(), [2]);
+}
+
+#[test]
+#[ignore = "takes half a minute"]
+fn a_connection_outlasts_two_to_the_24_replies() {
+    let owner = Owner::new(1);
+    let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));
+    host.watches_for_leaks.set(false);
+    let events = Message::new().bytes(&*event("/")).repeat(256);
+    for version in [&TLS12, &TLS13] {
+        let mut link = Link::open(&host, &owner, Some(&identity), version);
+        link.ask(&connect(0, [0; 16]));
+        link.answer(&connected(1, [1; 16]));
+        for _ in 0..=1 << 16 {
+            link.to_client.clear();
+            link.carried.clear();
+            link.contents.clear();
+            link.pump(&[], &events);
+            assert!(link.to_client == events, "{:?}", link.ended);
+        }
     }
 }
 
@@ -178,7 +246,7 @@ fn the_host_cannot_speak_first() {
 #[test]
 fn each_reply_ends_its_record() {
     let (mut link, keys) = session();
-    link.carried = 0;
+    link.carried.clear();
     link.pump(
         &[],
         &Message::new()
@@ -186,7 +254,7 @@ fn each_reply_ends_its_record() {
             .repeat(3),
     );
     // A TLS 1.3 record has a header of 5 bytes, a content type and a tag of 16.
-    assert_eq!(link.carried, link.to_client.len() + 3 * 22);
+    assert_eq!(link.carried.len(), link.to_client.len() + 3 * 22);
 }
 
 #[test]

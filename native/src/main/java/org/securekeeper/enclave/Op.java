@@ -11,7 +11,8 @@ public enum Op {
   CLOSE(6),
   NUMBER(7),
   RECOGNIZE(8),
-  DISMISS(9);
+  DISMISS(9),
+  RULES(10);
 
   final int code;
 

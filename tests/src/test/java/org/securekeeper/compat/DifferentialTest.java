@@ -3,6 +3,8 @@ package org.securekeeper.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -13,12 +15,18 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.opentest4j.AssertionFailedError;
 import org.securekeeper.admin.dev.ClusterOptions;
+import org.securekeeper.admin.dev.LocalCluster;
+import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
 
-/** Seeded random calls from several sessions get the same replies and events as from stock. */
+/**
+ * Seeded random calls from several sessions get the same frames as from stock, and half as many
+ * again under a padding rule.
+ */
 class DifferentialTest {
   private static final long FIRST_SEED = Long.getLong("seed", 1);
   private static final int CALLS_PER_ROUND = 1_000;
+  private static final int PADDING = 1024;
   private static final int SESSIONS = 4;
   private static final int MOST_DIFFERENCES = 30;
 
@@ -57,28 +65,39 @@ class DifferentialTest {
   }
 
   private void compare(int rounds, ClusterOptions stock, ClusterOptions secure) throws Exception {
-    List<String> differences = new ArrayList<>();
     try (Twins twins = Twins.start(stock, secure)) {
-      for (int round = 0; round < rounds && differences.size() < MOST_DIFFERENCES; round++) {
-        long seed = FIRST_SEED + round;
-        try (SideBySide both = twins.sessions()) {
-          playRound(both, seed);
-        } catch (AssertionFailedError difference) {
-          differences.add("\n\nWith -Dseed=" + seed + "\n" + difference.getMessage());
-        }
-        if (round % 100 == 99) {
-          System.out.println((round + 1) + " rounds, " + differences.size() + " with a difference");
-        }
+      compare(rounds, twins, 0);
+      assertEverythingCameUp();
+
+      LocalCluster cluster = (LocalCluster) twins.secure().cluster();
+      Path policy =
+          Files.writeString(cluster.dir().resolve("pad.yaml"), "pad: {/: " + PADDING + "}");
+      Cli.run("policy", "apply", "--owner", cluster.ownerDir(), policy).succeeded();
+      seen.clear();
+      compare(rounds / 2, twins, PADDING);
+      assertThat(seen).contains("getData:OK", "multiRead:OK");
+    }
+  }
+
+  private void compare(int rounds, Twins twins, int padding) throws Exception {
+    List<String> differences = new ArrayList<>();
+    for (int round = 0; round < rounds && differences.size() < MOST_DIFFERENCES; round++) {
+      long seed = FIRST_SEED + round;
+      try (SideBySide both = new SideBySide(twins.stock(), twins.secure(), padding)) {
+        playRound(both, seed, (padding > 0 ? "/padded" : "/round") + seed);
+      } catch (AssertionFailedError difference) {
+        differences.add("\n\nWith -Dseed=" + seed + "\n" + difference.getMessage());
+      }
+      if (round % 100 == 99) {
+        System.out.println((round + 1) + " rounds, " + differences.size() + " with a difference");
       }
     }
     assertThat(differences).withFailMessage(() -> String.join("", differences)).isEmpty();
-    assertEverythingCameUp();
   }
 
   /** Each round has its own subtree and sessions, so that its seed alone repeats it. */
-  private void playRound(SideBySide both, long seed) throws Exception {
+  private void playRound(SideBySide both, long seed, String root) throws Exception {
     Random random = new Random(new Random(seed).nextLong());
-    String root = "/round" + seed;
     RandomCalls calls = new RandomCalls(random, new RandomValues(random, root));
     both.call(0, Call.create(root));
     int sent = 0;

@@ -18,11 +18,12 @@ final class SideBySide implements AutoCloseable {
 
   private static final class Side {
     final Twins.Server server;
-    final Transcript transcript = new Transcript();
+    final Transcript transcript;
     final Map<Integer, WireClient> clients = new HashMap<>();
     final Map<Integer, Session> sessions = new HashMap<>();
 
-    Side(Twins.Server server) {
+    Side(Twins.Server server, int padding) {
+      this.transcript = new Transcript(padding);
       this.server = server;
     }
 
@@ -45,9 +46,9 @@ final class SideBySide implements AutoCloseable {
   private final Side stock;
   private final Side secure;
 
-  SideBySide(Twins.Server stock, Twins.Server secure) {
-    this.stock = new Side(stock);
-    this.secure = new Side(secure);
+  SideBySide(Twins.Server stock, Twins.Server secure, int padding) {
+    this.stock = new Side(stock, padding);
+    this.secure = new Side(secure, padding);
   }
 
   /** The reply to one call, on which both servers agree. */

@@ -35,6 +35,13 @@ final class Transcript {
 
   private final List<Long> zxids = new ArrayList<>();
 
+  private final int padding;
+
+  /** With the multiple that the owner pads all values to, or 0. */
+  Transcript(int padding) {
+    this.padding = padding;
+  }
+
   void addSession(long id) {
     sessions.putIfAbsent(id, "session" + sessions.size());
   }
@@ -111,10 +118,11 @@ final class Transcript {
       case OpCode.create, OpCode.sync -> frame.archive().readString("path");
       case OpCode.create2, OpCode.createContainer, OpCode.createTTL ->
           frame.archive().readString("path") + " " + stat(frame);
-      case OpCode.exists, OpCode.setData, OpCode.setACL -> stat(frame);
+      case OpCode.setData -> stat(frame);
+      case OpCode.exists, OpCode.setACL -> stat(padded(frame.read(new Stat())));
       case OpCode.getData -> data(frame.archive().readBuffer("data")) + " " + stat(frame);
       case OpCode.getChildren, OpCode.getEphemerals -> names(frame);
-      case OpCode.getChildren2 -> names(frame) + " " + stat(frame);
+      case OpCode.getChildren2 -> names(frame) + " " + stat(padded(frame.read(new Stat())));
       case OpCode.getACL -> acl(frame.read(new GetACLResponse()));
       case OpCode.whoAmI ->
           frame.read(new WhoAmIResponse()).getClientInfo().stream()
@@ -146,7 +154,7 @@ final class Transcript {
             .sorted()
             .toList()
         + " "
-        + stat(response.getStat());
+        + stat(padded(response.getStat()));
   }
 
   private static String names(Frame frame) throws IOException {
@@ -158,6 +166,14 @@ final class Transcript {
 
   private static String data(byte[] data) {
     return data == null ? "null" : '"' + new String(data, ISO_8859_1) + '"';
+  }
+
+  /** The enclave cannot know the true length in a Stat that comes without the data. */
+  private Stat padded(Stat stat) {
+    if (padding > 0) {
+      stat.setDataLength(((Math.max(stat.getDataLength(), 1) - 1) / padding + 1) * padding);
+    }
+    return stat;
   }
 
   private String stat(Frame frame) throws IOException {

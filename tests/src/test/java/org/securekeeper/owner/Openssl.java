@@ -10,7 +10,7 @@ import org.securekeeper.cluster.Child;
 /** Someone else's CA. For a name N, it leaves N.key, N.csr and N.pem in its folder. */
 final class Openssl {
   private static final String P384 = "ec -pkeyopt ec_paramgen_curve:P-384";
-  private static final String CA = "basicConstraints=critical,CA:TRUE";
+  static final String CA = "basicConstraints=critical,CA:TRUE";
 
   private final Path dir;
 
@@ -40,8 +40,15 @@ final class Openssl {
 
   private Path issue(String name, String issuer, String extension)
       throws IOException, InterruptedException {
-    request(name, P384);
-    return sign(name, "-CA %1$s.pem -CAkey %1$s.key -CAcreateserial".formatted(issuer), extension);
+    return issue(name, P384, issuer, "-sha256", extension);
+  }
+
+  /** With a key of this kind, and these options for the signature. */
+  Path issue(String name, String key, String issuer, String signing, String extensions)
+      throws IOException, InterruptedException {
+    request(name, key);
+    String signer = "-CA %1$s.pem -CAkey %1$s.key -CAcreateserial %2$s".formatted(issuer, signing);
+    return sign(name, signer, extensions);
   }
 
   private Path sign(String name, String signer, String extension)

@@ -10,12 +10,15 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.jute.Record;
+import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
+import org.apache.zookeeper.proto.GetDataRequest;
 import org.apache.zookeeper.server.persistence.FileTxnLog;
 import org.apache.zookeeper.server.persistence.TxnLog.TxnIterator;
 import org.apache.zookeeper.txn.CreateTxn;
@@ -26,6 +29,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Outcome;
+import org.securekeeper.cluster.RawSession;
+import org.securekeeper.cluster.TappedSocket;
 
 /** The sizes in the host's files, and what {@code exposure} says of them. */
 @Timeout(120)
@@ -69,6 +74,29 @@ class PaddingTest {
     assertThat(stat.getDataLength()).isEqualTo(7);
     assertThat(zk.exists("/keys/k7", false).getDataLength()).isEqualTo(1024);
     assertThat(zk.getData("/keys/fixed", false, null)).isNull();
+  }
+
+  @Test
+  void tls13ShowsOneLengthOnTheWireAndTls12TheTrueOne() throws Exception {
+    int[] sizes = {1, 100, 1000};
+    for (int size : sizes) {
+      write("/keys/wire" + size, size);
+    }
+    // Around a value are 92 bytes of its frame, and then 17 or 24 of its record.
+    assertThat(recordLengths("TLSv1.3", sizes)).containsExactly(1133, 1133, 1133);
+    assertThat(recordLengths("TLSv1.2", sizes)).containsExactly(117, 216, 1116);
+  }
+
+  private static List<Integer> recordLengths(String protocol, int... sizes) throws IOException {
+    try (TappedSocket wire = new TappedSocket(host.cluster().replica(1).port());
+        RawSession session = new RawSession(wire.secure(host.cluster().client(), protocol))) {
+      wire.takeRecords();
+      for (int size : sizes) {
+        session.request(OpCode.getData, new GetDataRequest("/keys/wire" + size, false));
+        assertThat(session.readFrame()).hasSize(16 + 4 + size + 68);
+      }
+      return wire.takeRecords().stream().map(ByteBuffer::limit).toList();
+    }
   }
 
   @Test

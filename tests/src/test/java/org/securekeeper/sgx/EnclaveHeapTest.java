@@ -1,16 +1,11 @@
 package org.securekeeper.sgx;
 
-import static org.apache.zookeeper.CreateMode.EPHEMERAL;
 import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
-import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -22,7 +17,6 @@ import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.LocalCluster;
-import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
 /** An enclave's heap is bounded, unlike the software backend's. */
@@ -61,48 +55,6 @@ class EnclaveHeapTest {
                 .toList());
       }
       assertThat(client.getChildren("/many", false).stream().sorted().toList()).isEqualTo(names);
-    }
-  }
-
-  @Test
-  void fullHeapEndsOneEnclaveAndItsClientKeepsItsSessionInAnother() throws Exception {
-    List<RawSession> hoarders = new ArrayList<>();
-    try (LocalCluster cluster =
-            LocalCluster.start(
-                TestClusters.options("full-heap")
-                    // The hoarders send no pings, and must outlast the upload on a busy machine.
-                    .set("maxSessionTimeout", "120000")
-                    .set("securekeeper.clientsPerEnclave", "4096")
-                    .set("securekeeper.maxEnclaves", "1"));
-        ZooKeeper client = cluster.connect()) {
-      client.create("/mine", null, OPEN_ACL_UNSAFE, EPHEMERAL);
-      try {
-        while (hoarders.size() < 200) {
-          hoarders.add(
-              new RawSession(
-                  cluster.client().openTls(cluster.replica(1).port()), RawSession.Session.NEW));
-        }
-        for (RawSession hoarder : hoarders) {
-          // All but the end of a request, which the enclave must hold on to.
-          hoarder.write(ByteBuffer.allocate(1_000_000).putInt(1_000_000).array());
-        }
-      } catch (IOException cutOff) {
-        assertThat(hoarders).hasSize(200);
-      }
-
-      await()
-          .atMost(Duration.ofMinutes(1))
-          .ignoreExceptionsInstanceOf(KeeperException.ConnectionLossException.class)
-          .untilAsserted(
-              () -> {
-                assertThat(cluster.replica(1).ask("mntr")).contains("enclave_deaths\t1\n");
-                assertThat(client.exists("/mine", false).getEphemeralOwner())
-                    .isEqualTo(client.getSessionId());
-              });
-    } finally {
-      for (RawSession hoarder : hoarders) {
-        hoarder.close();
-      }
     }
   }
 

@@ -19,13 +19,13 @@ import org.securekeeper.enclave.Op;
 /** A replica's own sealed file, offered to fresh enclaves. */
 @OnSimulator
 class SealingTest {
-  private static final int KEY_POLICY = 2;
+  private static final int KEY_POLICY = Integer.BYTES + 2;
   private static final short MEASUREMENT_ALONE = 1;
 
   @Test
   void isBoundToTheMeasurementAndOpensOnNoOtherBackend() throws IOException {
     ByteBuffer sealed = sealedFile();
-    assertThat(sealed.order(ByteOrder.LITTLE_ENDIAN).getShort(KEY_POLICY))
+    assertThat(sealed.duplicate().order(ByteOrder.LITTLE_ENDIAN).getShort(KEY_POLICY))
         .isEqualTo(MEASUREMENT_ALONE);
     try (Enclave software = Enclave.create(Backend.SOFTWARE)) {
       assertThat(refusal(software, sealed)).hasFieldOrPropertyWithValue("fault", Fault.SEAL);

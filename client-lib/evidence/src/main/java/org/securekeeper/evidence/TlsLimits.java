@@ -1,6 +1,7 @@
 package org.securekeeper.evidence;
 
 import java.io.IOException;
+import java.util.Objects;
 import java.util.Set;
 import org.bouncycastle.asn1.ASN1Encodable;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
@@ -8,6 +9,8 @@ import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.RSAPublicKey;
 import org.bouncycastle.asn1.sec.SECObjectIdentifiers;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
+import org.bouncycastle.asn1.x509.TBSCertificate;
+import org.bouncycastle.asn1.x9.ECNamedCurveTable;
 import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.operator.DefaultAlgorithmNameFinder;
@@ -18,7 +21,12 @@ import org.bouncycastle.operator.DefaultAlgorithmNameFinder;
 final class TlsLimits {
   private static final ASN1ObjectIdentifier ED25519 = new ASN1ObjectIdentifier("1.3.101.112");
   private static final Set<ASN1Encodable> CURVES =
-      Set.of(SECObjectIdentifiers.secp256r1, SECObjectIdentifiers.secp384r1);
+      Set.of(
+          SECObjectIdentifiers.secp256r1,
+          SECObjectIdentifiers.secp384r1,
+          SECObjectIdentifiers.secp521r1);
+
+  private static final DefaultAlgorithmNameFinder NAMES = new DefaultAlgorithmNameFinder();
 
   private TlsLimits() {}
 
@@ -28,9 +36,12 @@ final class TlsLimits {
           "is an X.509 v%d certificate (%s), and the enclave's TLS takes only v3. Issue it again with an extension, such as basicConstraints"
               .formatted(certificate.getVersionNumber(), certificate.getSubject()));
     }
+    TBSCertificate signed = certificate.toASN1Structure().getTBSCertificate();
+    if (signed.getIssuerUniqueId() != null || signed.getSubjectUniqueId() != null) {
+      throw block.unusable("has an issuerUniqueID or subjectUniqueID. Issue it again without");
+    }
     check(block, certificate.getSubjectPublicKeyInfo());
-    String signature =
-        new DefaultAlgorithmNameFinder().getAlgorithmName(certificate.getSignatureAlgorithm());
+    String signature = NAMES.getAlgorithmName(certificate.getSignatureAlgorithm());
     // Nobody checks a root's signature on itself.
     boolean root = certificate.getSubject().equals(certificate.getIssuer());
     if (!root && signature.matches(".*(MD[25]|SHA1|SHA224).*")) {
@@ -48,10 +59,16 @@ final class TlsLimits {
       }
     } else if (algorithm.equals(X9ObjectIdentifiers.id_ecPublicKey)) {
       if (curve == null || !CURVES.contains(curve)) {
-        throw block.unusable("has an EC key that is not on the named curve P-256 or P-384");
+        String name =
+            curve instanceof ASN1ObjectIdentifier oid ? ECNamedCurveTable.getName(oid) : null;
+        throw block.unusable(
+            "has an EC key on "
+                + Objects.requireNonNullElse(name, "an unnamed curve")
+                + "; use P-256, P-384 or P-521");
       }
     } else if (!algorithm.equals(ED25519)) {
-      throw block.unusable("has a key of type " + algorithm + "; use RSA, EC or Ed25519");
+      throw block.unusable(
+          "has a key of type " + NAMES.getAlgorithmName(algorithm) + "; use RSA, EC or Ed25519");
     }
   }
 

@@ -158,8 +158,8 @@ class PemTest {
     var sha1 = new JcaContentSignerBuilder("SHA1withECDSA").build(ec.getPrivate());
     assertUnusable(Pem.encode(v3.build(sha1)), "SHA1", "SHA-256");
     assertUnusable(Pem.encode(ca.issue("a", rsaKeys(1024).getPublic(), TOMORROW)), "1024 bits");
-    assertUnusable(
-        Pem.encode(ca.issue("a", TestCa.ecKeys("secp521r1").getPublic(), TOMORROW)), "P-384");
+    v3.setSubjectUniqueID(new boolean[] {true});
+    assertUnusable(Pem.encode(v3.build(TestCa.signer(ec))), "subjectUniqueID");
   }
 
   @Test

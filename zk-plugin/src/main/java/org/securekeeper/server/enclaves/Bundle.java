@@ -1,6 +1,5 @@
 package org.securekeeper.server.enclaves;
 
-import java.nio.ByteBuffer;
 import java.util.List;
 import org.securekeeper.server.provision.Holding;
 
@@ -9,11 +8,11 @@ import org.securekeeper.server.provision.Holding;
  * can tell by identity whether it is behind.
  */
 public final class Bundle {
-  final ByteBuffer sealed;
+  final SealedFile sealed;
   final List<Integer> dismissed;
   private final Holding holding;
 
-  Bundle(ByteBuffer sealed, Holding holding, List<Integer> dismissed) {
+  Bundle(SealedFile sealed, Holding holding, List<Integer> dismissed) {
     this.sealed = sealed;
     this.holding = holding;
     this.dismissed = dismissed;

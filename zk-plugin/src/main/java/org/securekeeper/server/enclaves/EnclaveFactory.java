@@ -40,7 +40,7 @@ public final class EnclaveFactory {
   }
 
   public synchronized void install(ByteBuffer sealed, Holding holding) {
-    bundle = new Bundle(sealed, holding, List.of());
+    bundle = new Bundle(new SealedFile(sealed), holding, List.of());
   }
 
   /** Past the enclave's limit, the epochs that were dismissed first are forgotten. */

@@ -3,6 +3,7 @@ package org.securekeeper.server.enclaves;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Enclave;
@@ -46,14 +47,24 @@ public final class KeyedEnclave implements AutoCloseable {
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // Comparing sealed files by content would read them.
+  /** Gives a session the page of rules that it has asked for. */
+  public synchronized void givePage(int session, int number) {
+    ByteBuffer page = Objects.requireNonNull(loaded).sealed.page(number);
+    ByteBuf input = ByteBufAllocator.DEFAULT.directBuffer(Integer.BYTES + page.remaining());
+    try {
+      ecall(Op.RULES, input.writeInt(session).writeBytes(page).nioBuffer(), NOTHING);
+    } finally {
+      input.release();
+    }
+  }
+
   synchronized void catchUp() {
     Bundle bundle = current.get();
     if (bundle == loaded || bundle == null) {
       return;
     }
     if (loaded == null || loaded.sealed != bundle.sealed) {
-      ecall(Op.LOAD, bundle.sealed, NOTHING);
+      ecall(Op.LOAD, bundle.sealed.head, NOTHING);
     }
     if (!bundle.dismissed.isEmpty()) {
       ByteBuf epochs = ByteBufAllocator.DEFAULT.directBuffer();

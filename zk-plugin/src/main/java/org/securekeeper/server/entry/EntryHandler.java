@@ -244,6 +244,11 @@ final class EntryHandler extends ChannelDuplexHandler {
     woken = false;
     try {
       deliver(session.pump(fromClient, replies, channel.isWritable(), zooKeeperClosed));
+      // At once, since what the enclave holds back may be a client's last bytes.
+      while (session != null && notices.wantedPage().isPresent()) {
+        session.givePage(notices.wantedPage().getAsInt());
+        deliver(session.pump(fromClient, replies, false, zooKeeperClosed));
+      }
     } catch (RuntimeException e) {
       abort();
       if (!(e instanceof EnclaveException)) {

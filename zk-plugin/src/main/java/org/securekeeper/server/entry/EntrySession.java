@@ -10,7 +10,7 @@ import org.securekeeper.server.enclaves.EnclavePool;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
-/** One connection's seat in an entry enclave, and the three calls that it makes there. */
+/** One connection's seat in an entry enclave, and the calls that it makes there. */
 final class EntrySession {
   private static final SparingLog LOG = new SparingLog(EntrySession.class);
 
@@ -84,6 +84,15 @@ final class EntrySession {
       input.setInt(Integer.BYTES, ZOOKEEPER_CLOSED);
     }
     return call(Op.PUMP, input);
+  }
+
+  void givePage(int number) {
+    try {
+      slot.enclave().givePage(id, number);
+    } catch (EnclaveException e) {
+      discard(e);
+      throw e;
+    }
   }
 
   /** Wipes the session and gives the seat back. An enclave that does not wipe is destroyed. */

@@ -3,6 +3,7 @@ package org.securekeeper.server.entry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
+import java.util.OptionalInt;
 import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.server.ServerCnxn;
 import org.securekeeper.base.SafeText;
@@ -22,10 +23,13 @@ final class Notices {
   private static final int DAMAGED = 3;
   private static final int DENIED = 4;
   private static final int UNKNOWN_EPOCH = 5;
+  private static final int WANTS_PAGE = 6;
+  private static final int ADVICE = 7;
 
   private final Entrance entrance;
   private final ServerCnxn cnxn;
   private boolean identified;
+  private OptionalInt wantedPage = OptionalInt.empty();
 
   Notices(Entrance entrance, ServerCnxn cnxn) {
     this.entrance = entrance;
@@ -37,7 +41,13 @@ final class Notices {
     return identified;
   }
 
+  /** The page of rules without which the last call could not go on. */
+  OptionalInt wantedPage() {
+    return wantedPage;
+  }
+
   void handle(ByteBuf notices) {
+    wantedPage = OptionalInt.empty();
     while (notices.isReadable()) {
       int kind = notices.readInt();
       ByteBuf body = notices.readSlice(notices.readInt());
@@ -47,6 +57,9 @@ final class Notices {
         case DAMAGED -> damaged(body.toString(UTF_8));
         case DENIED -> Count.DENIALS.add(1);
         case UNKNOWN_EPOCH -> entrance.unknownEpochs.accept(body.readInt());
+        case WANTS_PAGE -> wantedPage = OptionalInt.of(body.readInt());
+        case ADVICE ->
+            LOG.warn("The client at {}: {}", cnxn.getRemoteSocketAddress(), body.toString(UTF_8));
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
       }
     }

@@ -159,6 +159,10 @@ final class SealedBundle {
         || !Arrays.equals(facts.bytes(), enrolment.ownerKey())) {
       throw new IOException("it is of another cluster than the enrolment");
     }
+    // An enclave takes the head alone, so only this cut gets past it.
+    if (Integer.BYTES + candidate.getInt(0) == candidate.remaining()) {
+      throw new IOException("it is cut short");
+    }
     holding = Holding.read(facts);
     sealed = candidate;
     unknownEpochs.clear();
