@@ -129,7 +129,10 @@ public final class ClientAccess {
   public synchronized SSLContext tls() throws IOException {
     if (tls == null) {
       try (X509Util x509 = new ClientX509Util()) {
-        tls = x509.createSSLContext(config());
+        ZKClientConfig config = config();
+        // Left alone, this context would stop at TLS 1.2, where ZooKeeper's own client does not.
+        config.setProperty(x509.getSslProtocolProperty(), "TLSv1.3");
+        tls = x509.createSSLContext(config);
       } catch (X509Exception e) {
         throw new CommandException("Cannot use the client files in " + dir + ": " + e, e);
       }
