@@ -4,6 +4,8 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static org.securekeeper.policy.PolicyCluster.createNodes;
 
 import com.google.gson.JsonElement;
@@ -11,6 +13,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,6 +88,27 @@ class PaddingTest {
     // Around a value are 92 bytes of its frame, and then 17 or 24 of its record.
     assertThat(recordLengths("TLSv1.3", sizes)).containsExactly(1133, 1133, 1133);
     assertThat(recordLengths("TLSv1.2", sizes)).containsExactly(117, 216, 1116);
+  }
+
+  @Test
+  void theOwnerCanRequireTls13() throws Exception {
+    assertThat(host.owner("trust", "set", "--min-tls", "1.1").failed().err())
+        .contains("1.2 or 1.3");
+    assertThat(host.owner("trust", "set", "--min-tls", "1.3").succeeded().out())
+        .contains("1.3 only");
+    try {
+      assertThat(host.owner("status").succeeded().out()).contains("1.3 only");
+      await()
+          .untilAsserted(
+              () ->
+                  assertThatThrownBy(() -> recordLengths("TLSv1.2"))
+                      .hasMessageContaining("protocol_version"));
+      assertThat(Files.readString(host.cluster().replica(1).log())).contains("owner requires it");
+      assertThat(zk.exists("/keys", false)).isNotNull();
+    } finally {
+      host.owner("trust", "set", "--min-tls", "1.2").succeeded();
+      await().ignoreExceptions().until(() -> recordLengths("TLSv1.2").isEmpty());
+    }
   }
 
   private static List<Integer> recordLengths(String protocol, int... sizes) throws IOException {

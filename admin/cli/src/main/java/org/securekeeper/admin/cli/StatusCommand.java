@@ -53,6 +53,7 @@ final class StatusCommand extends OwnerAction {
         status.accessPolicy()
             ? "in force; 'securekeeper policy show' prints it"
             : "no access policy, so every trusted client has the whole tree");
+    facts.add("TLS:", tls(status.requiresTls13()));
     CollateralStatus collateral = status.collateral();
     if (status.hardwareOnly() || collateral.source() != null) {
       facts.add("TCB list:", collateral.tcbList());
@@ -91,6 +92,10 @@ final class StatusCommand extends OwnerAction {
         say(replica.name() + ": " + replica.problem());
       }
     }
+  }
+
+  static String tls(boolean requiresTls13) {
+    return requiresTls13 ? "1.3 only" : "1.3, or 1.2 without padding";
   }
 
   static String evaluation(CollateralStatus status) {

@@ -71,7 +71,8 @@ final class TrustCommand {
   @Command(
       name = "set",
       description =
-          "Set the source of collateral, how recent it must be, or the certificates' lifetime.")
+          "Set the source of collateral, how recent it must be, the certificates' lifetime,"
+              + " or the oldest TLS.")
   static final class Settings extends OwnerAction {
 
     @Option(
@@ -99,10 +100,23 @@ final class TrustCommand {
         description = "How long replicas serve without their owner, such as 7d.")
     private @Nullable Duration lifetime;
 
+    @Option(
+        names = "--min-tls",
+        paramLabel = "VERSION",
+        description = "1.3 refuses TLS 1.2, which shows the true size of padded values. Or 1.2.")
+    private @Nullable String minTls;
+
     @Override
     void run() throws IOException {
-      if (collateral == null && floor == null && list == null && lifetime == null) {
+      if (collateral == null
+          && floor == null
+          && list == null
+          && lifetime == null
+          && minTls == null) {
         throw usage("Name something to set.");
+      }
+      if (minTls != null && !List.of("1.2", "1.3").contains(minTls)) {
+        throw usage("--min-tls takes 1.2 or 1.3.");
       }
       OwnerFolder folder = owner.open();
       new Trust(folder).set(this::set, floor, list);
@@ -115,6 +129,9 @@ final class TrustCommand {
       }
       if (lifetime != null) {
         state.setCertificateLifetime(lifetime);
+      }
+      if (minTls != null) {
+        state.setRequiresTls13(minTls.equals("1.3"));
       }
     }
   }
@@ -152,6 +169,7 @@ final class TrustCommand {
       print(out, "TCB list", List.of(collateral.tcbList()));
       print(out, "TCB evaluation", List.of(StatusCommand.evaluation(collateral)));
       print(out, "Certificates last", List.of(Durations.describe(state.certificateLifetime())));
+      print(out, "TLS", List.of(StatusCommand.tls(state.requiresTls13())));
       collateral.warnings().forEach(out::println);
     }
 

@@ -25,6 +25,7 @@ public record ClusterStatus(
     List<Integer> epochs,
     boolean rotating,
     boolean accessPolicy,
+    boolean requiresTls13,
     CollateralStatus collateral,
     List<Replica> replicas) {
 
@@ -64,6 +65,7 @@ public record ClusterStatus(
         state.keyset().epochs(),
         state.keyset().rotating(),
         state.policy().restricted(),
+        state.requiresTls13(),
         new CollateralStatus(
             state.collateral().orElse(null),
             state.trust().tcbList().label(),

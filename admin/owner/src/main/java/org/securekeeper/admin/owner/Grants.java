@@ -16,9 +16,12 @@ import org.securekeeper.evidence.VerifiedEvidence;
 
 /** Makes the grant and the bundle of docs/enclave-interface.md, for verified evidence only. */
 final class Grants {
-  private static final int BUNDLE_FORMAT = 1;
-
   private Grants() {}
+
+  /** The lowest format that can say the owner's settings, so that older enclaves take it. */
+  static int format(OwnerState state) {
+    return state.requiresTls13() ? 2 : 1;
+  }
 
   static byte[] make(
       OwnerState state, Roster.Replica replica, VerifiedEvidence enclave, Instant now)
@@ -66,14 +69,15 @@ final class Grants {
         state
             .serverCa()
             .issueServer(replica.name(), enclave.tlsKey(), replica.hosts(), notAfter, evidence);
-    FieldWriter out =
-        new FieldWriter()
-            .i32(BUNDLE_FORMAT)
-            .i64(state.serial())
-            .i64(now.getEpochSecond())
-            .i64(notAfter.getEpochSecond())
-            .bytes(state.keyset().encode())
-            .list(List.of(Certificates.der(certificate)), FieldWriter::bytes);
+    FieldWriter out = new FieldWriter().i32(format(state));
+    if (format(state) >= 2) {
+      out.i32(state.requiresTls13() ? 1 : 0);
+    }
+    out.i64(state.serial())
+        .i64(now.getEpochSecond())
+        .i64(notAfter.getEpochSecond())
+        .bytes(state.keyset().encode())
+        .list(List.of(Certificates.der(certificate)), FieldWriter::bytes);
     state.clients().encode(out, now);
     return out.list(state.authSchemes(), FieldWriter::string)
         .bytes(state.policy().encode())

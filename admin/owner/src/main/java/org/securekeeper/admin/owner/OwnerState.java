@@ -35,6 +35,7 @@ public final class OwnerState {
   private TrustPolicy trust;
   private @Nullable String collateral;
   private final Set<String> authSchemes = new TreeSet<>();
+  private boolean requiresTls13;
   private Policy policy = Policy.NONE;
 
   OwnerState(
@@ -191,6 +192,15 @@ public final class OwnerState {
   public void setAuthSchemes(Set<String> schemes) {
     authSchemes.clear();
     authSchemes.addAll(schemes);
+  }
+
+  /** Whether replicas refuse TLS 1.2, which cannot pad replies and shows clients' certificates. */
+  public boolean requiresTls13() {
+    return requiresTls13;
+  }
+
+  public void setRequiresTls13(boolean required) {
+    requiresTls13 = required;
   }
 
   public Policy policy() {

@@ -77,6 +77,8 @@ final class StateSchema {
         state.collateral().orElse(null),
         "authSchemes",
         state.authSchemes(),
+        "requiresTls13",
+        since(2, state.requiresTls13(), false),
         "policy",
         policy(state.policy()));
   }
@@ -97,6 +99,7 @@ final class StateSchema {
     state.setCertificateLifetime(Duration.ofSeconds(in.number("certificateSeconds")));
     state.setCollateral(in.has("collateral") ? in.text("collateral") : null);
     state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
+    state.setRequiresTls13(in.has("requiresTls13") && in.flag("requiresTls13"));
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
     return state;
   }
