@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.DataInconsistencyException;
 import org.apache.zookeeper.KeeperException.QuotaExceededException;
 import org.apache.zookeeper.Op;
@@ -47,6 +48,17 @@ class StoredDataTest {
         assertThatThrownBy(() -> Probes.create(greedy, prefix + "-plain-name", EPHEMERAL))
             .isInstanceOf(QuotaExceededException.class);
         Probes.create(greedy, "/kept", PERSISTENT);
+
+        // A delete makes room, whoever sends it, but not one that its multi takes back.
+        Op delete = Op.delete(prefix + "0000000000", -1);
+        assertThatThrownBy(() -> other.multi(List.of(delete, Op.check("/missing", -1))))
+            .isInstanceOf(KeeperException.NoNodeException.class);
+        assertThatThrownBy(() -> greedy.multi(List.of(one)))
+            .isInstanceOf(QuotaExceededException.class);
+        other.multi(List.of(delete));
+        greedy.multi(List.of(one));
+        assertThatThrownBy(() -> greedy.multi(List.of(one)))
+            .isInstanceOf(QuotaExceededException.class);
         Probes.create(other, prefix, EPHEMERAL);
       }
       cluster.replica(1).restart();

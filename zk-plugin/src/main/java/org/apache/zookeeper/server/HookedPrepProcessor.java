@@ -2,13 +2,17 @@ package org.apache.zookeeper.server;
 
 import java.lang.reflect.Field;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.common.Time;
+import org.apache.zookeeper.data.StatPersisted;
 import org.apache.zookeeper.server.ZooKeeperServer.ChangeRecord;
 import org.apache.zookeeper.server.quorum.LeaderRequestProcessor;
 import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.Internal;
 
 /**
  * Takes the place of a running {@link PrepRequestProcessor}, and shows its subclass the state that
@@ -88,28 +92,44 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   /** The number of a node's next sequential child, or none if there is no such node. */
   protected final OptionalInt nextSequenceNumber(String parent) {
     synchronized (zks.outstandingChanges) {
-      ChangeRecord change = zks.outstandingChangesForPath.get(parent);
-      if (change != null) {
-        return change.stat == null
-            ? OptionalInt.empty()
-            : OptionalInt.of(change.stat.getCversion());
-      }
-      DataNode node = zks.getZKDatabase().getNode(parent);
-      return node == null ? OptionalInt.empty() : OptionalInt.of(node.stat.getCversion());
+      StatPersisted stat = comingStat(parent);
+      return stat == null ? OptionalInt.empty() : OptionalInt.of(stat.getCversion());
     }
   }
 
-  /** A session's ephemerals, with those still being created and those still being deleted. */
+  /** The session that a node will belong to, if it is an ephemeral. */
+  @Internal
+  protected final OptionalLong ephemeralOwner(String path) {
+    synchronized (zks.outstandingChanges) {
+      StatPersisted stat = comingStat(path);
+      return stat != null && EphemeralType.get(stat.getEphemeralOwner()) == EphemeralType.NORMAL
+          ? OptionalLong.of(stat.getEphemeralOwner())
+          : OptionalLong.empty();
+    }
+  }
+
+  /** The ephemerals that a session will have. This takes time in proportion to their number. */
   protected final Set<String> ephemeralsOf(long session) {
     synchronized (zks.outstandingChanges) {
       Set<String> paths = zks.getZKDatabase().getEphemerals(session);
       for (ChangeRecord change : zks.outstandingChanges) {
-        if (change.stat != null && change.stat.getEphemeralOwner() == session) {
+        if (change.stat == null) {
+          paths.remove(change.path);
+        } else if (change.stat.getEphemeralOwner() == session) {
           paths.add(change.path);
         }
       }
       return paths;
     }
+  }
+
+  private @Nullable StatPersisted comingStat(String path) {
+    ChangeRecord change = zks.outstandingChangesForPath.get(path);
+    if (change != null) {
+      return change.stat;
+    }
+    DataNode node = zks.getZKDatabase().getNode(path);
+    return node == null ? null : node.stat;
   }
 
   private static RequestProcessor successorOf(PrepRequestProcessor stock) {

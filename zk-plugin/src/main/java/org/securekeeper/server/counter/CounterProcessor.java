@@ -9,6 +9,7 @@ import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.common.Time;
 import org.apache.zookeeper.proto.CreateRequest;
 import org.apache.zookeeper.proto.CreateTTLRequest;
+import org.apache.zookeeper.proto.DeleteRequest;
 import org.apache.zookeeper.server.HookedPrepProcessor;
 import org.apache.zookeeper.server.PrepRequestProcessor;
 import org.apache.zookeeper.server.Request;
@@ -44,20 +45,32 @@ public final class CounterProcessor extends HookedPrepProcessor {
       request.setHdr(
           new TxnHeader(request.sessionId, request.cxid, zxid, Time.currentWallTime(), type));
     }
+    ephemerals.begin(zxid);
+    try {
+      super.pRequest2Txn(type, zxid, request, prepare(type, request.sessionId, record));
+    } catch (KeeperException | IOException | RuntimeException e) {
+      ephemerals.rollBack();
+      throw e;
+    }
+  }
+
+  private Record prepare(int type, long session, Record record) throws KeeperException {
     if (record instanceof CreateRequest create) {
-      record = prepare(request.sessionId, create);
+      return prepare(session, create);
     } else if (record instanceof CreateTTLRequest ttl) {
       CreateRequest create =
           prepare(
-              request.sessionId,
+              session,
               new CreateRequest(ttl.getPath(), ttl.getData(), ttl.getAcl(), ttl.getFlags()));
-      record =
-          new CreateTTLRequest(
-              create.getPath(), create.getData(), create.getAcl(), create.getFlags(), ttl.getTtl());
+      return new CreateTTLRequest(
+          create.getPath(), create.getData(), create.getAcl(), create.getFlags(), ttl.getTtl());
+    } else if (record instanceof DeleteRequest delete) {
+      ephemeralOwner(delete.getPath())
+          .ifPresent(owner -> ephemerals.release(owner, delete.getPath()));
     } else if (type == OpCode.closeSession) {
-      ephemerals.forget(request.sessionId);
+      ephemerals.forget(session);
     }
-    super.pRequest2Txn(type, zxid, request, record);
+    return record;
   }
 
   private CreateRequest prepare(long session, CreateRequest create) throws KeeperException {

@@ -19,25 +19,52 @@ class EphemeralBudgetTest {
             return session == 1 ? paths : Set.of();
           });
 
+  private long zxid;
+
+  private boolean create(String path) {
+    budget.begin(++zxid);
+    if (budget.admit(1, path)) {
+      return paths.add(path);
+    }
+    budget.rollBack();
+    return false;
+  }
+
+  private void delete(String path) {
+    budget.begin(++zxid);
+    budget.release(1, path);
+    paths.remove(path);
+  }
+
   private int fill() {
     int before = paths.size();
-    for (int i = 10; i < 99 && budget.admit(1, "/" + before + "__" + i); i++) {
-      paths.add("/" + before + "__" + i);
+    while (create("/" + (10_000 + zxid))) {
+      assertThat(paths).hasSizeLessThan(99);
     }
     return paths.size() - before;
   }
 
   @Test
-  void stopsAtTheLimitWithoutCountingAtEachCreate() {
+  void aSessionIsCountedOnceWhateverItDoesAtItsLimit() {
     assertThat(fill()).isEqualTo(10);
-    assertThat(counts).isEqualTo(2);
+    for (int i = 0; i < 2_000; i++) {
+      assertThat(create("/extra")).isFalse();
+      delete(paths.iterator().next());
+      assertThat(fill()).isEqualTo(1);
+    }
+    assertThat(counts).isEqualTo(1);
     assertThat(budget.admit(2, "/other")).isTrue();
   }
 
   @Test
-  void deletesMakeRoom() {
-    fill();
-    paths.removeAll(Set.of("/0__10", "/0__11"));
+  void aFailedMultiNeitherTakesNorMakesRoom() {
+    paths.add("/" + "x".repeat(75));
+    budget.begin(++zxid);
+    budget.release(1, "/" + "x".repeat(75));
+    budget.begin(zxid);
+    assertThat(budget.admit(1, "/first")).isTrue();
+    budget.rollBack();
+
     assertThat(fill()).isEqualTo(2);
   }
 
