@@ -11,22 +11,27 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.SocketException;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import javax.net.ssl.SSLException;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.proto.GetDataRequest;
 import org.apache.zookeeper.proto.RequestHeader;
+import org.apache.zookeeper.proto.SetWatches;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
@@ -44,7 +49,7 @@ class ConnectionLimitsTest {
     cluster =
         LocalCluster.start(
             TestClusters.options("limits")
-                .jvmFlags("-Xmx256m")
+                .jvmFlags("-Xmx128m")
                 .set("globalOutstandingLimit", "50")
                 .set("securekeeper.maxEnclaves", String.valueOf(ENCLAVES))
                 .set("securekeeper.handshakeTimeoutMs", "3000"));
@@ -95,7 +100,10 @@ class ConnectionLimitsTest {
     midHandshake.getOutputStream().write(new byte[] {0x16, 3, 3, 1});
     Socket afterHandshake = cluster.client().openTls(replica.port());
     for (Socket stalled : List.of(silent, midHandshake, afterHandshake)) {
+      int port = stalled.getLocalPort();
       assertThat(untilClosed(stalled)).isEmpty();
+      assertThat(Files.readString(replica.log()))
+          .contains(":" + port + ": no session within securekeeper.handshakeTimeoutMs");
     }
   }
 
@@ -104,13 +112,30 @@ class ConnectionLimitsTest {
     Socket socket = Probes.session(cluster);
     socket.getOutputStream().write(new byte[] {0x7f, -1, -1, -1});
     assertThat(untilClosed(socket)).isEmpty();
+    assertThat(Files.readString(replica.log())).contains("a request is longer than jute.maxbuffer");
   }
 
   @Test
-  void aClientThatAsksForAGigabyteAndReadsNothingIsDropped() throws Exception {
+  void aClientThatAsksForAGigabyteAndReadsNothingIsHeldBackUntilItsSessionEnds() throws Exception {
+    long made = Mntr.read(replica, "response_bytes");
+    long expired = Mntr.read(replica, "stale_sessions_expired");
+    try (Socket socket = cluster.client().openTls(replica.port())) {
+      new RawSession(socket, RawSession.Session.lasting(4_000)).write(reads("/large", 1000));
+      eventually().until(() -> Mntr.read(replica, "stale_sessions_expired") > expired);
+      // Most of this lies in the kernel's socket buffers.
+      assertThat(Mntr.read(replica, "response_bytes") - made).isBetween(1L << 20, 50L << 20);
+    }
+  }
+
+  @Test
+  void aClientThatReadsNoneOfItsEventsIsDropped() throws Exception {
     long dropped = metric(replica, "dropped_connections");
+    // Each watch on a node that is gone fires at once.
+    SetWatches stale = new SetWatches(0, Collections.nCopies(170_000, "/g"), List.of(), List.of());
     try (Socket socket = Probes.session(cluster)) {
-      socket.getOutputStream().write(reads("/large", 1000));
+      byte[] request = RawSession.frame(new RequestHeader(1, OpCode.setWatches), stale);
+      socket.getOutputStream().write(request);
+      socket.getOutputStream().write(request);
       eventually().until(() -> metric(replica, "dropped_connections") > dropped);
     }
     assertThat(Files.readString(replica.log())).contains("asks for more than it reads");
@@ -155,7 +180,12 @@ class ConnectionLimitsTest {
     for (int i = 1; i < ENCLAVES; i++) {
       others.add(Probes.session(cluster));
     }
-    assertThatThrownBy(() -> Probes.session(cluster)).isInstanceOf(IOException.class);
+    long refused = metric(replica, "refused_connections");
+    // The hang-up meets the client's hello, so it is an end of stream or a reset.
+    assertThatThrownBy(() -> Probes.session(cluster))
+        .isInstanceOfAny(SSLException.class, SocketException.class)
+        .hasMessageFindingMatch("terminated the handshake|Connection reset|Broken pipe");
+    assertThat(metric(replica, "refused_connections")).isEqualTo(refused + 1);
     assertThat(Files.readString(replica.log())).contains("all enclaves are in use");
     others.remove(0).close();
     eventually().until(() -> others.add(Probes.session(cluster)));

@@ -4,8 +4,14 @@ import io.netty.channel.Channel;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.jute.Record;
+import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.MultiResponse;
+import org.apache.zookeeper.data.Stat;
+import org.apache.zookeeper.proto.ReplyHeader;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.Internal;
 
 /**
  * A connection whose replies can go round Netty's pipeline, which would spend a task, a promise and
@@ -13,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HookedCnxn extends NettyServerCnxn {
   private volatile @Nullable Consumer<ByteBuffer[]> outlet;
+  private volatile Predicate<MultiResponse> tooLarge = results -> false;
 
   HookedCnxn(Channel channel, ZooKeeperServer server, NettyServerCnxnFactory factory) {
     super(channel, server, factory);
@@ -21,6 +28,29 @@ public final class HookedCnxn extends NettyServerCnxn {
   /** From now on {@code outlet} gets the parts of each reply, on the thread that made it. */
   public void divertReplies(Consumer<ByteBuffer[]> outlet) {
     this.outlet = outlet;
+  }
+
+  /** From now on a multiRead whose results are {@code tooLarge} fails with BADARGUMENTS. */
+  @Internal
+  public void refuseResults(Predicate<MultiResponse> tooLarge) {
+    this.tooLarge = tooLarge;
+  }
+
+  /** The tree that this connection's session reads. */
+  @Internal
+  public ZKDatabase database() {
+    return zkServer.getZKDatabase();
+  }
+
+  @Override
+  protected ByteBuffer[] serialize(
+      ReplyHeader header, Record body, String tag, String cacheKey, Stat stat, int opcode)
+      throws IOException {
+    if (body instanceof MultiResponse results && tooLarge.test(results)) {
+      header.setErr(Code.BADARGUMENTS.intValue());
+      return super.serialize(header, null, tag, cacheKey, stat, opcode);
+    }
+    return super.serialize(header, body, tag, cacheKey, stat, opcode);
   }
 
   /** ZooKeeper calls this only while it runs, and before it submits this client's first request. */

@@ -43,6 +43,12 @@ public record FrameLimits(int plaintextFrame) {
     return grown(plaintextFrame);
   }
 
+  /** The most that a multiRead may bring back. An enclave with several clients takes less. */
+  public int multiReadBytes(boolean sharedEnclaves) {
+    int shared = 8 * Math.max(plaintextFrame, STOCK_DEFAULT);
+    return sharedEnclaves ? Math.min(shared, storedFrame()) : storedFrame();
+  }
+
   private static int grown(int size) {
     return (int) Math.max(0, Math.min((long) size * GROWTH, Integer.MAX_VALUE / 2));
   }

@@ -47,6 +47,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   private final Channel channel;
   private final HookedCnxn cnxn;
   private final Notices notices;
+  private final RequestGate gate;
   private final ByteQueue fromClient = new ByteQueue();
   private final Queue<ByteBuffer[]> posted = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean scheduled = new AtomicBoolean();
@@ -72,6 +73,8 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.channel = channel;
     this.cnxn = cnxn;
     this.notices = new Notices(entrance, cnxn);
+    int multiReadBytes = entrance.limits.multiReadBytes(entrance.pool.sharesEnclaves());
+    this.gate = new RequestGate(cnxn::database, multiReadBytes);
   }
 
   @Override
@@ -79,6 +82,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.ctx = ctx;
     this.socket = new SocketWriter(ctx);
     cnxn.divertReplies(this::post);
+    cnxn.refuseResults(gate::refuses);
     entrance.connections.add(this);
     takeSeat();
   }
@@ -150,7 +154,7 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   @Override
   public void channelInactive(ChannelHandlerContext ctx) {
-    // What a client sent before it hung up reaches ZooKeeper, unless the enclave holds it back.
+    // What a client sent before it hung up reaches ZooKeeper, unless it is being held back.
     while (session != null && !fromClient.isEmpty()) {
       pump();
     }
@@ -219,6 +223,7 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   private void collectReplies() {
     for (ByteBuffer[] reply = posted.poll(); reply != null; reply = posted.poll()) {
+      gate.answered(reply);
       if (!ended && !replies.add(reply)) {
         LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
         Count.DROPPED_CONNECTIONS.add(1);
@@ -276,13 +281,23 @@ final class EntryHandler extends ChannelDuplexHandler {
       output.release();
     }
     enclaveFull = (state & STATE_FULL) != 0;
-    if (toZooKeeper.length > 0 && !zooKeeperClosed) {
-      ctx.fireChannelRead(Unpooled.wrappedBuffer(toZooKeeper));
+    if (!zooKeeperClosed) {
+      forward(toZooKeeper);
     }
     if ((state & STATE_ENDED) != 0) {
       end();
       limitLinger();
       ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> hangUp());
+    }
+  }
+
+  private void forward(byte[] toZooKeeper) {
+    if (cnxn.getSessionId() != 0) {
+      gate.add(toZooKeeper);
+      gate.release(replies.bytes(), ctx::fireChannelRead);
+    } else if (toZooKeeper.length > 0) {
+      // The connect request, or a four-letter word.
+      ctx.fireChannelRead(Unpooled.wrappedBuffer(toZooKeeper));
     }
   }
 

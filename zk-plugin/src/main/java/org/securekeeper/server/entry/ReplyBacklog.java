@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class ReplyBacklog {
   private static final long ALLOWANCE = 4 << 20;
-  private static final long BUDGET = Runtime.getRuntime().maxMemory() / 4;
+  private static final long HEAP = Runtime.getRuntime().maxMemory();
 
   /** The heap that a reply takes besides its bytes: three times those of a watch event. */
   private static final int OVERHEAD = 256;
@@ -34,8 +34,8 @@ final class ReplyBacklog {
       bytes += part.remaining();
     }
     settle();
-    // One reply alone never costs the connection, however large a listing it is.
-    return !wasBehind || borrowedByAll.get() <= BUDGET;
+    // One large listing gets more room than a client that has fallen behind and gets still more.
+    return !isBehind() || borrowedByAll.get() <= (wasBehind ? HEAP / 4 : HEAP / 3);
   }
 
   /** Moves up to {@code limit} bytes, and returns how many replies that finished. */
@@ -62,6 +62,10 @@ final class ReplyBacklog {
       }
     }
     return true;
+  }
+
+  long bytes() {
+    return bytes;
   }
 
   boolean isEmpty() {
