@@ -9,13 +9,16 @@ import org.apache.zookeeper.server.quorum.HookedLeaderServer;
 import org.apache.zookeeper.server.quorum.Leader;
 import org.apache.zookeeper.server.quorum.QuorumPeer;
 import org.apache.zookeeper.server.quorum.QuorumPeerMain;
+import org.securekeeper.server.monitor.GuardedStorage;
 
 /** Runs a member of an ensemble, with the counter hook in place whenever it leads. */
 final class Ensemble extends QuorumPeerMain {
   private final Replica replica;
+  private final GuardedStorage storage;
 
-  Ensemble(Replica replica) {
+  Ensemble(Replica replica, GuardedStorage storage) {
     this.replica = replica;
+    this.storage = storage;
   }
 
   @Override
@@ -25,8 +28,31 @@ final class Ensemble extends QuorumPeerMain {
 
       @Override
       public void setCnxnFactory(ServerCnxnFactory factory) {
-        EntryCnxnFactory.attach(factory, replica);
+        EntryCnxnFactory.attach(factory, replica, storage);
         super.setCnxnFactory(factory);
+      }
+
+      @Override
+      public void setTxnFactory(FileTxnSnapLog stock) {
+        super.setTxnFactory(storage);
+      }
+
+      @Override
+      public void setAcceptedEpoch(long epoch) {
+        try {
+          super.setAcceptedEpoch(epoch);
+        } catch (IOException e) {
+          throw storage.halt("the file acceptedEpoch", e);
+        }
+      }
+
+      @Override
+      public void setCurrentEpoch(long epoch) {
+        try {
+          super.setCurrentEpoch(epoch);
+        } catch (IOException e) {
+          throw storage.halt("the file currentEpoch", e);
+        }
       }
 
       /** The first call falls between loading the data and the first vote. */

@@ -3,23 +3,27 @@ package org.securekeeper.server;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import java.io.IOException;
+import java.util.Objects;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.apache.zookeeper.server.HookedCnxnFactory;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
+import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
 
 /** ZooKeeper's {@code serverCnxnFactory}: every client's bytes pass through an entry enclave. */
 public final class EntryCnxnFactory extends HookedCnxnFactory {
   private volatile @Nullable Replica replica;
+  private @Nullable FileTxnSnapLog storage;
 
   /** Under any main class but {@link SecureKeeperMain}, it refuses to open its port. */
   public EntryCnxnFactory() {}
 
   /** ZooKeeper makes the factory by reflection, so it gets its replica afterwards. */
-  static void attach(@Nullable ServerCnxnFactory made, Replica replica) {
+  static void attach(@Nullable ServerCnxnFactory made, Replica replica, FileTxnSnapLog storage) {
     if (made instanceof EntryCnxnFactory factory) {
       factory.replica = replica;
+      factory.storage = storage;
       replica.registerMetrics();
     }
   }
@@ -35,6 +39,8 @@ public final class EntryCnxnFactory extends HookedCnxnFactory {
   public void startup(ZooKeeperServer server, boolean startServer)
       throws IOException, InterruptedException {
     Replica replica = replica();
+    Objects.requireNonNull(storage).setServerStats(server.serverStats());
+    server.setTxnLogFactory(storage);
     setZooKeeperServer(server);
     server.startdata();
     replica.open(server.getZKDatabase());

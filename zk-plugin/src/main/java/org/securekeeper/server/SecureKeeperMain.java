@@ -21,6 +21,8 @@ import org.securekeeper.server.config.CommandLine;
 import org.securekeeper.server.config.ConfigFile;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.config.StartupChecks;
+import org.securekeeper.server.monitor.GuardedStorage;
+import org.securekeeper.server.monitor.LastWords;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,7 +32,9 @@ public final class SecureKeeperMain {
 
   private SecureKeeperMain() {}
 
-  /** Ends the JVM when the server ends: with 0, with 2 for a refused start, and else with 1. */
+  /**
+   * Ends the JVM when the server ends: with 2 for a refused start, 3 for a failed disk, and else 1.
+   */
   public static void main(String[] args) {
     ExitCode exit = ExitCode.EXECUTION_FINISHED;
     try {
@@ -45,6 +49,11 @@ public final class SecureKeeperMain {
         FourLetterWordMain.main(command.arguments().toArray(String[]::new));
       } else {
         run(command.arguments().get(0));
+        // A signal ends the JVM without coming back here, so only a failure does.
+        exit =
+            fail(
+                "ZooKeeper has stopped after an error, which its log shows",
+                ExitCode.UNEXPECTED_ERROR);
       }
     } catch (ExplainedException e) {
       exit = fail(e.getMessage(), ExitCode.INVALID_INVOCATION);
@@ -84,6 +93,7 @@ public final class SecureKeeperMain {
 
   private static void runZooKeeper(QuorumPeerConfig config, Replica replica)
       throws IOException, AdminServerException {
+    GuardedStorage storage = new GuardedStorage(config);
     new DatadirCleanupManager(
             config.getDataDir(),
             config.getDataLogDir(),
@@ -91,9 +101,10 @@ public final class SecureKeeperMain {
             config.getPurgeInterval())
         .start();
     if (config.isDistributed()) {
-      new Ensemble(replica).runFromConfig(config);
+      new Ensemble(replica, storage).runFromConfig(config);
     } else {
-      new HookedServerMain().run(config, factory -> EntryCnxnFactory.attach(factory, replica));
+      new HookedServerMain()
+          .run(config, factory -> EntryCnxnFactory.attach(factory, replica, storage));
     }
   }
 
@@ -120,8 +131,7 @@ public final class SecureKeeperMain {
 
   private static ExitCode fail(@Nullable String reason, ExitCode exit) {
     ZKAuditProvider.addServerStartFailureAuditLog();
-    LOG.error("SecureKeeper cannot run: {}", reason);
-    System.err.println("SecureKeeper cannot run: " + reason);
+    LastWords.say(reason);
     return exit;
   }
 }

@@ -1,4 +1,4 @@
-/** What the other parts count and log for operators. */
+/** What operators learn of a replica: its counts, its warnings, and why it has ended. */
 @Internal
 package org.securekeeper.server.monitor;
 
