@@ -75,6 +75,7 @@
                 <filter>
                   <artifact>org.securekeeper:securekeeper-base</artifact>
                   <excludes>
+                    <exclude>org/securekeeper/admin/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>
                 </filter>
