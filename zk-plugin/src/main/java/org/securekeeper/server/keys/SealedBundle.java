@@ -21,6 +21,7 @@ import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Request;
+import org.securekeeper.server.provision.Versions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -42,6 +43,7 @@ final class SealedBundle {
   private @Nullable ByteBuffer sealed;
   private Holding holding = Holding.NOTHING;
   private List<Integer> dismissed = List.of();
+  private @Nullable Versions ownerSpeaks;
   private boolean saved;
   private String diskProblem = "";
   private String waitingFor = "";
@@ -91,14 +93,19 @@ final class SealedBundle {
         enrolment.replica(),
         measurement,
         holding,
-        unknownEpochs.stream().sorted().limit(Request.MAX_UNKNOWN_EPOCHS).toList(),
+        unknownEpochs.stream().sorted().limit(Request.MAX_UNKNOWN_EPOCHS - 1).toList(),
         diskProblem,
-        evidence);
+        evidence,
+        Versions.OURS);
   }
 
   void install(Enclave candidate, Answer answer) throws IOException {
     ByteBuffer grant = ByteBuffer.allocateDirect(answer.grant().length).put(answer.grant()).flip();
     adopt(candidate, candidate.call(Op.INSTALL, grant));
+    if (!answer.speaks().equals(ownerSpeaks)) {
+      ownerSpeaks = answer.speaks();
+      LOG.info("The owner speaks {}, and this replica {}", ownerSpeaks, Versions.OURS);
+    }
     saved = false;
     save();
     unknownEpochs.addAll(answer.dismissed());

@@ -48,12 +48,13 @@ final class Attester {
         held.serial() == state.serial()
             && held.epochs().equals(state.keyset().epochs())
             && !isDue(held)
+            && mismatch(admitted).isEmpty()
             && attested != null
             && attested.measurement().equals(admitted.request.measurement());
     // Only against the owner's newest bundle does an unknown epoch prove damage.
     List<Integer> dismissed = current ? neverMade(admitted) : List.of();
     record(admitted, dismissed, sighting -> current ? sighting.refused("") : sighting);
-    Answer answer = Answer.current(state.serial(), dismissed);
+    Answer answer = Answer.current(state.serial(), dismissed).to(admitted.request);
     return current ? answer : answer.withChallenge(Secret.randomBytes(32));
   }
 
@@ -63,15 +64,19 @@ final class Attester {
    * @param nonce the open challenge, which the caller must never pass again
    */
   Answer attest(Admitted admitted, byte[] nonce) throws IOException {
+    return decide(admitted, nonce).to(admitted.request);
+  }
+
+  private Answer decide(Admitted admitted, byte[] nonce) throws IOException {
     OwnerState state = admitted.state;
     String name = admitted.replica.name();
     if (!limits.computeIfAbsent(name, key -> RateLimit.perMinute(ATTESTATIONS_A_MINUTE)).allows()) {
       return Answer.refused(
           state.serial(), "it asked for over " + ATTESTATIONS_A_MINUTE + " bundles in a minute");
     }
-    Optional<String> ahead = aheadOfOwner(admitted);
-    if (ahead.isPresent()) {
-      return refuse(admitted, ahead.get());
+    Optional<String> obstacle = mismatch(admitted).or(() -> aheadOfOwner(admitted));
+    if (obstacle.isPresent()) {
+      return refuse(admitted, obstacle.get());
     }
     VerifiedEvidence enclave;
     try {
@@ -106,6 +111,11 @@ final class Attester {
     folder.audit().append("refused", reason, details(admitted));
     record(admitted, List.of(), sighting -> sighting.refused(reason));
     return Answer.refused(admitted.state.serial(), reason);
+  }
+
+  /** The format follows from the owner's settings alone, so no claim gets a weaker bundle. */
+  private static Optional<String> mismatch(Admitted admitted) {
+    return admitted.request.speaks().mismatch(Grants.format(admitted.state));
   }
 
   /** A bundle from an old backup would take epochs away from the replica, and data with them. */

@@ -19,11 +19,21 @@ import org.securekeeper.base.Internal;
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Answer(
-    long serial, String refusal, byte[] nonce, byte[] grant, List<Integer> dismissed) {
+    long serial,
+    String refusal,
+    byte[] nonce,
+    byte[] grant,
+    List<Integer> dismissed,
+    @Internal Versions speaks) {
   @Internal public static final int MAX_BYTES = 32 << 20;
 
   /** "SKA1". */
   private static final int MAGIC = 0x534b4131;
+
+  /** An answer of protocol 1, which states no versions. */
+  public Answer(long serial, String refusal, byte[] nonce, byte[] grant, List<Integer> dismissed) {
+    this(serial, refusal, nonce, grant, dismissed, Versions.FIRST);
+  }
 
   public static Answer current(long serial, List<Integer> dismissed) {
     return new Answer(serial, "", new byte[0], new byte[0], dismissed);
@@ -38,7 +48,14 @@ public record Answer(
   }
 
   public Answer withChallenge(byte[] challenge) {
-    return new Answer(serial, refusal, challenge, grant, dismissed);
+    return new Answer(serial, refusal, challenge, grant, dismissed, speaks);
+  }
+
+  /** States the owner's versions, unless the replica would take them for an epoch. */
+  @Internal
+  public Answer to(Request request) {
+    Versions stated = request.speaks().equals(Versions.FIRST) ? Versions.FIRST : Versions.OURS;
+    return new Answer(serial, refusal, nonce, grant, dismissed, stated);
   }
 
   public boolean isRefusal() {
@@ -52,21 +69,25 @@ public record Answer(
         .string(refusal)
         .bytes(nonce)
         .bytes(grant)
-        .list(dismissed, FieldWriter::i32)
+        .list(speaks.appendTo(dismissed, Versions.OF_OWNER), FieldWriter::i32)
         .toBytes();
   }
 
   public static Answer decode(ByteBuffer message) throws ProtocolException {
     FieldReader in = new FieldReader(message);
-    if (in.i32() != MAGIC) {
-      throw new ProtocolException("it is not an owner's answer of version 1");
-    }
+    Versions.expectMagic(in, MAGIC, "an owner's answer");
     Answer answer = new Answer(in.i64(), in.text(64 * 1024), in.bytes(), in.bytes(), in.integers());
     in.end();
     if ((answer.nonce.length != 0 && answer.nonce.length != 32)
         || answer.dismissed.size() > Request.MAX_UNKNOWN_EPOCHS) {
       throw new ProtocolException("its challenge or its list of epochs has the wrong length");
     }
-    return answer;
+    return new Answer(
+        answer.serial,
+        answer.refusal,
+        answer.nonce,
+        answer.grant,
+        Versions.epochsIn(answer.dismissed),
+        Versions.in(answer.dismissed, Versions.OF_OWNER));
   }
 }

@@ -24,20 +24,34 @@ public record Request(
     Holding holding,
     List<Integer> unknownEpochs,
     String problem,
-    byte[] evidence) {
+    byte[] evidence,
+    @Internal Versions speaks) {
   public static final int MAX_BYTES = 256 * 1024;
   public static final int CREDENTIAL_LENGTH = 64;
 
+  /** The stated versions count as one of them. */
   @Internal public static final int MAX_UNKNOWN_EPOCHS = 1024;
 
   /** "SKQ1". */
-  private static final int MAGIC = 0x534b5131;
+  static final int MAGIC = 0x534b5131;
+
+  /** A request of protocol 1, which states no versions. */
+  public Request(
+      String cluster,
+      String replica,
+      String measurement,
+      Holding holding,
+      List<Integer> unknownEpochs,
+      String problem,
+      byte[] evidence) {
+    this(cluster, replica, measurement, holding, unknownEpochs, problem, evidence, Versions.FIRST);
+  }
 
   public byte[] encode() {
     FieldWriter out =
         new FieldWriter().i32(MAGIC).string(cluster).string(replica).string(measurement);
     holding.write(out);
-    return out.list(unknownEpochs, FieldWriter::i32)
+    return out.list(speaks.appendTo(unknownEpochs, Versions.OF_REPLICA), FieldWriter::i32)
         .string(problem.substring(0, Math.min(problem.length(), 1000)))
         .bytes(evidence)
         .toBytes();
@@ -46,22 +60,20 @@ public record Request(
   /** Reads a request without the credential. */
   public static Request decode(ByteBuffer message) throws ProtocolException {
     FieldReader in = new FieldReader(message);
-    if (in.i32() != MAGIC) {
-      throw new ProtocolException("it is not a replica's request of version 1");
-    }
-    Request request =
-        new Request(
-            in.text(32),
-            in.text(64),
-            in.text(64),
-            Holding.read(in),
-            in.integers(),
-            in.text(4096),
-            in.bytes());
+    Versions.expectMagic(in, MAGIC, "a replica's request");
+    String cluster = in.text(32);
+    String replica = in.text(64);
+    String measurement = in.text(64);
+    Holding holding = Holding.read(in);
+    List<Integer> list = in.integers();
+    String problem = in.text(4096);
+    byte[] evidence = in.bytes();
     in.end();
-    if (request.unknownEpochs.size() > MAX_UNKNOWN_EPOCHS) {
+    if (list.size() > MAX_UNKNOWN_EPOCHS) {
       throw new ProtocolException("it lists more than " + MAX_UNKNOWN_EPOCHS + " unknown epochs");
     }
-    return request;
+    Versions speaks = Versions.in(list, Versions.OF_REPLICA);
+    return new Request(
+        cluster, replica, measurement, holding, Versions.epochsIn(list), problem, evidence, speaks);
   }
 }
