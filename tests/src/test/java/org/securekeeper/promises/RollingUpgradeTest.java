@@ -79,7 +79,12 @@ class RollingUpgradeTest {
       cluster.runReplica(1, replica);
       eventually().until(() -> Files.exists(state.resolve("request")));
       cluster
-          .owner(owner, "provision --request", state.resolve("request"), "--out", state.resolve("answer"))
+          .owner(
+              owner,
+              "provision --request",
+              state.resolve("request"),
+              "--out",
+              state.resolve("answer"))
           .succeeded();
       assertServes(cluster);
     }
@@ -92,7 +97,9 @@ class RollingUpgradeTest {
     }
     for (Replica replica : cluster.layout.replicas()) {
       try (ZooKeeper client = cluster.client.connect(replica.address())) {
-        written.add(Nodes.create(client, "/n-", "value " + written.size(), CreateMode.PERSISTENT_SEQUENTIAL));
+        written.add(
+            Nodes.create(
+                client, "/n-", "value " + written.size(), CreateMode.PERSISTENT_SEQUENTIAL));
         for (int i = 0; i < written.size(); i++) {
           assertThat(Nodes.read(client, written.get(i))).isEqualTo("value " + i);
         }

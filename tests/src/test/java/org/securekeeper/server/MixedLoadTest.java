@@ -71,7 +71,9 @@ class MixedLoadTest {
         List<Future<Void>> loads = new ArrayList<>();
         for (Load load :
             List.<Load>of(
-                () -> EphemeralLimitTest.refusalMillis(full, EphemeralLimitTest.oneMore(parent), Code.QUOTAEXCEEDED),
+                () ->
+                    EphemeralLimitTest.refusalMillis(
+                        full, EphemeralLimitTest.oneMore(parent), Code.QUOTAEXCEEDED),
                 () -> readLarge(reader),
                 () -> multiRead(reader),
                 () -> connectOften(reader),
@@ -167,7 +169,9 @@ class MixedLoadTest {
       while (sessions.size() < 130) {
         sessions.add(open(client));
         try {
-          sessions.get(sessions.size() - 1).write(ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE).array());
+          sessions
+              .get(sessions.size() - 1)
+              .write(ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE).array());
         } catch (IOException ended) {
           // The log must say why.
         }

@@ -17,6 +17,7 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Versions;
 
 class ProvisioningTest {
   @TempDir Path dir;
@@ -58,6 +59,20 @@ class ProvisioningTest {
         "trust", state -> state.trustMeasurement(HexFormat.of().parseHex(enclave.measurement)));
     provision(Holding.NOTHING);
     assertThat(written().grant()).isNotEmpty();
+  }
+
+  @Test
+  void noClaimOfAnOlderReleaseGetsABundleWithoutTheOwnersSettings() throws Exception {
+    owner.folder.update("require TLS 1.3", state -> state.setRequiresTls13(true));
+    for (Versions claim : List.of(Versions.FIRST, new Versions(1, 2, 1, 1))) {
+      owner.speaks = claim;
+      assertRefused(
+          Holding.NOTHING, "need bundle format 2", "upgrade SecureKeeper on this replica");
+    }
+    owner.speaks = Versions.OURS;
+    provision(Holding.NOTHING);
+    assertThat(written().grant()).isNotEmpty();
+    assertThat(written().speaks()).isEqualTo(Versions.OURS);
   }
 
   @Test

@@ -14,12 +14,15 @@ import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Request;
+import org.securekeeper.server.provision.Versions;
 
 /** An owner's folder, with replicas that exist only as their requests. */
 final class TestOwner {
   final Path dir;
   final OwnerFolder folder;
   final List<String> progress = new ArrayList<>();
+
+  Versions speaks = Versions.OURS;
 
   TestOwner(Path dir, String... replicas) throws IOException {
     this.dir = dir;
@@ -72,7 +75,8 @@ final class TestOwner {
     Enrolment enrolment = enrolment(replica);
     String cluster = HexFormat.of().formatHex(enrolment.clusterId());
     Request request =
-        new Request(cluster, replica, TestEnclave.MEASUREMENT, held, unknownEpochs, "", evidence);
+        new Request(
+            cluster, replica, TestEnclave.MEASUREMENT, held, unknownEpochs, "", evidence, speaks);
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return file;

@@ -58,7 +58,8 @@ class VersionsTest {
     "99, 100, 1, 1, 1, on the owner's machine",
     "0, 0, 1, 1, 1, on this replica",
   })
-  void aMismatchSaysWhoMustBeUpgraded(int from, int to, int oldest, int newest, int needed, String where) {
+  void aMismatchSaysWhoMustBeUpgraded(
+      int from, int to, int oldest, int newest, int needed, String where) {
     assertThat(new Versions(from, to, oldest, newest).mismatch(needed))
         .get()
         .asString()
