@@ -3,14 +3,14 @@ package org.securekeeper.enclave;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.securekeeper.base.Internal;
 
 /**
  * How many hardware enclaves the operating system lets this process hold. Intel's runtime spends a
- * thread and a file descriptor on each, and a replica that runs out of either cannot write its log.
+ * thread, a file descriptor and some memory mappings on each, and a JVM that runs out of any fails.
  */
 @Internal
 public final class HostLimits {
@@ -18,6 +18,11 @@ public final class HostLimits {
    * Descriptors or threads for the JVM, ZooKeeper, the counter enclave and Intel's own enclaves.
    */
   private static final long RESERVE = 256;
+
+  private static final long RESERVED_MAPPINGS = 2048;
+
+  /** Intel's runtime makes 17 for our image, and more while its heap has grown. */
+  private static final long MAPPINGS_PER_ENCLAVE = 20;
 
   /**
    * The room that one limit leaves.
@@ -39,16 +44,24 @@ public final class HostLimits {
 
   /** The room under the tightest limit. Each client's socket takes a descriptor too. */
   public Room room(int clientsPerEnclave) {
-    List<Room> rooms = new ArrayList<>();
-    rooms.add(
-        room(
-            processLimit("Max open files"),
-            1 + clientsPerEnclave,
-            "open files",
-            "LimitNOFILE or `ulimit -n`"));
-    rooms.add(room(processLimit("Max processes"), 1, "processes", "LimitNPROC or `ulimit -u`"));
-    rooms.add(room(tasks(), 1, "tasks in its cgroup", "TasksMax or the container's pids limit"));
-    return rooms.stream().min(Comparator.comparingLong(Room::enclaves)).orElseThrow();
+    long files = processLimit("Max open files");
+    long processes = processLimit("Max processes");
+    long tasks = tasks();
+    long mappings = limitIn(root.resolve("proc/sys/vm/max_map_count"));
+    return Stream.of(
+            new Room(
+                spare(files, RESERVE) / (1 + clientsPerEnclave),
+                files + " open files",
+                "LimitNOFILE or `ulimit -n`"),
+            new Room(
+                spare(processes, RESERVE), processes + " processes", "LimitNPROC or `ulimit -u`"),
+            new Room(spare(tasks, RESERVE), tasks + " tasks", "TasksMax or the pids limit"),
+            new Room(
+                spare(mappings, RESERVED_MAPPINGS) / MAPPINGS_PER_ENCLAVE,
+                mappings + " memory mappings",
+                "`sysctl vm.max_map_count`"))
+        .min(Comparator.comparingLong(Room::enclaves))
+        .orElseThrow();
   }
 
   /**
@@ -66,8 +79,8 @@ public final class HostLimits {
     }
   }
 
-  private static Room room(long limit, int perEnclave, String what, String setting) {
-    return new Room(Math.max(0, limit - RESERVE) / perEnclave, limit + " " + what, setting);
+  private static long spare(long limit, long reserve) {
+    return Math.max(0, limit - reserve);
   }
 
   /** The soft limit, which the JVM has raised to the hard one if it is that on open files. */
@@ -87,13 +100,15 @@ public final class HostLimits {
       if (membership[1].isEmpty() || membership[1].equals("pids")) {
         Path top = root.resolve("sys/fs/cgroup").resolve(membership[1]);
         for (Path group = Path.of(membership[2]); group != null; group = group.getParent()) {
-          for (String value : lines(Path.of(top.toString(), group.toString(), "pids.max"))) {
-            least = Math.min(least, number(value));
-          }
+          least = Math.min(least, limitIn(Path.of(top.toString(), group.toString(), "pids.max")));
         }
       }
     }
     return least;
+  }
+
+  private static long limitIn(Path file) {
+    return lines(file).stream().mapToLong(HostLimits::number).min().orElse(Long.MAX_VALUE);
   }
 
   private static long number(String value) {

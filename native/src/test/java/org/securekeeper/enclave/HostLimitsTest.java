@@ -31,6 +31,13 @@ class HostLimitsTest {
   }
 
   @Test
+  void theKernelsDefaultForMappingsHoldsFewerThanOurDefault() throws IOException {
+    write("proc/sys/vm/max_map_count", "65530\n");
+    assertThatThrownBy(() -> new HostLimits(root).require(4096, 1))
+        .hasMessageContainingAll("65530 memory mappings", "room for 3174", "vm.max_map_count");
+  }
+
+  @Test
   void theTightestCgroupOnTheWayUpCounts() throws IOException {
     limits("unlimited", "1048576");
     write("proc/self/cgroup", "0::/system.slice/securekeeper.service\n");

@@ -58,17 +58,18 @@ class HardwareFilesTest {
 
   @Test
   void theUnitHasADescriptorAndAThreadForEachEnclave() throws IOException {
+    // The default for software is the most that a host's limits can allow for sgx.
     Properties config = new Properties();
-    Files.readAllLines(DEPLOY.resolve("systemd/zoo.cfg")).stream()
-        .filter(line -> line.startsWith("securekeeper."))
-        .map(line -> line.split("=", 2))
-        .forEach(pair -> config.put("zookeeper." + pair[0], pair[1]));
-    Settings settings = Settings.from(config);
+    config.putAll(
+        Map.of(
+            "zookeeper.securekeeper.backend", "software",
+            "zookeeper.securekeeper.stateDir", "state",
+            "zookeeper.securekeeper.enrolment", "enrolment"));
+    int enclaves = Settings.from(config).maxEnclaves();
 
-    assertThat(Integer.parseInt(unit(REPLICA, "TasksMax").get(0)))
-        .isGreaterThan(settings.maxEnclaves() + 256);
+    assertThat(Integer.parseInt(unit(REPLICA, "TasksMax").get(0))).isGreaterThan(enclaves + 256);
     assertThat(Integer.parseInt(unit(REPLICA, "LimitNOFILE").get(0)))
-        .isGreaterThan(settings.maxEnclaves() * (1 + settings.clientsPerEnclave()) + 256);
+        .isGreaterThan(2 * enclaves + 256);
   }
 
   @Test

@@ -17,6 +17,7 @@ import org.apache.zookeeper.server.quorum.QuorumPeerConfig.ConfigException;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.Backend;
+import org.securekeeper.enclave.HostLimits;
 import org.securekeeper.server.config.CommandLine;
 import org.securekeeper.server.config.ConfigFile;
 import org.securekeeper.server.config.FrameLimits;
@@ -80,6 +81,9 @@ public final class SecureKeeperMain {
 
     Backend backend = Backend.fromLabel(settings.backend());
     backend.requireAvailable();
+    if (backend.isolates()) {
+      HostLimits.local().require(settings.maxEnclaves(), settings.clientsPerEnclave());
+    }
     announce(backend, settings);
     try (Replica replica = new Replica(settings, backend, limits)) {
       runZooKeeper(config, replica);
@@ -110,7 +114,10 @@ public final class SecureKeeperMain {
 
   private static void announce(Backend backend, Settings settings) {
     if (backend.isolates()) {
-      LOG.info("SecureKeeper runs on the backend {}: keys stay in hardware enclaves", backend);
+      LOG.info(
+          "SecureKeeper runs on the backend {}: keys stay in hardware enclaves, of which clients get at most {}",
+          backend,
+          settings.maxEnclaves());
     } else {
       LOG.warn(
           "SecureKeeper runs on the backend {}, which gives NO ISOLATION: whoever can read this"

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Properties;
 import org.securekeeper.base.ExplainedException;
+import org.securekeeper.enclave.HostLimits;
 import org.securekeeper.server.config.OwnKeys;
 
 /**
@@ -60,8 +61,10 @@ public record Settings(
       throw new ExplainedException(
           "securekeeper.backend is '" + backend + "': set it to one of " + BACKENDS);
     }
-    int max = (int) keys.number("maxEnclaves", 4096, 1, 1_000_000);
     int shared = (int) keys.number("clientsPerEnclave", 1, 1, 4096);
+    // On hardware the default gives way to the host's limits; the start checks a chosen number.
+    long room = backend.equals("sgx") ? HostLimits.local().room(shared).enclaves() : Long.MAX_VALUE;
+    int max = (int) keys.number("maxEnclaves", Math.max(1, Math.min(4096, room)), 1, 1_000_000);
     int warm = Math.min(max, Math.max(4, 32 / shared));
     return new Settings(
         backend,
