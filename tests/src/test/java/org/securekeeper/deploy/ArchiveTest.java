@@ -1,5 +1,6 @@
 package org.securekeeper.deploy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -10,7 +11,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -85,6 +90,33 @@ class ArchiveTest {
     assertThat(home.resolve("THIRD-PARTY-NOTICES"))
         .content()
         .contains("pkg:cargo/ring@", "pkg:maven/org.apache.zookeeper/zookeeper@", "Apache License");
+  }
+
+  @Test
+  void itHoldsNoStandInAndNothingThatTrustsATestRoot() throws Exception {
+    List<String> names = new ArrayList<>();
+    try (Stream<Path> files = Files.walk(home)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        names.add(home.relativize(file).toString());
+        if (file.getFileName().toString().matches("securekeeper-.*\\.jar")) {
+          try (JarFile jar = new JarFile(file.toFile())) {
+            for (JarEntry entry : Collections.list(jar.entries())) {
+              names.add(entry.getName());
+              String content = new String(jar.getInputStream(entry).readAllBytes(), ISO_8859_1);
+              // The stand-ins' settings, the way into their image, and the way to another root.
+              assertThat(Stream.of("STAND_IN_", "enclave_init\0", "Premain-Class"))
+                  .as(entry.getName())
+                  .noneMatch(content::contains);
+            }
+          }
+        }
+      }
+    }
+    assertThat(names)
+        .anyMatch(name -> name.endsWith("libsecurekeeper_bridge.so"))
+        .noneMatch(
+            Pattern.compile("libsgx_|/standin/|/Test(Ca|Root|Platform|Service)|-tests\\.jar|\\.c$")
+                .asPredicate());
   }
 
   @Test

@@ -110,7 +110,10 @@ class HardwareStepsTest {
       awaitSaying(id, "Mode: ");
     }
     assertThat(cluster.ask(3, "srvr")).contains("is not trusted");
-    owner("trust add --platform", HOSTS.get(3).platform.ppid);
+    String readOnTheHost =
+        Child.run(HOSTS.get(3).command("doctor", "--platform-id")).succeeded().out();
+    assertThat(readOnTheHost).isEqualTo(HOSTS.get(3).platform.ppid + "\n");
+    owner("trust add --platform", readOnTheHost.strip());
     cluster.awaitServing();
 
     try (ZooKeeper client = billing.connect(cluster.connectString())) {

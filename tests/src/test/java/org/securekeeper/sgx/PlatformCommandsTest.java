@@ -30,6 +30,26 @@ class PlatformCommandsTest {
   }
 
   @Test
+  void theFullTrialSaysWhichStepsProveNothingWithoutHardware() {
+    assertThat(Cli.run("doctor", "--full", "--backend", TestClusters.backend()).succeeded().out())
+        .containsSubsequence(
+            "no proof start an enclave",
+            "no proof grow its heap",
+            "no proof make a quote",
+            "no proof verify the quote",
+            "no proof get keys and seal them",
+            "ok       serve a client",
+            "no proof unseal the keys");
+  }
+
+  @Test
+  void doctorRefusesOptionsThatWouldHaveNoEffect() {
+    assertThat(Cli.run("doctor", "--platform-id", "--backend", "software").failed().err())
+        .contains("only the sgx backend has a platform");
+    assertThat(Cli.run("doctor", "--collateral", dir).failed().err()).contains("goes with --full");
+  }
+
+  @Test
   void doctorListsAllThatAHostWithoutSgxLacks() {
     assumeFalse(Files.exists(Path.of("/dev/sgx_enclave")));
     Outcome doctor = Cli.run("doctor");

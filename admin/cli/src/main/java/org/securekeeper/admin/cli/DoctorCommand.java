@@ -1,9 +1,12 @@
 package org.securekeeper.admin.cli;
 
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.dev.StopSignal;
+import org.securekeeper.admin.doctor.Doctor;
 import org.securekeeper.enclave.Backend;
-import org.securekeeper.enclave.Finding;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "doctor",
@@ -14,25 +17,42 @@ import picocli.CommandLine.Mixin;
 final class DoctorCommand extends Action {
   @Mixin BackendOption option;
 
+  @Option(
+      names = "--full",
+      description =
+          "Also verify a quote, seal and unseal keys, and serve a client from a temporary replica."
+              + " The output is fit for a bug report.")
+  boolean full;
+
+  @Option(
+      names = "--collateral",
+      paramLabel = "DIR|URL",
+      description =
+          "Intel's collateral, for --full. Default: the quote provider's caching service.")
+  @Nullable String collateral;
+
+  @Option(
+      names = "--platform-id",
+      description = "Print only this machine's id, for 'trust add --platform'.")
+  boolean platformId;
+
   @Override
-  void run() {
+  void run() throws Exception {
     Backend backend = option.orSgx();
-    boolean runs = true;
-    for (Finding finding : backend.diagnose()) {
-      runs &= finding.problem().isEmpty();
-      say(
-          finding
-              .problem()
-              .map(problem -> "MISSING  " + finding.subject() + ": " + problem)
-              .orElse("ok       " + finding.subject()));
+    if (collateral != null && !(full && backend.isolates())) {
+      throw usage("--collateral goes with --full, on the sgx backend.");
     }
-    say("");
-    say("The " + backend + " backend " + (runs ? "can" : "cannot") + " run here.");
-    if (!backend.isolates()) {
-      say("It gives no isolation from the host: use it for development only.");
-    } else if (!runs) {
-      say("For development without isolation, try --backend sgx-sim or --backend software.");
+    if (platformId && (full || !backend.isolates())) {
+      throw usage("--platform-id goes alone: only the sgx backend has a platform.");
     }
-    failed = !runs;
+    if (platformId) {
+      say(Doctor.platformId());
+    } else if (full) {
+      say(String.join(" ", spec.root().version()));
+      StopSignal.interrupts(
+          () -> failed = !new Doctor(backend, this::say).tryEverything(collateral));
+    } else {
+      failed = !new Doctor(backend, this::say).check();
+    }
   }
 }

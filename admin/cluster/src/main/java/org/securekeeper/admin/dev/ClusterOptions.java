@@ -20,6 +20,7 @@ public final class ClusterOptions {
   int firstPort;
   Backend backend = Backend.SOFTWARE;
   @Nullable Class<?> mainClass;
+  @Nullable String collateral;
   final List<String> jvmFlags = new ArrayList<>();
   final List<BiConsumer<Integer, Map<String, String>>> configEdits = new ArrayList<>();
 
@@ -67,6 +68,15 @@ public final class ClusterOptions {
   /** Has no effect on a stock cluster. */
   public ClusterOptions backend(Backend backend) {
     this.backend = backend;
+    return this;
+  }
+
+  /**
+   * For the sgx backend: the folder or service with Intel's collateral. By default it is the one
+   * that the cluster's owner has set, or else the quote provider's caching service.
+   */
+  public ClusterOptions collateral(String location) {
+    collateral = location;
     return this;
   }
 

@@ -6,17 +6,22 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Enrolments;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.enclave.Backend;
+import org.securekeeper.evidence.EvidenceRefusedException;
+import org.securekeeper.evidence.QuotedPlatform;
 import org.securekeeper.server.SecureKeeperMain;
 
 /**
  * SecureKeeper replicas on this machine, with their owner and its attestation service. Keys reach
- * the enclaves just as in production; only the owner's trust in the current build is automatic.
+ * the enclaves just as in production; only the owner's trust in the current build and machine is
+ * automatic.
  */
 public final class LocalCluster extends Cluster {
   private final Backend backend;
@@ -33,7 +38,7 @@ public final class LocalCluster extends Cluster {
   public static LocalCluster open(ClusterOptions options) throws IOException, InterruptedException {
     options.backend.requireAvailable();
     LocalCluster cluster = new LocalCluster(options);
-    cluster.orClose(cluster::prepare);
+    cluster.orClose(() -> cluster.prepare(options.collateral));
     return cluster;
   }
 
@@ -79,12 +84,15 @@ public final class LocalCluster extends Cluster {
     ClientFolder.issue(OwnerFolder.open(ownerDir()), name, out);
   }
 
-  private void prepare() throws IOException, InterruptedException {
+  private void prepare(@Nullable String collateral) throws IOException, InterruptedException {
     OwnerFolder owner =
         OwnerFolder.exists(ownerDir())
             ? OwnerFolder.open(ownerDir())
             : OwnerFolder.init(ownerDir(), backend.isolates(), null, state -> {});
     owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
+    if (backend.isolates()) {
+      trustThisMachine(owner, collateral);
+    }
     ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
     for (Replica replica : replicas()) {
       Path enrolment = replica.dir().resolve("enrolment");
@@ -97,5 +105,30 @@ public final class LocalCluster extends Cluster {
       Enrolments.enrol(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
     }
     startAttestationService();
+  }
+
+  private static void trustThisMachine(OwnerFolder owner, @Nullable String chosen)
+      throws IOException {
+    String collateral =
+        Optional.ofNullable(chosen)
+            .or(owner.read()::collateral)
+            .or(LocalMachine::cachingService)
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        "The quote provider's settings name no caching service. Set pccs_url in"
+                            + " /etc/sgx_default_qcnl.conf."));
+    LocalMachine machine = LocalMachine.quote();
+    try {
+      QuotedPlatform.Patches patches = machine.patches(collateral);
+      owner.update(
+          "trust this machine",
+          state -> {
+            state.setCollateral(collateral);
+            state.setTrust(machine.trustedBy(state.trust(), patches));
+          });
+    } catch (EvidenceRefusedException e) {
+      throw new CommandException("This machine's quote is refused: " + e.getMessage(), e);
+    }
   }
 }
