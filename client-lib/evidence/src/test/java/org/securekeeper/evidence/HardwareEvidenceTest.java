@@ -267,6 +267,23 @@ class HardwareEvidenceTest {
   }
 
   @Test
+  void aClientIsToldTheCallsThatAcceptASafeAdvisory() throws Exception {
+    platform.status = "SWHardeningNeeded";
+    platform.advisories = List.of("INTEL-SA-00615");
+    X509Certificate certificate =
+        TestCa.root("Server CA")
+            .issue(
+                "r1",
+                enclave.tls.getPublic(),
+                TestCa.TOMORROW,
+                TestEnclave.extension(enclave.encode(SGX, quote())));
+    assertRefused(
+        Check.TCB,
+        ".withTcbStatuses(List.of(\"UpToDate\", \"SWHardeningNeeded\")).withAdvisories(List.of(\"INTEL-SA-00615\"))",
+        () -> verifier().verify(certificate, ownerKey));
+  }
+
+  @Test
   void refusesAReplayWithItsOldNonceOrWithTheNewOneWrittenIn() throws Exception {
     enclave.nonce = TestEnclave.filled(9);
     byte[] old = quote();
