@@ -3,6 +3,7 @@
 use crate::Fault;
 use crate::format::Keyset;
 use crate::jute::{Malformed, Reader, Writer};
+use crate::ledger::{Founding, Switch};
 use crate::pages::Pages;
 use crate::policy::Policy;
 use crate::tls::Trust;
@@ -10,18 +11,20 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
-/// Format 2 adds whether TLS 1.3 is required. An enclave that knows only format 1 refuses it.
-const FORMATS: RangeInclusive<i32> = 1..=2;
+/// Format 2 adds whether TLS 1.3 is required, and format 3 turns the ledger on. An enclave refuses
+/// a format that it does not know, so no host can drop either by running an older image.
+const FORMATS: RangeInclusive<i32> = 1..=3;
 
 /// No replica falls this many rotations behind, so an epoch further ahead is damage.
 const MAX_LAG: u32 = 1 << 16;
 
 pub(crate) struct Bundle {
     owner_key: [u8; 32],
-    serial: i64,
+    pub(crate) serial: i64,
     issued: i64,
     not_after: i64,
     pub(crate) keys: Keyset,
+    pub(crate) ledger: Option<Switch>,
     pub(crate) trust: Trust,
     open_schemes: Vec<String>,
     /// Once sealed, it has no client's rules. Those are on the pages.
@@ -41,13 +44,17 @@ impl Bundle {
             return Err(Malformed);
         }
         let tls13_only = format >= 2 && input.flag()?;
+        let founding = (format >= 3).then(|| Founding::parse(input.bytes()?));
+        let (serial, issued, not_after) = (input.i64()?, input.i64()?, input.i64()?);
+        let keys = Keyset::parse(input.bytes()?)?;
         let policy;
         let bundle = Self {
             owner_key,
-            serial: input.i64()?,
-            issued: input.i64()?,
-            not_after: input.i64()?,
-            keys: Keyset::parse(input.bytes()?)?,
+            serial,
+            issued,
+            not_after,
+            ledger: founding.transpose()?.map(|it| Switch::new(it, &keys)),
+            keys,
             trust: Trust::parse(tls_key, tls13_only, &mut input)?,
             open_schemes: input.list(|input| input.string().map(String::from))?,
             policy: {
@@ -107,5 +114,8 @@ impl Bundle {
         out.put_count(self.keys.epochs().len());
         self.keys.epochs().for_each(|epoch| out.put_u32(epoch));
         out.put_i32(self.policy.is_restricted().into());
+        if let Some(ledger) = &self.ledger {
+            out.put_bytes(&ledger.founding.encode());
+        }
     }
 }

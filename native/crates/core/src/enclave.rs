@@ -5,10 +5,12 @@ use crate::bundle::Bundle;
 use crate::format::name::Place;
 use crate::format::{NameCache, sequential};
 use crate::jute::{Reader, Writer};
+use crate::ledger::Ledger;
 use crate::provision::Attestation;
 use crate::session::Input;
 use crate::sessions::Sessions;
 use crate::{Fault, Platform, sealed};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 /// The operations, as `docs/enclave-interface.md` gives them.
@@ -24,6 +26,13 @@ pub mod op {
     pub const RECOGNIZE: u32 = 8;
     pub const DISMISS: u32 = 9;
     pub const RULES: u32 = 10;
+    pub const BEGIN: u32 = 11;
+    pub const PLANT: u32 = 12;
+    pub const STEP: u32 = 13;
+    pub const STATE: u32 = 14;
+    pub const EXPORT: u32 = 15;
+    pub const IMPORT: u32 = 16;
+    pub const RESIGN: u32 = 17;
 }
 
 const MAX_DISMISSED: usize = 1024;
@@ -40,6 +49,7 @@ pub const fn max_input(operation: u32) -> usize {
 enum Role {
     Entry,
     Counter,
+    Ledger,
 }
 
 pub struct Enclave<P> {
@@ -48,6 +58,7 @@ pub struct Enclave<P> {
     bundle: Option<Bundle>,
     role: Option<Role>,
     sessions: Sessions,
+    ledger: Option<Box<Ledger>>,
     /// For the counter role. Each session has its own.
     name_cache: NameCache,
     /// The only bytes that leave the enclave.
@@ -62,6 +73,7 @@ impl<P: Platform> Enclave<P> {
             bundle: None,
             role: None,
             sessions: Sessions::default(),
+            ledger: None,
             name_cache: NameCache::new(0),
             output: Vec::new(),
         }
@@ -91,6 +103,7 @@ impl<P: Platform> Enclave<P> {
             op::RECOGNIZE => self.recognize(input, &mut out),
             op::DISMISS => self.dismiss(input),
             op::RULES => self.rules(input),
+            op::BEGIN..=op::RESIGN => self.ledger(operation, input, &mut out),
             _ => Err(Fault::Malformed),
         }?;
         self.output = out;
@@ -170,6 +183,31 @@ impl<P: Platform> Enclave<P> {
         take_role(&mut self.role, Role::Counter)?;
         let (number, blob) = (input.i32()?, input.rest());
         sequential::finish(&bundle.keys, &mut self.name_cache, number, blob, out)
+    }
+
+    fn ledger(
+        &mut self,
+        operation: u32,
+        input: &mut Reader,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Fault> {
+        let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
+        let founding = &bundle.ledger.as_ref().ok_or(Fault::Order)?.founding;
+        take_role(&mut self.role, Role::Ledger)?;
+        if matches!(operation, op::BEGIN | op::STATE | op::RESIGN) {
+            input.finish()?;
+        }
+        match (operation, &mut self.ledger) {
+            (op::BEGIN, None) => self.ledger = Some(Ledger::new(&bundle.keys, out).into()),
+            (op::PLANT, Some(ledger)) => ledger.plant(input)?,
+            (op::STEP, Some(ledger)) => ledger.step(&bundle.keys, founding, input, out)?,
+            (op::STATE, Some(ledger)) => ledger.state(out)?,
+            (op::EXPORT, Some(ledger)) => ledger.export(input, out)?,
+            (op::IMPORT, Some(ledger)) => ledger.import(&bundle.keys, input.rest(), out)?,
+            (op::RESIGN, Some(ledger)) => ledger.resign(out),
+            _ => return Err(Fault::Order),
+        }
+        Ok(())
     }
 
     fn recognize(&self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {

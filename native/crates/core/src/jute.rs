@@ -93,6 +93,14 @@ impl<'a> Reader<'a> {
         (0..self.count()?).map(|_| item(self)).collect()
     }
 
+    /// Items with no count before them.
+    pub fn until_end<T>(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<T, Malformed>,
+    ) -> Result<Vec<T>, Malformed> {
+        core::iter::from_fn(|| (!self.0.is_empty()).then(|| item(self))).collect()
+    }
+
     /// What `read` gives, and the bytes that it has read.
     pub fn spanned<T>(
         &mut self,

@@ -7,6 +7,7 @@
 //! 3. `sessions`, `session` and `tls`: the clients' connections.
 //! 4. `protocol`: what happens to each request and reply, starting from the table in `opcode`.
 //! 5. [`format`]: what the host stores. [`policy`]: who may see it.
+//! 6. [`ledger`]: how a reply is known to be true, and not only authentic.
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -18,6 +19,7 @@ mod enclave;
 mod fault;
 pub mod format;
 pub mod jute;
+pub mod ledger;
 mod notice;
 mod pages;
 mod platform;

@@ -5,6 +5,7 @@ mod ca;
 pub mod fuzz;
 mod heap;
 mod host;
+pub mod ledger;
 mod link;
 pub mod message;
 mod owner;

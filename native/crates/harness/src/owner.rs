@@ -11,6 +11,7 @@ use ring::digest::{SHA512, digest};
 use ring::signature::{Ed25519KeyPair, KeyPair};
 use securekeeper_core::format::Keyset;
 use securekeeper_core::jute::{Reader, Writer};
+use securekeeper_core::ledger::Founding;
 
 /// The harness's clock.
 pub const NOW: i64 = 1_800_000_000;
@@ -26,6 +27,8 @@ pub struct Owner {
     /// The bundle has the epochs from 1 to this one, and writes the last.
     pub epoch: u32,
     pub tls13_only: bool,
+    /// `None` is off, and the default founding is the pause.
+    pub ledger: Option<Founding>,
     pub server_ca: Ca,
     pub client_cas: Vec<Ca>,
     /// Kind and value, under the first client CA.
@@ -87,6 +90,7 @@ impl Owner {
             not_after: NOW + 3600,
             epoch: 1,
             tls13_only: false,
+            ledger: None,
             server_ca: Ca::new("servers"),
             client_cas: vec![Ca::new("clients")],
             revoked: Vec::new(),
@@ -111,8 +115,15 @@ impl Owner {
     pub fn bundle(&self, evidence: &[u8]) -> Vec<u8> {
         let first_ca = self.client_cas[0].id();
         let mut out = Vec::new();
-        let format: &[i32] = if self.tls13_only { &[2, 1] } else { &[1] };
+        let format: &[i32] = match (self.ledger, self.tls13_only) {
+            (Some(_), tls13_only) => &[3, tls13_only.into()],
+            (None, true) => &[2, 1],
+            (None, false) => &[1],
+        };
         format.iter().for_each(|&field| out.put_i32(field));
+        if let Some(founding) = self.ledger {
+            out.put_bytes(&founding.encode());
+        }
         [self.serial, self.issued, self.not_after]
             .iter()
             .for_each(|&field| out.put_i64(field));

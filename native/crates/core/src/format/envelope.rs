@@ -8,7 +8,8 @@ use aes_siv::aead::AeadInOut;
 use alloc::vec::Vec;
 
 const NONCE: usize = 24;
-const HEADER: usize = 1 + 4 + NONCE;
+pub(crate) const NONCE_AT: usize = 1 + 4;
+const HEADER: usize = NONCE_AT + NONCE;
 const INNER: usize = 32;
 const TAG: usize = 16;
 

@@ -13,6 +13,7 @@ pub struct Keyset {
     pub cluster_id: [u8; 16],
     pub names: Names,
     pub credentials: Credentials,
+    name_secret: Secret,
     write_epoch: u32,
     /// Epochs pile up over the years and most are rarely read, so only the secrets are kept.
     secrets: BTreeMap<u32, Zeroizing<[u8; 32]>>,
@@ -48,6 +49,7 @@ impl Keyset {
             pending: cipher(&cluster_id, secret, Purpose::Pending, write_epoch),
             names: Names::new(&name_secret),
             credentials: Credentials::new(&name_secret),
+            name_secret,
             cluster_id,
             write_epoch,
             secrets,
@@ -56,6 +58,11 @@ impl Keyset {
 
     pub fn write_epoch(&self) -> u32 {
         self.write_epoch
+    }
+
+    /// It outlasts every rotation, as the stored paths that the ledger follows do.
+    pub(crate) fn ledger_secret(&self) -> Zeroizing<[u8; 32]> {
+        self.name_secret.derive(b"ledger", b"")
     }
 
     /// In rising order.

@@ -1,0 +1,294 @@
+//! One ledger's chain of transactions, and the rules by which it learns that they are committed.
+//!
+//! A ledger endorses one entry at each height, ever. An entry is committed once a majority of the
+//! seats in force just before it has endorsed it. Two majorities share a ledger, so by induction
+//! one entry commits at each height. The model check runs this very code.
+
+use super::{Founding, Generation};
+use crate::Fault;
+use crate::jute::{Malformed, Reader, Writer};
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use ring::digest::{Context, SHA256};
+
+/// Hosts repeat their latest endorsement, so dropping the highest ones only delays a commit.
+const MAX_AHEAD: usize = 4096;
+
+/// Random, and held in one enclave's memory alone. So a ledger cannot be copied or restarted.
+pub type LedgerId = [u8; 16];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Head {
+    pub height: i64,
+    pub hash: [u8; 32],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Seat {
+    /// Only for the hosts and the owner to read.
+    pub server: i64,
+    pub ledger: LedgerId,
+}
+
+/// What is committed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Base {
+    pub generation: Generation,
+    pub head: Head,
+    pub seats: Vec<Seat>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Endorsement {
+    pub ledger: LedgerId,
+    pub head: Head,
+    pub committed: Head,
+}
+
+/// A parameter only so that the model check can show what a weaker rule would let happen.
+pub trait Quorum {
+    fn holds(votes: usize, seats: usize) -> bool;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Majority;
+
+impl Quorum for Majority {
+    fn holds(votes: usize, seats: usize) -> bool {
+        2 * votes > seats
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Chain<Q = Majority> {
+    id: LedgerId,
+    base: Base,
+    /// The hash after each entry that is not committed yet, and the seats if it changes them.
+    tail: VecDeque<([u8; 32], Option<Vec<Seat>>)>,
+    /// How far others have endorsed this very chain, and how far someone has found it committed.
+    endorsed: BTreeMap<LedgerId, i64>,
+    proved: i64,
+    /// What was said of heights that this chain has not reached. No ledger stands for "committed".
+    ahead: BTreeSet<(Head, Option<LedgerId>)>,
+    resignations: BTreeMap<LedgerId, Head>,
+    diverged: bool,
+    quorum: PhantomData<Q>,
+}
+
+impl<Q: Quorum> Chain<Q> {
+    pub fn new(id: LedgerId) -> Self {
+        Self {
+            id,
+            base: Base::default(),
+            tail: VecDeque::new(),
+            endorsed: BTreeMap::new(),
+            proved: 0,
+            ahead: BTreeSet::new(),
+            resignations: BTreeMap::new(),
+            diverged: false,
+            quorum: PhantomData,
+        }
+    }
+
+    pub fn id(&self) -> LedgerId {
+        self.id
+    }
+
+    pub fn base(&self) -> &Base {
+        &self.base
+    }
+
+    pub fn head(&self) -> Head {
+        Head {
+            height: self.base.head.height + self.tail.len() as i64,
+            hash: self.tail.back().map_or(self.base.head.hash, |link| link.0),
+        }
+    }
+
+    /// Whether another chain has committed, so that only an import can help this ledger.
+    pub fn has_diverged(&self) -> bool {
+        self.diverged
+    }
+
+    pub fn append(&mut self, entry: &[u8], seats: Option<Vec<Seat>>) -> Result<(), Fault> {
+        self.check_in_office()?;
+        let mut hash = Context::new(&SHA256);
+        hash.update(&self.head().hash);
+        hash.update(entry);
+        self.tail
+            .push_back((Reader::new(hash.finish().as_ref()).array()?, seats));
+        while let Some(&(head, voice)) = self.ahead.first()
+            && head.height <= self.head().height
+        {
+            self.ahead.pop_first();
+            self.hear(head, voice);
+        }
+        Ok(())
+    }
+
+    /// It counts in this chain's generation alone.
+    pub fn endorsement(&self) -> Option<Endorsement> {
+        self.check_in_office().ok().map(|()| Endorsement {
+            ledger: self.id,
+            head: self.head(),
+            committed: self.base.head,
+        })
+    }
+
+    pub fn hear_endorsement(&mut self, endorsement: &Endorsement) {
+        self.hear(endorsement.head, Some(endorsement.ledger));
+        self.hear_committed(endorsement.committed);
+    }
+
+    pub fn hear_committed(&mut self, head: Head) {
+        self.hear(head, None);
+    }
+
+    fn hear(&mut self, head: Head, voice: Option<LedgerId>) {
+        if head.height > self.head().height {
+            self.ahead.insert((head, voice));
+            if self.ahead.len() > MAX_AHEAD {
+                self.ahead.pop_last();
+            }
+        } else if self.passes(head) {
+            let known = voice.map_or(&mut self.proved, |id| self.endorsed.entry(id).or_default());
+            *known = head.height.max(*known);
+        } else if voice.is_none() && head.height >= self.base.head.height {
+            self.diverged = true;
+        }
+    }
+
+    /// Commits one more entry, if that is due. Call [`Self::adopt`] before each try.
+    pub fn commit_next(&mut self, founding: &Founding) -> bool {
+        let next = self.base.head.height + 1;
+        let has_endorsed = |id: &LedgerId| *id == self.id || self.endorsed.get(id) >= Some(&next);
+        let due = self.proved >= next
+            || self.leads_to(founding)
+            || Self::is_quorum(&self.base.seats, has_endorsed);
+        let Some((hash, seats)) = self.tail.pop_front_if(|_| due) else {
+            return false;
+        };
+        self.base.head = Head { height: next, hash };
+        if let Some(seats) = seats {
+            self.base.seats = seats;
+            self.endorsed.retain(|_, height| *height > next);
+        }
+        true
+    }
+
+    /// Enters the next generation, if it starts just here.
+    pub fn adopt(&mut self, founding: &Founding) -> bool {
+        let here = self.leads_to(founding) && founding.head == self.base.head;
+        if here {
+            self.rebase(Base {
+                generation: founding.generation,
+                head: founding.head,
+                seats: [founding.founder].into(),
+            });
+        }
+        here
+    }
+
+    fn leads_to(&self, founding: &Founding) -> bool {
+        founding.generation.number > self.base.generation.number
+            && founding.parent == self.base.generation.id
+            && self.passes(founding.head)
+    }
+
+    /// Jumps to what another ledger has found committed. The seat stays, so the head may not fall:
+    /// this ledger would then endorse a second entry at some height.
+    pub fn import(&mut self, base: Base) -> Result<(), Fault> {
+        self.check_in_office()?;
+        let (new, old) = (base.generation, self.base.generation);
+        if base.head.height < self.head().height || (new != old && new.number <= old.number) {
+            return Err(Fault::Stale);
+        }
+        self.tail.clear();
+        self.rebase(base);
+        Ok(())
+    }
+
+    fn rebase(&mut self, base: Base) {
+        self.base = base;
+        self.endorsed.clear();
+        self.ahead.clear();
+        (self.proved, self.diverged) = (0, false);
+    }
+
+    /// Promises that this ledger's head will never move again.
+    pub fn resign(&mut self) -> Head {
+        self.hear_resignation(self.id, self.head());
+        self.head()
+    }
+
+    pub fn hear_resignation(&mut self, ledger: LedgerId, head: Head) {
+        self.resignations.insert(ledger, head);
+    }
+
+    /// Whether this chain holds all that its generation has committed or ever can. Any other entry
+    /// would need a majority of one of these sets of seats, so also a ledger that has resigned.
+    pub fn is_clean(&self) -> bool {
+        let is_covered = |id: &LedgerId| {
+            let head = self.resignations.get(id);
+            head.is_some_and(|&head| head.height <= self.base.head.height || self.passes(head))
+        };
+        let later = self.tail.iter().filter_map(|link| link.1.as_ref());
+        later
+            .chain([&self.base.seats])
+            .all(|seats| Self::is_quorum(seats, is_covered))
+    }
+
+    fn is_quorum(seats: &[Seat], agrees: impl Fn(&LedgerId) -> bool) -> bool {
+        Q::holds(
+            seats.iter().filter(|seat| agrees(&seat.ledger)).count(),
+            seats.len(),
+        )
+    }
+
+    fn passes(&self, head: Head) -> bool {
+        let index = head.height.checked_sub(self.base.head.height + 1);
+        let link = index.and_then(|index| self.tail.get(usize::try_from(index).ok()?));
+        head == self.base.head || link.is_some_and(|link| link.0 == head.hash)
+    }
+
+    fn check_in_office(&self) -> Result<(), Fault> {
+        match self.resignations.contains_key(&self.id) {
+            true => Err(Fault::Order),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Head {
+    pub(super) fn read(input: &mut Reader) -> Result<Self, Malformed> {
+        Ok(Self {
+            height: input.i64()?,
+            hash: input.array()?,
+        })
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        out.put_i64(self.height);
+        out.put(&self.hash);
+    }
+}
+
+impl Seat {
+    pub(super) fn read(input: &mut Reader) -> Result<Self, Malformed> {
+        Ok(Self {
+            server: input.i64()?,
+            ledger: input.array()?,
+        })
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        out.put_i64(self.server);
+        out.put(&self.ledger);
+    }
+
+    pub(super) fn write_all(seats: &[Self], out: &mut Vec<u8>) {
+        out.put_count(seats.len());
+        seats.iter().for_each(|seat| seat.write(out));
+    }
+}

@@ -1,0 +1,127 @@
+//! The ledger's keys. Each has one use, so no message can pass for one of another kind.
+
+use super::NodeId;
+use crate::format::Keyset;
+use crate::jute::{Reader, Writer};
+use aes::Aes256Enc;
+use alloc::vec::Vec;
+use cmac::{Cmac, KeyInit, Mac};
+use ring::hmac;
+use zeroize::Zeroizing;
+
+pub struct Keys {
+    secret: hmac::Key,
+    node: Key,
+    listing: Key,
+    pub(super) stamp: Key,
+    /// These three belong to one generation.
+    pub(super) ticket: Key,
+    pub(super) voucher: Key,
+    pub(super) endorsement: Key,
+}
+
+pub(super) struct Key(Cmac<Aes256Enc>);
+
+/// A set of nodes, as the sum of a secret number for each. Whoever saw enough sums could solve for
+/// another set with the same one, so only its [`Listing`] leaves the enclave.
+#[derive(Clone, Copy, Default)]
+pub struct Sum(pub(super) [u8; 16]);
+
+/// Equal for equal sets of nodes.
+pub type Listing = [u8; 16];
+
+impl Keys {
+    pub fn new(keyset: &Keyset, generation: &[u8; 16]) -> Self {
+        let secret = hmac::Key::new(hmac::HMAC_SHA256, &*keyset.ledger_secret());
+        let key = |label, context| Key::new(&derive(&secret, label, context));
+        Self {
+            node: key("node", b""),
+            listing: key("listing", b""),
+            stamp: key("stamp", b""),
+            ticket: key("ticket", generation),
+            voucher: key("voucher", generation),
+            endorsement: key("endorsement", generation),
+            secret,
+        }
+    }
+
+    pub fn node(&self, stored_path: &[u8]) -> NodeId {
+        self.node.mac(&[stored_path])
+    }
+
+    /// The id of a listed name under this stored path.
+    pub fn child(&self, stored_parent: &[u8], name: &[u8]) -> NodeId {
+        let parent = stored_parent.strip_suffix(b"/").unwrap_or(stored_parent);
+        self.node.mac(&[parent, b"/", name])
+    }
+
+    /// The id of this stored path's parent. The root is its own.
+    pub fn parent(&self, stored_path: &[u8]) -> NodeId {
+        match stored_path.iter().rposition(|&byte| byte == b'/') {
+            None | Some(0) => self.node(b"/"),
+            Some(slash) => self.node(&stored_path[..slash]),
+        }
+    }
+
+    pub fn listing_of(&self, nodes: impl IntoIterator<Item = NodeId>) -> Listing {
+        let add = |sum, node| self.add(sum, &node);
+        self.listing(nodes.into_iter().fold(Sum::default(), add))
+    }
+
+    pub fn add(&self, sum: Sum, node: &NodeId) -> Sum {
+        Sum(u128::from_be_bytes(sum.0)
+            .wrapping_add(self.term(node))
+            .to_be_bytes())
+    }
+
+    pub(super) fn subtract(&self, sum: Sum, node: &NodeId) -> Sum {
+        Sum(u128::from_be_bytes(sum.0)
+            .wrapping_sub(self.term(node))
+            .to_be_bytes())
+    }
+
+    pub fn listing(&self, sum: Sum) -> Listing {
+        self.listing.mac(&[&[1], &sum.0])
+    }
+
+    fn term(&self, node: &NodeId) -> u128 {
+        u128::from_be_bytes(self.listing.mac(&[&[0], node]))
+    }
+
+    /// A key that is too rarely used to keep.
+    pub(super) fn derive(&self, label: &str) -> Zeroizing<[u8; 32]> {
+        derive(&self.secret, label, b"")
+    }
+}
+
+fn derive(secret: &hmac::Key, label: &str, context: &[u8]) -> Zeroizing<[u8; 32]> {
+    let tag = hmac::sign(secret, &[label.as_bytes(), context].concat());
+    Zeroizing::new(tag.as_ref().try_into().expect("SHA-256 gives 32 bytes"))
+}
+
+impl Key {
+    pub(super) fn new(key: &[u8; 32]) -> Self {
+        Self(Cmac::new(key.into()))
+    }
+
+    fn mac(&self, parts: &[&[u8]]) -> [u8; 16] {
+        let mut mac = self.0.clone();
+        parts.iter().for_each(|part| mac.update(part));
+        mac.finalize().into_bytes().into()
+    }
+
+    /// Appends what `write` writes, and its MAC.
+    pub(super) fn sign(&self, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = out.len();
+        write(out);
+        let mac = self.mac(&[&out[start..]]);
+        out.put(&mac);
+    }
+
+    /// The message without its MAC, if that is good.
+    pub(super) fn open<'a>(&self, signed: &'a [u8]) -> Option<Reader<'a>> {
+        let (message, mac) = signed.split_last_chunk::<16>()?;
+        let good = self.0.clone().chain_update(message).verify(mac.into());
+        good.ok().map(|()| Reader::new(message))
+    }
+}

@@ -1,0 +1,207 @@
+//! ZooKeeper's tree, with no names and no payloads.
+
+use super::ticket::{Data, Mode};
+use super::voucher::{Fact, Stat, State};
+use super::{Keys, NodeId, Sum, value_of};
+use crate::jute::{Malformed, Reader, Writer};
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
+use core::ops::Bound;
+
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    /// The root is its own parent.
+    pub(super) parent: NodeId,
+    pub(super) mode: Mode,
+    /// An ephemeral's session, else 0.
+    pub(super) owner: i64,
+    pub(super) data: Data,
+    pub(super) czxid: i64,
+    pub(super) mzxid: i64,
+    pub(super) pzxid: i64,
+    pub(super) ctime: i64,
+    pub(super) mtime: i64,
+    pub(super) version: i32,
+    /// How many children were ever created, which is the next sequence number.
+    pub(super) created: i32,
+    pub(super) children: i32,
+    pub(super) descendants: i32,
+    pub(super) sum: Sum,
+}
+
+/// A B-tree never stops to grow, and an export can go through it in pieces. Its pages are a third
+/// empty, so they hold only pointers.
+#[derive(Default)]
+pub(super) struct Tree {
+    nodes: BTreeMap<NodeId, Box<Node>>,
+    ephemerals: BTreeMap<i64, BTreeSet<NodeId>>,
+}
+
+impl Tree {
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(super) fn get(&self, id: &NodeId) -> Option<&Node> {
+        self.nodes.get(id).map(|node| &**node)
+    }
+
+    pub(super) fn get_mut(&mut self, id: &NodeId) -> Option<&mut Node> {
+        self.nodes.get_mut(id).map(|node| &mut **node)
+    }
+
+    pub(super) fn after(&self, id: Bound<NodeId>) -> impl Iterator<Item = (&NodeId, &Box<Node>)> {
+        self.nodes.range((id, Bound::Unbounded))
+    }
+
+    pub(super) fn ephemerals(&self, session: i64) -> impl Iterator<Item = NodeId> {
+        self.ephemerals.get(&session).into_iter().flatten().copied()
+    }
+
+    pub(super) fn fact(&self, keys: &Keys, id: NodeId) -> Fact {
+        let state = self.get(&id).map(|node| State {
+            stat: node.stat(),
+            value: node.data.value,
+            listing: keys.listing(node.sum),
+            descendants: node.descendants,
+        });
+        Fact { node: id, state }
+    }
+
+    /// Adds a node that its ancestors already count.
+    pub(super) fn restore(&mut self, id: NodeId, node: Node) {
+        if node.mode == Mode::Ephemeral {
+            self.ephemerals.entry(node.owner).or_default().insert(id);
+        }
+        self.nodes.insert(id, Box::new(node));
+    }
+
+    /// Adds a leaf.
+    pub(super) fn insert(&mut self, keys: &Keys, id: NodeId, node: Node) {
+        self.count(id, node.parent, 1, |sum| keys.add(sum, &id));
+        self.restore(id, node);
+    }
+
+    /// Takes a leaf away.
+    pub(super) fn remove(&mut self, keys: &Keys, id: NodeId) {
+        let Some(node) = self.nodes.remove(&id) else {
+            return;
+        };
+        self.count(id, node.parent, -1, |sum| keys.subtract(sum, &id));
+        if let Some(owned) = self.ephemerals.get_mut(&node.owner)
+            && owned.remove(&id)
+            && owned.is_empty()
+        {
+            self.ephemerals.remove(&node.owner);
+        }
+    }
+
+    fn count(&mut self, leaf: NodeId, parent: NodeId, change: i32, sum: impl Fn(Sum) -> Sum) {
+        let (mut below, mut id) = (leaf, parent);
+        while id != below
+            && let Some(node) = self.get_mut(&id)
+        {
+            if below == leaf {
+                node.children += change;
+                node.sum = sum(node.sum);
+            }
+            node.descendants += change;
+            (below, id) = (id, node.parent);
+        }
+    }
+
+    /// Adds a node of the tree as the host has it, when the ledger is turned on.
+    pub(super) fn plant(&mut self, keys: &Keys, input: &mut Reader) -> Result<(), Malformed> {
+        let path = input.bytes()?;
+        let node = Node {
+            parent: keys.parent(path),
+            czxid: input.i64()?,
+            mzxid: input.i64()?,
+            pzxid: input.i64()?,
+            ctime: input.i64()?,
+            mtime: input.i64()?,
+            version: input.i32()?,
+            created: input.i32()?,
+            mode: Mode::of(input.i32()?)?,
+            owner: input.i64()?,
+            data: Data {
+                length: input.i32()?,
+                value: value_of(input.bytes()?),
+            },
+            children: 0,
+            descendants: 0,
+            sum: Sum::default(),
+        };
+        let id = keys.node(path);
+        let has_place = match self.get(&node.parent) {
+            Some(parent) => parent.mode != Mode::Ephemeral && self.get(&id).is_none(),
+            None => path == b"/" && node.mode == Mode::Persistent,
+        };
+        if !has_place || (node.mode == Mode::Ephemeral) != (node.owner != 0) {
+            return Err(Malformed);
+        }
+        self.insert(keys, id, node);
+        Ok(())
+    }
+}
+
+impl Node {
+    pub(super) fn stat(&self) -> Stat {
+        // Clients see deletions counted too.
+        let cversion = self.created.wrapping_mul(2).wrapping_sub(self.children);
+        let fields: [&[u8]; 11] = [
+            &self.czxid.to_be_bytes(),
+            &self.mzxid.to_be_bytes(),
+            &self.ctime.to_be_bytes(),
+            &self.mtime.to_be_bytes(),
+            &self.version.to_be_bytes(),
+            &cversion.to_be_bytes(),
+            &[0; 4],
+            &self.owner.to_be_bytes(),
+            &self.data.length.to_be_bytes(),
+            &self.children.to_be_bytes(),
+            &self.pzxid.to_be_bytes(),
+        ];
+        let (mut stat, mut at) = ([0; 68], 0);
+        for field in fields {
+            stat[at..at + field.len()].copy_from_slice(field);
+            at += field.len();
+        }
+        stat
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        out.put(&self.parent);
+        out.push(self.mode as u8);
+        self.data.write(out);
+        for field in [
+            self.owner, self.czxid, self.mzxid, self.pzxid, self.ctime, self.mtime,
+        ] {
+            out.put_i64(field);
+        }
+        for field in [self.version, self.created, self.children, self.descendants] {
+            out.put_i32(field);
+        }
+        out.put(&self.sum.0);
+    }
+
+    pub(super) fn read(input: &mut Reader) -> Result<Self, Malformed> {
+        Ok(Self {
+            parent: input.array()?,
+            mode: Mode::read(input)?,
+            data: Data::read(input)?,
+            owner: input.i64()?,
+            czxid: input.i64()?,
+            mzxid: input.i64()?,
+            pzxid: input.i64()?,
+            ctime: input.i64()?,
+            mtime: input.i64()?,
+            version: input.i32()?,
+            created: input.i32()?,
+            children: input.i32()?,
+            descendants: input.i32()?,
+            sum: Sum(input.array()?),
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! An export carries the whole state, and can take no ledger back.
+
+use crate::{PASSWORD, World};
+use securekeeper_core::Fault;
+use securekeeper_core::ledger::ticket::Mode::{Ephemeral, Persistent};
+use securekeeper_core::ledger::voucher::{Query, Verdict};
+use securekeeper_harness::Owner;
+use securekeeper_harness::ledger::{LedgerHost, Txn};
+
+/// Enough for three chunks.
+fn large() -> World {
+    let mut world = World::new();
+    let mode = |n| if n % 2 == 0 { Persistent } else { Ephemeral };
+    let parts: Vec<_> = (0..17_000)
+        .map(|n| world.create(&format!("/{n}"), mode(n)))
+        .collect();
+    assert_eq!(world.write(&parts), Verdict::Ran);
+    world
+}
+
+#[test]
+fn an_import_gives_the_same_vouchers_and_goes_on_alike() {
+    let mut world = large();
+    let spent = world.claim(&[world.set("/0", -1, 2)], 0, 0);
+    world.run(spent.clone());
+    let heir = LedgerHost::begin(&world.owner);
+    world.run(Txn::Seats {
+        floor: 1,
+        ledgers: vec![heir.id],
+    });
+    let paths = ["/", "/zookeeper", "/0", "/1", "/16999"];
+    let nodes = Query::Nodes(paths.map(|path| world.id(path)).into());
+    let before = (world.ask(nodes.clone()), world.ask(Query::Ephemerals));
+
+    assert_eq!(heir.import(&world.ledger.export()), Ok(true));
+    world.ledger = heir;
+    assert_eq!((world.ask(nodes), world.ask(Query::Ephemerals)), before);
+    assert_eq!(world.run(spent).verdict, Verdict::Void);
+    assert_eq!(
+        world.run(world.attach(false, PASSWORD)).verdict,
+        Verdict::Ran
+    );
+    assert_eq!(
+        (
+            world.ledger.statement().nodes,
+            world.ledger.statement().floor
+        ),
+        (17_002, 1)
+    );
+}
+
+#[test]
+fn no_chunk_can_be_dropped_changed_or_taken_from_another_export() {
+    let world = large();
+    let (good, other) = (world.ledger.export(), world.ledger.export());
+    assert_eq!(good.len(), 3);
+    let mut changed = good[1].clone();
+    changed[500] ^= 1;
+    let ledger = LedgerHost::begin(&world.owner);
+    for (second, fault) in [
+        (&good[2], Fault::Order),
+        (&other[1], Fault::Order),
+        (&changed, Fault::Seal),
+    ] {
+        assert_eq!(
+            ledger.import(&[good[0].clone(), second.clone()]),
+            Err(fault)
+        );
+        assert_eq!(ledger.step(&[]), Err(Fault::Order));
+    }
+    assert_eq!(ledger.import(&good), Ok(true));
+
+    let mut stranger = Owner::new(2);
+    assert_eq!(
+        LedgerHost::founded(&mut stranger).import(&good),
+        Err(Fault::Seal)
+    );
+}
+
+#[test]
+fn a_step_ends_an_export() {
+    let world = large();
+    let chunk = |index: i32| {
+        world
+            .ledger
+            .host
+            .call(securekeeper_core::op::EXPORT, &index.to_be_bytes())
+    };
+    assert!(chunk(0).is_ok());
+    world.ledger.step(&[]).unwrap();
+    assert_eq!(chunk(1), Err(Fault::Order));
+}
+
+#[test]
+fn an_old_export_takes_no_ledger_back() {
+    let mut world = World::new();
+    let old = world.ledger.export();
+    world.write(&[world.create("/a", Persistent)]);
+    assert_eq!(world.ledger.import(&old), Err(Fault::Stale));
+    assert!(world.state("/a").is_some());
+
+    // Nor behind what it has only endorsed.
+    let [b, _] = world.grow();
+    b.step(&[world.entry(Txn::Other)]).unwrap();
+    assert_eq!(b.import(&world.ledger.export()), Err(Fault::Stale));
+}
+
+/// The fixture holds a session, `/a` set to value 2, and the ephemeral `/a/e`.
+#[test]
+fn an_export_of_version_1_opens() {
+    let mut world = World::new();
+    world.write(&[
+        world.create("/a", Persistent),
+        world.create("/a/e", Ephemeral),
+    ]);
+    world.write(&[world.set("/a", 0, 2)]);
+    let expected = ["/", "/a", "/a/e"].map(|path| world.state(path));
+    let head = world.ask(Query::Ephemerals);
+    world.ledger = LedgerHost::begin(&world.owner);
+    assert_eq!(
+        world
+            .ledger
+            .import(&[include_bytes!("export-1.bin").into()]),
+        Ok(true)
+    );
+    assert_eq!(["/", "/a", "/a/e"].map(|path| world.state(path)), expected);
+    assert_eq!(world.ask(Query::Ephemerals), head);
+}
