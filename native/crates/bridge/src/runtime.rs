@@ -3,6 +3,7 @@
 
 use std::ffi::{OsStr, c_int, c_void};
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use libloading::Library;
@@ -45,6 +46,10 @@ struct OcallTable {
 }
 
 static NO_OCALLS: OcallTable = OcallTable { count: 0, first: 0 };
+
+/// The hardware runtime looks up each page that it adds in a table of all enclaves, without the lock
+/// under which it changes that table. So launches and destructions take turns.
+static TURN: Mutex<()> = Mutex::new(());
 
 const PAGE_LEN: usize = 4096;
 
@@ -95,6 +100,7 @@ impl Runtime {
             let (start, len) = (pages.as_mut_ptr().cast(), image.len());
             (self.create)(start, len, 0, &mut id, ptr::null_mut(), 0, ptr::null())
         };
+        let _turn = TURN.lock();
         let status = if self.started.load(Ordering::Acquire) {
             create()
         } else {
@@ -137,6 +143,7 @@ impl SgxEnclave {
 
 impl Drop for SgxEnclave {
     fn drop(&mut self) {
+        let _turn = TURN.lock();
         // SAFETY: the id is live, and is not used again.
         unsafe { (self.runtime.destroy)(self.id) };
     }
@@ -144,12 +151,22 @@ impl Drop for SgxEnclave {
 
 #[cfg(test)]
 mod tests {
-    use std::slice;
+    use std::{slice, thread};
 
     use super::*;
 
     /// What Intel's runtime makes of the driver's `EINVAL`.
     const INVALID_PARAMETER: Status = 0x0002;
+
+    static OVERLAPPED: AtomicBool = AtomicBool::new(false);
+
+    fn use_table() {
+        static IN_USE: Mutex<()> = Mutex::new(());
+        match IN_USE.try_lock() {
+            Ok(_held) => thread::yield_now(),
+            Err(_) => OVERLAPPED.store(true, Ordering::Relaxed),
+        }
+    }
 
     fn image(len: usize) -> Vec<u8> {
         (0..len).map(|i| (i % 251) as u8).collect()
@@ -170,6 +187,7 @@ mod tests {
             return INVALID_PARAMETER;
         }
         given.fill(0);
+        use_table();
         SUCCESS
     }
 
@@ -178,18 +196,34 @@ mod tests {
     }
 
     extern "C" fn destroy(_: u64) -> Status {
+        use_table();
         SUCCESS
     }
 
-    #[test]
-    fn the_runtime_gets_the_whole_image_at_the_start_of_a_writable_page() {
-        let runtime = Box::leak(Box::new(Runtime {
+    fn runtime() -> &'static Runtime {
+        Box::leak(Box::new(Runtime {
             create,
             ecall,
             destroy,
             started: AtomicBool::new(true),
             _library: libloading::os::unix::Library::this().into(),
-        }));
+        }))
+    }
+
+    #[test]
+    fn launches_and_destructions_never_overlap() {
+        let runtime = runtime();
+        thread::scope(|threads| {
+            for _ in 0..4 {
+                threads.spawn(|| (0..50).for_each(|_| drop(runtime.launch(image(1)).unwrap())));
+            }
+        });
+        assert!(!OVERLAPPED.load(Ordering::Relaxed));
+    }
+
+    #[test]
+    fn the_runtime_gets_the_whole_image_at_the_start_of_a_writable_page() {
+        let runtime = runtime();
         for len in [1, PAGE_LEN, 3 * PAGE_LEN + 7, 1_300_001] {
             assert_eq!(runtime.launch(image(len)).err(), None, "{len} bytes");
         }
