@@ -19,7 +19,7 @@ impl Platform for Sgx {
         let blob_len = u32::try_from(blob.len()).map_err(|_| Fault::Platform)?;
         let mask = Attributes {
             flags: sealed::FLAGS_MASK,
-            xfrm: 0,
+            xfrm: sealed::XFRM_MASK,
         };
         // SAFETY: both ranges are whole slices.
         let status = unsafe {

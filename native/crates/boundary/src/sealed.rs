@@ -5,9 +5,13 @@ pub const HEADER_LEN: usize = 560;
 
 /// `SGX_KEYPOLICY_MRENCLAVE`.
 pub const TO_MEASUREMENT: u16 = 1;
-/// The SDK's default masks. They bind the key to the debug flag, among others.
-pub const FLAGS_MASK: u64 = 0xFF00_0000_0000_000B;
-pub const MISC_MASK: u32 = 0xF000_0000;
+/// The host chooses the attributes of a launch, and the measurement does not cover them. So the key
+/// is bound to them all. The SDK's default leaves out 64-bit mode, without which the same bytes are
+/// another program.
+pub const FLAGS_MASK: u64 = !0;
+/// All but the registers of AVX-512, which the image does not use and a kernel may turn on or off.
+pub const XFRM_MASK: u64 = !0xE0;
+pub const MISC_MASK: u32 = !0;
 
 const SEAL_KEY: u16 = 4;
 
@@ -15,7 +19,8 @@ const SEAL_KEY: u16 = 4;
 ///
 /// The header says which key opens the blob, and the host can launch this image under a signer of
 /// its own. Were a key bound to the signer accepted, any enclave of the host's could forge a blob.
-/// So could a host that took a key from this CPU before a patch, were an older `cpu_svn` accepted.
+/// So could a host that took a key from this CPU before a patch, were an older `cpu_svn` accepted,
+/// or one that took a key from a launch with other attributes, were a weaker mask accepted.
 pub fn plain_len(blob: &[u8], cpu_svn: &[u8; 16]) -> Option<u32> {
     let len = u32::try_from(blob.len().checked_sub(HEADER_LEN)?).ok()?;
     let expected: [(usize, &[u8]); 11] = [
@@ -23,7 +28,7 @@ pub fn plain_len(blob: &[u8], cpu_svn: &[u8; 16]) -> Option<u32> {
         (2, &TO_MEASUREMENT.to_le_bytes()),
         (8, cpu_svn),
         (24, &FLAGS_MASK.to_le_bytes()),
-        (32, &[0; 8]),
+        (32, &XFRM_MASK.to_le_bytes()),
         (72, &MISC_MASK.to_le_bytes()),
         (76, &[0; 436]),
         (512, &len.to_le_bytes()),

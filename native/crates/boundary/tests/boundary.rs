@@ -176,29 +176,34 @@ mod sealed {
     fn blob() -> Vec<u8> {
         let mut blob = vec![0; 565];
         blob[8..24].fill(7);
-        for (at, byte) in [
-            (0, 4),
-            (2, 1),
-            (24, 0x0B),
-            (31, 0xFF),
-            (75, 0xF0),
-            (512, 5),
-            (528, 5),
-        ] {
+        blob[24..40].fill(0xFF);
+        blob[72..76].fill(0xFF);
+        for (at, byte) in [(0, 4), (2, 1), (32, 0x1F), (512, 5), (528, 5)] {
             blob[at] = byte;
         }
         blob
     }
 
     #[test]
-    fn accepts_only_a_key_that_is_bound_to_the_measurement_the_debug_flag_and_this_microcode() {
+    fn accepts_only_a_key_that_is_bound_to_the_measurement_and_this_microcode() {
         assert_eq!(plain_len(&blob()), Some(5));
-        let (report_key, to_signer, any_debug) = ((0, 3), (2, 2), (24, 0x09));
-        let older_cpu = (8, 6);
-        for (at, byte) in [report_key, to_signer, any_debug, older_cpu] {
+        let (report_key, to_signer, older_cpu) = ((0, 3), (2, 2), (8, 6));
+        for (at, byte) in [report_key, to_signer, older_cpu] {
             let mut forged = blob();
             forged[at] = byte;
             assert_eq!(plain_len(&forged), None, "byte {at}");
+        }
+    }
+
+    #[test]
+    fn refuses_a_mask_that_leaves_out_any_one_attribute() {
+        let (flags_and_xfrm, misc_select) = (24..40, 72..76);
+        for at in flags_and_xfrm.chain(misc_select) {
+            for bit in (0..8).map(|n| 1 << n).filter(|bit| blob()[at] & bit != 0) {
+                let mut weaker = blob();
+                weaker[at] ^= bit;
+                assert_eq!(plain_len(&weaker), None, "byte {at}, bit {bit:#x}");
+            }
         }
     }
 
