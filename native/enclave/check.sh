@@ -28,7 +28,7 @@ instructions() {
 
 # Anything else would be a C library's, and may make a system call.
 imports() {
-  local sdk='bcmp|mem(cmp|cpy|move|set|align)|free|__stack_chk_fail'
+  local sdk='bcmp|mem(cmp|cpy|move|set|align)|free|__stack_chk_fail|get_thread_data'
   sdk+='|sgx_(is_outside_enclave|create_report|seal_data_ex|unseal_data)'
   local found
   found=$(nm --dynamic --undefined-only "$1" | awk -v sdk="^($sdk)\$" '$NF !~ sdk { print "  " $NF }')

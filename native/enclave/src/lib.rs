@@ -11,6 +11,7 @@ mod heap;
 mod platform;
 mod sdk;
 mod sdk_crypto;
+mod traces;
 
 use securekeeper_boundary::{Call, Gate};
 
@@ -44,7 +45,12 @@ pub unsafe extern "C" fn securekeeper_call(
         output_len,
     };
     // SAFETY: the enclave has one thread and makes no ocall, so no other call is under way.
-    unsafe { escape::guarded(&call, enter) }
+    let result = unsafe { escape::guarded(&call, enter) };
+    if traces::must_go_after(op) {
+        // SAFETY: `guarded` cannot be inlined, and has returned.
+        unsafe { traces::wipe() };
+    }
+    result
 }
 
 /// A full heap comes here too. The message is dropped, since it may quote plaintext.

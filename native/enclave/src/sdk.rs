@@ -22,12 +22,24 @@ pub struct Attributes {
 #[repr(C, align(8))]
 pub struct Aligned<const N: usize>(pub [u8; N]);
 
+/// The start of a `thread_data_t`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ThreadData {
+    _before: [usize; 3],
+    /// The lowest address of the stack.
+    pub stack_limit: *mut u8,
+    /// Where an interrupt saves the general registers.
+    pub saved_registers: *mut u8,
+}
+
 unsafe extern "C" {
     /// From simulator.c or hardware.c, and so part of the measurement.
     pub safe static securekeeper_simulated: bool;
 
     pub fn memalign(align: usize, len: usize) -> *mut u8;
     pub fn free(block: *mut u8);
+    pub fn get_thread_data() -> *const ThreadData;
     pub fn sgx_is_outside_enclave(start: *const u8, len: usize) -> i32;
 
     pub safe fn sgx_create_report(

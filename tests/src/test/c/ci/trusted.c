@@ -86,6 +86,15 @@ int sgx_is_outside_enclave(const char *start, size_t len) {
   return (uintptr_t)start + len <= (uintptr_t)__ehdr_start || (uintptr_t)start >= (uintptr_t)_end;
 }
 
+/* The enclave wipes its stack and saved registers. Here its stack is a part of the caller's. */
+char **get_thread_data(void) {
+  enum { STACK_LIMIT = 3, SAVED_REGISTERS = 4 };
+  static _Alignas(4096) char frames[2 * 4096];
+  static char *data[5] = {[SAVED_REGISTERS] = frames + 3912};
+  data[STACK_LIMIT] = (char *)__builtin_frame_address(0) - 0x8000;
+  return data;
+}
+
 static int is_aligned(const void *structure) {
   return (uintptr_t)structure % sizeof(uint64_t) == 0;
 }
