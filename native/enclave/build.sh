@@ -88,6 +88,9 @@ if [[ -z ${SGX_SDK:-} ]]; then
   [[ ${1:-} != --tests-skipped=true ]] || exit 0
 elif [[ ! -x $SGX_SDK/bin/x64/sgx_edger8r ]]; then
   fail "SGX_SDK is '$SGX_SDK', which has no bin/x64/sgx_edger8r. Give the SDK's absolute path, or unset it."
+elif ! grep -qxF "channel = \"$(rustc -V | cut -d' ' -f2)\"" ../../rust-toolchain.toml; then
+  fail "$(rustc -V) would give another measurement than the compiler in rust-toolchain.toml." \
+    "Build with rustup's cargo, and with no RUSTUP_TOOLCHAIN or rustup override."
 fi
 
 build_library
@@ -105,6 +108,8 @@ cc "${flags[@]}" -shared hardware.c -Wl,--version-script=<(echo '{ global: secur
 link_image sgx "" hardware.c
 link_image sgx-sim _sim simulator.c -Wl,--wrap=heap_init,--wrap=mm_commit,--wrap=mm_uncommit
 ./check.sh instructions "$out/enclave-sgx.symbols.so"
+# Only this memcpy guards copies across the boundary, as INTEL-SA-00615 and 00657 ask.
+grep -qF 'libsgx_tstdc.a(memcpy.o)' "$out/enclave-sgx.map" || fail "The image does not use the SDK's memcpy."
 sign_image sgx "${SGX_RELEASE:-}"
 sign_image sgx-sim
 

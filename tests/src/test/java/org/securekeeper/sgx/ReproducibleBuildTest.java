@@ -32,6 +32,7 @@ class ReproducibleBuildTest {
         "-C",
         TestClusters.checkout(),
         "--exclude=target",
+        "rust-toolchain.toml",
         "native",
         "enclave-edl");
     run("tar", "-xf", sources, "-C", copy);
