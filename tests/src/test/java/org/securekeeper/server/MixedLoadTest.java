@@ -85,6 +85,7 @@ class MixedLoadTest {
           load.get(2, MINUTES);
         }
       }
+      eventually().until(() -> Files.readString(replica.log()).contains("holds the most"));
       assertThat(metric(replica, "enclave_deaths")).isZero();
       assertThat(metric(replica, "dropped_connections")).isZero();
       assertThat(Files.readString(replica.log())).doesNotContain("OutOfMemoryError");
@@ -162,7 +163,7 @@ class MixedLoadTest {
     }
   }
 
-  /** Sends all but the end of a large request on each connection, until the enclave ends one. */
+  /** Sends all but the end of a large request on each connection, past the enclave's budget. */
   private void hoard(ClientAccess client) throws IOException {
     List<RawSession> sessions = new ArrayList<>();
     try {
@@ -173,10 +174,9 @@ class MixedLoadTest {
               .get(sessions.size() - 1)
               .write(ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE).array());
         } catch (IOException ended) {
-          // The log must say why.
+          // The enclave may end it at any time.
         }
       }
-      eventually().until(() -> Files.readString(replica.log()).contains("holds the most"));
     } finally {
       for (RawSession session : sessions) {
         session.close();
