@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 use securekeeper_core::format::envelope::{self, OpenError, Payload};
+use securekeeper_core::format::name::Place;
 use securekeeper_core::format::{Damaged, Keyset, PlainPath};
 use securekeeper_core::jute::{Malformed, Reader, Writer};
 use securekeeper_core::policy::Policy;
@@ -12,6 +13,7 @@ const STORE_ID: i32 = 3;
 const OPEN_ID: i32 = 4;
 const ACCESS: i32 = 5;
 const PADDING: i32 = 6;
+const IS_PLAIN: i32 = 7;
 
 // What `OPEN_NODE` found.
 const GENUINE: i32 = 0;
@@ -53,6 +55,10 @@ impl Codec {
                 self.policy
                     .padding(&path(&mut input)?, input.u32()? as usize),
             ),
+            IS_PLAIN => {
+                let path = PlainPath::new(input.bytes()?);
+                out.put_i32(path.as_ref().is_some_and(Place::is_plain_path).into());
+            }
             _ => return Err(Malformed),
         }
         input.finish()?;

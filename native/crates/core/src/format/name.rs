@@ -45,6 +45,13 @@ impl Place {
         plain: false,
     };
 
+    /// What `is_plain` says of the node at `path`, which takes no key.
+    pub fn is_plain_path(path: &PlainPath) -> bool {
+        path.chunks()
+            .fold(Self::ROOT, |place, chunk| place.child(chunk, place.tag))
+            .plain
+    }
+
     /// Whether ZooKeeper itself reads this node, so that its name and data stay plain.
     pub fn is_plain(&self) -> bool {
         self.plain

@@ -1,6 +1,7 @@
 package org.securekeeper.owner;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.File;
 import java.io.IOException;
@@ -16,6 +17,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLHandshakeException;
+import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
@@ -135,6 +138,16 @@ final class Deployment implements AutoCloseable {
 
   String connectString() {
     return IDS.stream().map(this::address).collect(Collectors.joining(","));
+  }
+
+  /**
+   * The replica itself hangs up on the handshake: it is not down or slow, and showed no
+   * certificate.
+   */
+  void assertTurnsAway(ClientAccess client, int id) {
+    assertThatThrownBy(() -> client.openTls(port(id)))
+        .isInstanceOf(SSLHandshakeException.class)
+        .hasMessage("Remote host terminated the handshake");
   }
 
   /** Empty while nothing listens. */

@@ -98,7 +98,7 @@ class HardwareStepsTest {
       awaitSaying(id, refusal);
       assertThat(owner("status").out()).contains(refusal);
       assertThat(cluster.host(id).resolve("state")).isDirectoryNotContaining("glob:**.sealed");
-      assertThatThrownBy(() -> billing.openTls(cluster.port(id))).isInstanceOf(IOException.class);
+      cluster.assertTurnsAway(billing, id);
     }
   }
 

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.securekeeper.owner.Deployment.IDS;
 
-import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,7 +79,7 @@ class ProductionStepsTest {
           .until(
               () -> cluster.ask(id, "srvr"),
               said -> said.contains("cannot reach the attestation service"));
-      assertThatThrownBy(() -> billing.openTls(cluster.port(id))).isInstanceOf(IOException.class);
+      cluster.assertTurnsAway(billing, id);
     }
     cluster.startService();
     cluster.awaitServing();

@@ -1,6 +1,7 @@
 package org.securekeeper.admin.cli;
 
 import java.io.PrintWriter;
+import java.util.Locale;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,6 +31,11 @@ abstract class Action implements Callable<Integer> {
   final void say(String line) {
     out().println(line);
     out().flush();
+  }
+
+  /** Prints a formatted line of the result, alike in every locale. */
+  final void sayf(String format, Object... values) {
+    say(String.format(Locale.ROOT, format, values));
   }
 
   /** Prints a line of progress, on standard error. */

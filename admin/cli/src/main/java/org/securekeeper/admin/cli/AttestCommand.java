@@ -10,7 +10,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "attest", description = "Run the attestation service for enrolled replicas.")
 final class AttestCommand extends OwnerAction {
-
   @Option(
       names = "--listen",
       required = true,

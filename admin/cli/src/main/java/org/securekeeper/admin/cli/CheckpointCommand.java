@@ -2,7 +2,6 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Locale;
 import org.securekeeper.admin.offline.Backups;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -22,13 +21,7 @@ final class CheckpointCommand extends OwnerAction {
   void run() throws IOException {
     Backups.Checkpoint signed =
         new Backups(owner.open(), this::say, this::note).checkpoint(from.source(), file);
-    say(
-        String.format(
-            Locale.ROOT,
-            "Signed %,d nodes at zxid 0x%x into %s",
-            signed.nodes(),
-            signed.zxid(),
-            file));
+    sayf("Signed %,d nodes at zxid 0x%x into %s", signed.nodes(), signed.zxid(), file);
     say("Root: " + signed.root());
   }
 }

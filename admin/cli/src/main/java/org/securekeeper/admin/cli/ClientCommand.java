@@ -17,7 +17,6 @@ import picocli.CommandLine.Command;
 final class ClientCommand {
   @Command(name = "list", description = "Print every certificate that was issued.")
   static final class Listing extends OwnerAction {
-
     @Override
     void run() throws IOException {
       Table table = new Table("CLIENT", "STATE", "ENDS", "SERIAL");

@@ -13,7 +13,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "issue", description = "Write a client's certificate, key and configuration.")
 final class ClientIssueCommand extends OwnerAction {
-
   @Option(
       names = "--name",
       required = true,
@@ -64,9 +63,9 @@ final class ClientIssueCommand extends OwnerAction {
     } else {
       issuer.certify(name, out, csr);
     }
-    say(
-        "Issued %s for %s, in %s."
-            .formatted(Authority.subject(name).getName(), Durations.describe(lifetime), out));
+    sayf(
+        "Issued %s for %s, in %s.",
+        Authority.subject(name).getName(), Durations.describe(lifetime), out);
     if (csr != null) {
       say("For zk-client.cfg, put the PKCS#8 private key and then cert.pem into key.pem.");
     }

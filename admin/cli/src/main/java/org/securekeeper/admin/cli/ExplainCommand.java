@@ -15,7 +15,6 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "explain", description = "Print what a client may do at a path, and by which rule.")
 final class ExplainCommand extends OwnerAction {
-
   @Option(
       names = "--name",
       required = true,

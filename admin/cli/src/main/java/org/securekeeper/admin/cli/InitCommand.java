@@ -13,7 +13,6 @@ import picocli.CommandLine.Option;
 
 @Command(name = "init", description = "Make a new cluster's secrets, CAs and trust policy.")
 final class InitCommand extends OwnerAction {
-
   @Option(
       names = "--insecure-allow-software",
       description =

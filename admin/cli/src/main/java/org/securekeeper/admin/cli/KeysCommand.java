@@ -31,7 +31,6 @@ final class KeysCommand {
 
   @Command(name = "passphrase", description = "Set, change or remove the folder's passphrase.")
   static final class NewPassphrase extends OwnerAction {
-
     @Option(
         names = "--new-passphrase-file",
         paramLabel = "FILE",

@@ -2,7 +2,6 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Locale;
 import org.securekeeper.admin.offline.Migrator;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -74,13 +73,7 @@ final class MigrateCommand {
     void run() throws IOException {
       var migrator = new Migrator(owner.open(), from.source(), dropDamaged, this::say, this::note);
       Migrator.Result result = migrate(migrator, target);
-      say(
-          String.format(
-              Locale.ROOT,
-              "Wrote %,d nodes at zxid 0x%x to %s",
-              result.nodes(),
-              result.zxid(),
-              target));
+      sayf("Wrote %,d nodes at zxid 0x%x to %s", result.nodes(), result.zxid(), target);
       say(
           "Give every replica a copy of its version-2 folder, in place of its old snapshots and logs.");
     }

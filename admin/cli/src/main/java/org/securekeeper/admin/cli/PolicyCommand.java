@@ -1,5 +1,8 @@
 package org.securekeeper.admin.cli;
 
+import java.io.IOException;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.policy.PolicyText;
 import picocli.CommandLine.Command;
 
 /** Groups the commands on the access policy. */
@@ -7,5 +10,14 @@ import picocli.CommandLine.Command;
     name = "policy",
     description = "Decide who reads and writes what, and how payloads are padded.",
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {ApplyCommand.class, ShowCommand.class, ExplainCommand.class})
-final class PolicyCommand {}
+    subcommands = {ApplyCommand.class, PolicyCommand.Show.class, ExplainCommand.class})
+final class PolicyCommand {
+  @Command(name = "show", description = "Print the policy, as a file that `policy apply` takes.")
+  static final class Show extends OwnerAction {
+    @Override
+    void run() throws IOException {
+      OwnerState state = owner.open().read();
+      PolicyText.yaml(state.policy(), state.clients()).forEach(this::say);
+    }
+  }
+}

@@ -32,14 +32,12 @@ final class ProvisionCommand extends OwnerAction {
     }
     if (answerFile == null) {
       Provisioning.Outcome seen = Provisioning.record(owner.open(), request);
-      say(
-          "%s has bundle %d, and the newest is %d."
-              .formatted(seen.replica(), seen.held(), seen.newest()));
+      sayf("%s has bundle %d, and the newest is %d.", seen.replica(), seen.held(), seen.newest());
     } else {
       Provisioning.Outcome given = Provisioning.answer(owner.open(), request, answerFile);
-      say(
-          "Wrote bundle %d for %s to %s. %s"
-              .formatted(given.newest(), given.replica(), out, Provisioning.DELIVER));
+      sayf(
+          "Wrote bundle %d for %s to %s. %s",
+          given.newest(), given.replica(), out, Provisioning.DELIVER);
     }
   }
 }

@@ -22,7 +22,6 @@ final class ReplicaCommand {
         "Repeat it to change the host names, or to write the enrolment again."
       })
   static final class Add extends OwnerAction {
-
     @Option(names = "--name", required = true, paramLabel = "NAME", description = "Such as zk1.")
     private String name;
 
@@ -49,7 +48,7 @@ final class ReplicaCommand {
       OwnerFolder folder = owner.open();
       boolean isNew = Enrolments.add(folder, name, hosts, service, file);
       String spelt = String.join(", ", folder.read().roster().hosts(name));
-      say("%s %s on the roster, for %s.".formatted(name, isNew ? "is" : "stays", spelt));
+      sayf("%s %s on the roster, for %s.", name, isNew ? "is" : "stays", spelt);
       say("Copy " + file + " to its host in secret, and set securekeeper.enrolment to it.");
       if (service == null) {
         say("It names no --service, so the replica will wait for 'securekeeper provision'.");
@@ -59,7 +58,6 @@ final class ReplicaCommand {
 
   @Command(name = "remove", description = "Take a replica off the roster, and void its enrolment.")
   static final class Remove extends OwnerAction {
-
     @Option(names = "--name", required = true, paramLabel = "NAME", description = "The replica.")
     private String name;
 

@@ -17,7 +17,6 @@ import picocli.CommandLine.Option;
     name = "super-digest",
     description = "Print the value for ZooKeeper's DigestAuthenticationProvider.superDigest.")
 final class SuperDigestCommand extends OwnerAction {
-
   @Option(names = "--user", paramLabel = "NAME", description = "Default: super.")
   private @Nullable String user;
 

@@ -2,7 +2,6 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.offline.Backups;
 import picocli.CommandLine.Command;
@@ -29,18 +28,16 @@ final class VerifyCommand extends OwnerAction {
   void run() throws IOException {
     Backups.Verdict verdict =
         new Backups(owner.open(), this::say, this::note).verify(from.source(), checkpoint, path);
-    say(
-        String.format(
-            Locale.ROOT, "Checked %,d nodes at zxid 0x%x.", verdict.nodes(), verdict.zxid()));
+    sayf("Checked %,d nodes at zxid 0x%x.", verdict.nodes(), verdict.zxid());
     Backups.Checkpoint signed = verdict.checkpoint();
     if (signed != null) {
       // An old backup passes against its own old checkpoint, so the reader must see which this is.
-      say("The checkpoint was signed at %s, at zxid 0x%x.".formatted(signed.time(), signed.zxid()));
+      sayf("The checkpoint was signed at %s, at zxid 0x%x.", signed.time(), signed.zxid());
     }
     int problems = verdict.problems();
     failed = problems > 0;
     if (failed) {
-      say(String.format(Locale.ROOT, "FAILED: %,d problem%s.", problems, problems == 1 ? "" : "s"));
+      sayf("FAILED: %,d problem%s.", problems, problems == 1 ? "" : "s");
     } else if (signed == null) {
       say("Genuine. Only --checkpoint can show that no node is missing or out of date.");
     } else {

@@ -169,18 +169,13 @@ public abstract sealed class Cluster implements AutoCloseable permits LocalClust
     }
     if (found.backend().isolates() != wanted.backend().isolates()) {
       throw new CommandException(
-          dir
-              + " was made with --backend "
-              + found.backend()
-              + ", and its keys cannot move between"
-              + " hardware and a backend without isolation. Choose another folder with --dir.");
+          "%s was made with --backend %s, and its keys cannot move between hardware and a backend without isolation. Choose another folder with --dir."
+              .formatted(dir, found.backend()));
     }
     if (found.replicas() != wanted.replicas() || found.observers() != wanted.observers()) {
       throw new CommandException(
-          dir
-              + " was made with --replicas "
-              + found.replicas()
-              + ", and a cluster keeps its size. Use that, or choose another folder with --dir.");
+          "%s was made with --replicas %s, and a cluster keeps its size. Use that, or choose another folder with --dir."
+              .formatted(dir, found.replicas()));
     }
   }
 
@@ -191,11 +186,8 @@ public abstract sealed class Cluster implements AutoCloseable permits LocalClust
         FreePorts.bindOnce(port);
       } catch (IOException e) {
         throw new CommandException(
-            "Cannot listen on port "
-                + port
-                + " ("
-                + e.getMessage()
-                + "). Choose another with --port.",
+            "Cannot listen on port %s (%s). Choose another with --port."
+                .formatted(port, e.getMessage()),
             e);
       }
     }

@@ -25,9 +25,11 @@ final class CoreLibrary implements AutoCloseable {
   static final int OPEN_ID = 4;
   static final int ACCESS = 5;
   static final int PADDING = 6;
+  private static final int IS_PLAIN = 7;
 
   private static final long REFUSED = -1;
   private static @Nullable NativeLibrary library;
+  private static @Nullable CoreLibrary keyless;
 
   private @Nullable Pointer codec;
   private ByteBuffer buffer = ByteBuffer.allocateDirect(1 << 12);
@@ -41,6 +43,13 @@ final class CoreLibrary implements AutoCloseable {
       throw new CommandException(
           "The trusted core refuses the owner's keys or policy. Restore the owner's folder from its backup.");
     }
+  }
+
+  static synchronized boolean isPlain(String path) {
+    if (keyless == null) {
+      keyless = new CoreLibrary(null, Policy.NONE);
+    }
+    return keyless.call(IS_PLAIN, new FieldWriter().string(path), FieldReader::i32) == 1;
   }
 
   /**

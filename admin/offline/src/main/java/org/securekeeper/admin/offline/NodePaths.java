@@ -50,7 +50,7 @@ public final class NodePaths {
 
   /** Whether ZooKeeper reads this node's name and value, so that no key covers them. */
   public static boolean isLeftPlain(String path) {
-    return isBuiltIn(path) || isQuotaLimit(path) || isQuotaCount(path);
+    return CoreLibrary.isPlain(path);
   }
 
   static boolean isQuotaLimit(String path) {

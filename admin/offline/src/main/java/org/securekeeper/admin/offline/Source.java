@@ -16,7 +16,7 @@ public final class Source {
   private final List<Path> logDirs;
 
   /**
-   * @param dataDirs the {@code dataDir} of one or more replicas
+   * @param dataDirs the data folders of one or more replicas
    * @param logDirs empty, or the {@code dataLogDir} of each
    */
   public Source(List<Path> dataDirs, List<Path> logDirs) {

@@ -48,4 +48,19 @@ class ExplanationTest {
     assertThat(String.join("\n", new Explanation(Policy.NONE, stranger).lines("/a/b")))
         .contains("decision: write", "there is no access policy");
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/zookeeper, true",
+    "/zookeeper/config, true",
+    "/zookeeper/quota/a/zookeeper_limits, true",
+    "/zookeeper/quota/zookeeper, true",
+    "/zookeeper/quota/a, false",
+    "/a/zookeeper_limits, false",
+    "/, false",
+    "no path, false"
+  })
+  void theCoreSaysWhichNodesStayPlain(String path, boolean plain) {
+    assertThat(NodePaths.isLeftPlain(path)).isEqualTo(plain);
+  }
 }

@@ -6,7 +6,7 @@ import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.util.Base64;
 import java.util.HexFormat;
-import org.bouncycastle.crypto.digests.SHA256Digest;
+import org.bouncycastle.jcajce.provider.digest.SHA256;
 import org.securekeeper.base.Internal;
 
 /** The forms in which the owner's folder stores and names certificates. */
@@ -46,10 +46,6 @@ public final class Certificates {
   }
 
   static String sha256(byte[] content) {
-    SHA256Digest digest = new SHA256Digest();
-    digest.update(content, 0, content.length);
-    byte[] hash = new byte[digest.getDigestSize()];
-    digest.doFinal(hash, 0);
-    return HexFormat.of().formatHex(hash);
+    return HexFormat.of().formatHex(new SHA256.Digest().digest(content));
   }
 }
