@@ -13,7 +13,7 @@ import picocli.CommandLine.Parameters;
     name = "apply",
     description = {
       "Replace the policy, and wait until the replicas enforce it.",
-      "A policy that takes rights away also starts a new payload epoch. Safe to repeat."
+      "A policy that takes rights away also starts a new key epoch. Safe to repeat."
     })
 final class ApplyCommand extends OwnerAction {
   @Mixin private RolloutOptions rollout;

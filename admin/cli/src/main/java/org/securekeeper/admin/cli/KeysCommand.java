@@ -17,7 +17,7 @@ final class KeysCommand {
   @Command(
       name = "rotate",
       description = {
-        "Start a new payload epoch, with no downtime.",
+        "Start a new key epoch, with no downtime.",
         "Safe to interrupt: the next run finishes the rotation that was begun."
       })
   static final class Rotate extends OwnerAction {

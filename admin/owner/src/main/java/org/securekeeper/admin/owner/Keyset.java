@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.securekeeper.base.FieldWriter;
 
-/** The storage secrets: one for names, and one for each payload epoch. Immutable. */
+/** The storage secrets: one for names, and one for each key epoch. Immutable. */
 public final class Keyset {
   private final String clusterId;
   private final Secret nameSecret;

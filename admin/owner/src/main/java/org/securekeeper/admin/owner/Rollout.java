@@ -16,7 +16,7 @@ import org.securekeeper.admin.policy.PolicyChange;
 import org.securekeeper.server.provision.Holding;
 
 /**
- * Brings a change to the replicas, with a new payload epoch if it takes rights away: first every
+ * Brings a change to the replicas, with a new key epoch if it takes rights away: first every
  * replica learns to read the epoch, then all write it. A call that times out has saved its change,
  * and may be repeated.
  */

@@ -1,7 +1,7 @@
 package org.securekeeper.admin.owner;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.securekeeper.admin.owner.StoredObject.fields;
+import static org.securekeeper.admin.owner.StoredObject.field;
 
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
@@ -59,8 +59,9 @@ final class StateFile {
             : encrypted(key.encrypt(JSON.toJson(written.fields()).getBytes(UTF_8)));
     String part = key == null ? "state" : "encrypted";
     var root =
-        fields(
-            "format", written.format(), "checksum", checksum(written.format(), body), part, body);
+        field("format", written.format())
+            .and("checksum", checksum(written.format(), body))
+            .and(part, body);
     return JSON.newBuilder().setPrettyPrinting().create().toJson(root) + "\n";
   }
 
@@ -86,16 +87,11 @@ final class StateFile {
   private static Object encrypted(Encrypted body) {
     Argon2id it = body.argon2id();
     var costs =
-        fields(
-            "memoryKib",
-            it.memoryKib(),
-            "passes",
-            it.passes(),
-            "lanes",
-            it.lanes(),
-            "salt",
-            it.salt());
-    return fields("argon2id", costs, "nonce", body.nonce(), "ciphertext", body.ciphertext());
+        field("memoryKib", it.memoryKib())
+            .and("passes", it.passes())
+            .and("lanes", it.lanes())
+            .and("salt", it.salt());
+    return field("argon2id", costs).and("nonce", body.nonce()).and("ciphertext", body.ciphertext());
   }
 
   private static Encrypted encrypted(JsonObject root) {

@@ -1,6 +1,6 @@
 package org.securekeeper.admin.owner;
 
-import static org.securekeeper.admin.owner.StoredObject.fields;
+import static org.securekeeper.admin.owner.StoredObject.field;
 
 import java.time.Duration;
 import java.util.Base64;
@@ -26,7 +26,7 @@ final class StateSchema {
   static final int NEWEST_FORMAT = 2;
 
   /** A state's fields, and the lowest format that has them all. */
-  record Written(int format, Map<String, Object> fields) {}
+  record Written(int format, Object fields) {}
 
   private int format = 1;
 
@@ -47,40 +47,25 @@ final class StateSchema {
 
   static Written write(OwnerState state) {
     StateSchema schema = new StateSchema();
-    Map<String, Object> fields = schema.state(state);
+    Object fields = schema.state(state);
     return new Written(schema.format, fields);
   }
 
-  private Map<String, Object> state(OwnerState state) {
-    return fields(
-        "serial",
-        state.serial(),
-        "certificateSeconds",
-        state.certificateLifetime().toSeconds(),
-        "ownerSeed",
-        state.ownerSeed().toBase64(),
-        "keyset",
-        keyset(state.keyset()),
-        "retiredKeysets",
-        each(state.retiredKeysets(), this::keyset),
-        "serverCa",
-        authority(state.serverCa()),
-        "service",
-        authority(state.service()),
-        "roster",
-        fields("replicas", each(state.roster().replicas(), this::replica)),
-        "clients",
-        clients(state.clients()),
-        "trust",
-        trust(state.trust()),
-        "collateral",
-        state.collateral().orElse(null),
-        "authSchemes",
-        state.authSchemes(),
-        "requiresTls13",
-        since(2, state.requiresTls13(), false),
-        "policy",
-        policy(state.policy()));
+  private Object state(OwnerState state) {
+    return field("serial", state.serial())
+        .and("certificateSeconds", state.certificateLifetime().toSeconds())
+        .and("ownerSeed", state.ownerSeed().toBase64())
+        .and("keyset", keyset(state.keyset()))
+        .and("retiredKeysets", each(state.retiredKeysets(), this::keyset))
+        .and("serverCa", authority(state.serverCa()))
+        .and("service", authority(state.service()))
+        .and("roster", field("replicas", each(state.roster().replicas(), this::replica)))
+        .and("clients", clients(state.clients()))
+        .and("trust", trust(state.trust()))
+        .and("collateral", state.collateral().orElse(null))
+        .and("authSchemes", state.authSchemes())
+        .and("requiresTls13", since(2, state.requiresTls13(), false))
+        .and("policy", policy(state.policy()));
   }
 
   static OwnerState read(StoredObject in) {
@@ -105,15 +90,10 @@ final class StateSchema {
   }
 
   private Object keyset(Keyset keys) {
-    return fields(
-        "clusterId",
-        keys.clusterId(),
-        "nameSecret",
-        keys.nameSecret().toBase64(),
-        "writeEpoch",
-        keys.writeEpoch(),
-        "epochs",
-        each(keys.secrets(), Secret::toBase64));
+    return field("clusterId", keys.clusterId())
+        .and("nameSecret", keys.nameSecret().toBase64())
+        .and("writeEpoch", keys.writeEpoch())
+        .and("epochs", each(keys.secrets(), Secret::toBase64));
   }
 
   private static Keyset readKeyset(StoredObject in) {
@@ -125,7 +105,7 @@ final class StateSchema {
   }
 
   private Object authority(Authority ca) {
-    return fields("key", ca.key().toBase64(), "certificate", ca.certificateBase64());
+    return field("key", ca.key().toBase64()).and("certificate", ca.certificateBase64());
   }
 
   private static Authority readAuthority(StoredObject in) {
@@ -133,7 +113,9 @@ final class StateSchema {
   }
 
   private Object replica(Roster.Replica it) {
-    return fields("name", it.name(), "hosts", it.hosts(), "credential", it.credential().toBase64());
+    return field("name", it.name())
+        .and("hosts", it.hosts())
+        .and("credential", it.credential().toBase64());
   }
 
   private static Roster.Replica readReplica(StoredObject replicas, String name) {
@@ -143,13 +125,9 @@ final class StateSchema {
   }
 
   private Object clients(Clients clients) {
-    return fields(
-        "ca",
-        authority(clients.authority()),
-        "issued",
-        each(clients.certificates(), this::issued),
-        "outside",
-        fields("families", each(clients.outside().families(), this::family)));
+    return field("ca", authority(clients.authority()))
+        .and("issued", each(clients.certificates(), this::issued))
+        .and("outside", field("families", each(clients.outside().families(), this::family)));
   }
 
   private static Clients readClients(StoredObject in) {
@@ -160,15 +138,10 @@ final class StateSchema {
   }
 
   private Object issued(Clients.Issued it) {
-    return fields(
-        "name",
-        it.name(),
-        "serial",
-        it.serial(),
-        "notAfter",
-        it.notAfter(),
-        "revoked",
-        it.revoked());
+    return field("name", it.name())
+        .and("serial", it.serial())
+        .and("notAfter", it.notAfter())
+        .and("revoked", it.revoked());
   }
 
   private static Clients.Issued readIssued(StoredObject in) {
@@ -177,8 +150,9 @@ final class StateSchema {
   }
 
   private Object family(OutsideCas.Family family) {
-    var revoked = each(family.revocations(), it -> fields("kind", it.kind(), "value", it.value()));
-    return fields("certificates", family.certificates(), "revocations", revoked);
+    var revoked =
+        each(family.revocations(), it -> field("kind", it.kind()).and("value", it.value()));
+    return field("certificates", family.certificates()).and("revocations", revoked);
   }
 
   private static OutsideCas.Family readFamily(StoredObject families, String name) {
@@ -192,21 +166,13 @@ final class StateSchema {
   }
 
   private Object trust(TrustPolicy trust) {
-    return fields(
-        "hardware",
-        trust.hardware(),
-        "measurements",
-        trust.measurements(),
-        "platforms",
-        trust.platforms(),
-        "tcbStatuses",
-        trust.tcbStatuses(),
-        "advisories",
-        trust.advisories(),
-        "minTcbEvaluation",
-        since(2, trust.minTcbEvaluation(), 0),
-        "tcbList",
-        since(2, trust.tcbList().label(), "standard"));
+    return field("hardware", trust.hardware())
+        .and("measurements", trust.measurements())
+        .and("platforms", trust.platforms())
+        .and("tcbStatuses", trust.tcbStatuses())
+        .and("advisories", trust.advisories())
+        .and("minTcbEvaluation", since(2, trust.minTcbEvaluation(), 0))
+        .and("tcbList", since(2, trust.tcbList().label(), "standard"));
   }
 
   private static TrustPolicy readTrust(StoredObject in) {
@@ -220,13 +186,9 @@ final class StateSchema {
   }
 
   private Object policy(Policy policy) {
-    return fields(
-        "restricted",
-        policy.restricted(),
-        "clients",
-        each(policy.clients(), this::rights),
-        "padding",
-        policy.padding());
+    return field("restricted", policy.restricted())
+        .and("clients", each(policy.clients(), this::rights))
+        .and("padding", policy.padding());
   }
 
   private static Policy readPolicy(StoredObject in) {
@@ -237,9 +199,10 @@ final class StateSchema {
   }
 
   private Object rights(Client client) {
-    var principal = fields("ca", client.principal().ca(), "subject", client.principal().subject());
-    var grants = each(client.grants(), it -> fields("path", it.path(), "write", it.write()));
-    return fields("name", client.name(), "principal", principal, "grants", grants);
+    var principal =
+        field("ca", client.principal().ca()).and("subject", client.principal().subject());
+    var grants = each(client.grants(), it -> field("path", it.path()).and("write", it.write()));
+    return field("name", client.name()).and("principal", principal).and("grants", grants);
   }
 
   private static Client readRights(StoredObject in) {

@@ -39,13 +39,18 @@ final class StoredObject {
     return value;
   }
 
-  /** An object to write, from names and values in turn. A null value is left out. */
-  static Map<String, Object> fields(@Nullable Object... namesAndValues) {
-    Map<String, Object> fields = new LinkedHashMap<>();
-    for (int i = 0; i < namesAndValues.length; i += 2) {
-      fields.put((String) namesAndValues[i], namesAndValues[i + 1]);
+  /** An object to write. A field whose value is null is left out. */
+  static final class Fields extends LinkedHashMap<String, @Nullable Object> {
+    private static final long serialVersionUID = 1L;
+
+    Fields and(String name, @Nullable Object value) {
+      put(name, value);
+      return this;
     }
-    return fields;
+  }
+
+  static Fields field(String name, Object value) {
+    return new Fields().and(name, value);
   }
 
   boolean has(String name) {
