@@ -170,6 +170,11 @@
                 <artifactItem>
                   <groupId>org.apache.zookeeper</groupId>
                   <artifactId>zookeeper</artifactId>
+                  <version>3.4.14</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.zookeeper</groupId>
+                  <artifactId>zookeeper</artifactId>
                   <version>3.5.10</version>
                 </artifactItem>
                 <artifactItem>

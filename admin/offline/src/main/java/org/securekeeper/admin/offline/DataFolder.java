@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -19,7 +20,7 @@ import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.server.util.ZxidUtils;
 import org.securekeeper.admin.CommandException;
 
-/** A ZooKeeper data folder of version 3.5 to 3.9, plain or encrypted. It is only ever read. */
+/** A ZooKeeper data folder of version 3.4 to 3.9, plain or encrypted. It is only ever read. */
 public final class DataFolder {
   static final String VERSION_FOLDER = "version-2";
   static final String CURRENT_EPOCH = "currentEpoch";
@@ -46,10 +47,16 @@ public final class DataFolder {
   /**
    * Loads the newest snapshot that parses and replays the log behind it, as a server would.
    *
-   * @throws CommandException if there is no such snapshot
+   * @throws CommandException if there is no such snapshot, and no log from the first transaction on
    */
   public FolderState read() throws IOException {
     List<SnapshotFile> snapshots = snapshots();
+    if (snapshots.isEmpty()) {
+      FolderState state = new FolderState();
+      state.notes.add(dataDir + " holds no snapshot, so its log is replayed from an empty tree");
+      replay(state, 0);
+      return state;
+    }
     List<String> faults = new ArrayList<>();
     List<String> notes = new ArrayList<>();
     for (int i = snapshots.size() - 1; i >= 0; i--) {
@@ -100,7 +107,8 @@ public final class DataFolder {
 
   /** The last zxid, found without building the tree. */
   long lastZxid() throws IOException {
-    AtomicLong last = new AtomicLong(newestSnapshot().zxid());
+    AtomicLong last =
+        new AtomicLong(snapshots().stream().mapToLong(SnapshotFile::zxid).max().orElse(0));
     for (LogFile log : logsAfter(last.get())) {
       log.read(txn -> last.accumulateAndGet(txn.zxid(), Math::max), new ArrayList<>());
     }
@@ -120,12 +128,13 @@ public final class DataFolder {
 
   /** Whether a log should be here and is not, as when {@code dataLogDir} was overlooked. */
   boolean lacksLog() throws IOException {
-    SnapshotFile newest = newestSnapshot();
+    List<SnapshotFile> snapshots = snapshots();
     if (!logsAfter(0).isEmpty()) {
       return false;
     }
     try {
-      return newest.databaseId() != SnapshotWriter.databaseId(epoch(CURRENT_EPOCH));
+      return snapshots.get(snapshots.size() - 1).databaseId()
+          != SnapshotWriter.databaseId(epoch(CURRENT_EPOCH));
     } catch (IOException damaged) {
       // Reading the folder reports the damage, which is the more useful message.
       return false;
@@ -145,20 +154,31 @@ public final class DataFolder {
     return files.toString();
   }
 
-  private SnapshotFile newestSnapshot() throws IOException {
-    List<SnapshotFile> snapshots = snapshots();
-    return snapshots.get(snapshots.size() - 1);
-  }
-
   private List<SnapshotFile> snapshots() throws IOException {
     List<SnapshotFile> snapshots = list(dataDir, FileSnap.SNAPSHOT_FILE_PREFIX, SnapshotFile::new);
-    if (snapshots.isEmpty()) {
+    if (snapshots.isEmpty() && !hasWholeLog()) {
       throw new CommandException(
-          "%s holds no snapshot. Give the folder that zoo.cfg names as dataDir."
+          "%s holds no snapshot, and no log that starts from an empty tree. Give the folder that zoo.cfg names as dataDir."
               .formatted(dataDir));
     }
     snapshots.sort(Comparator.comparingLong(SnapshotFile::zxid));
     return snapshots;
+  }
+
+  /**
+   * A quiet server of version 3.4 never takes a snapshot. Its log then starts with the first
+   * transaction of a standalone server or of an ensemble. Where a digest shows that the tree was
+   * not empty then, the snapshot is in another folder.
+   */
+  private boolean hasWholeLog() throws IOException {
+    List<LogFile> logs = logsAfter(0);
+    if (logs.isEmpty() || !List.of(1L, ZxidUtils.makeZxid(1, 1)).contains(logs.get(0).zxid())) {
+      return false;
+    }
+    AtomicReference<Transaction> first = new AtomicReference<>();
+    logs.get(0).read(each -> first.compareAndSet(null, each), new ArrayList<>());
+    Transaction found = first.get();
+    return found != null && found.applyTo(new FolderState());
   }
 
   /** The logs that can hold a transaction after {@code zxid}, oldest first. */
