@@ -10,6 +10,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.securekeeper.cluster.Outcome;
 import org.securekeeper.evidence.Pem;
 
 /** Each mistake gets a message that names its cause, and leaves the owner's folder as it was. */
@@ -45,11 +47,28 @@ class BadInputTest {
           replica remove --name zk9                          | The roster has [zk1]
           client revoke --name ann --ca corp                 | Give --name alone
           client revoke --ca corp --subject ann              | is not a subject
+          client revoke --ca corp --subject /O=Example/CN=a  | is not a subject
+          client revoke --ca corp --subject O=Example/CN=a   | is not a subject
+          client revoke --ca corp --subject color=red        | is not a subject
           attest --listen 7181                               | is not an address
           super-digest --digest super:password               | base64
           """)
   void options(String command, String cause) throws IOException {
     assertRefused(cause, command);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "client revoke --name",
+        "replica remove --name",
+        "policy apply",
+        "status",
+        "trust remove-ca --name"
+      })
+  void whatAnErrorQuotesCannotSteerTheTerminal(String command) {
+    Outcome outcome = owner.run(command, "a\033[2J\nforged");
+    assertThat(outcome.err()).contains("a\\x1b[2J\\x0aforged").doesNotContain("\033");
   }
 
   @ParameterizedTest

@@ -2,6 +2,7 @@ package org.securekeeper.admin;
 
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
@@ -12,6 +13,7 @@ import java.nio.file.NotDirectoryException;
 import java.util.Map;
 import java.util.Objects;
 import org.securekeeper.base.ExplainedException;
+import org.securekeeper.base.SafeText;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ParameterException;
@@ -35,10 +37,12 @@ final class Failures {
     PrintWriter err = command.getErr();
     Throwable cause = failure instanceof UncheckedIOException io ? io.getCause() : failure;
     if (cause instanceof ExplainedException || cause instanceof IOException) {
-      err.println("securekeeper: " + describe(cause));
+      err.println("securekeeper: " + SafeText.escape(describe(cause)));
     } else {
       err.println("securekeeper: unexpected failure; please report it with these lines.");
-      failure.printStackTrace(err);
+      StringWriter trace = new StringWriter();
+      failure.printStackTrace(new PrintWriter(trace));
+      trace.toString().replace("\t", "  ").lines().map(SafeText::escape).forEach(err::println);
     }
     err.flush();
     return ExitCode.SOFTWARE;
@@ -52,7 +56,7 @@ final class Failures {
         && failure.getMessage().startsWith("Missing required subcommand")) {
       command.usage(err);
     } else {
-      err.println("securekeeper: " + failure.getMessage());
+      err.println("securekeeper: " + SafeText.escape(String.valueOf(failure.getMessage())));
       UnmatchedArgumentException.printSuggestions(failure, err);
       err.println("Run '" + command.getCommandSpec().qualifiedName() + " --help' for usage.");
     }

@@ -3,6 +3,7 @@ package org.securekeeper.admin.cli;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import org.securekeeper.base.SafeText;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
@@ -27,9 +28,9 @@ abstract class Action implements Callable<Integer> {
     return spec.commandLine().getOut();
   }
 
-  /** Prints a line of the result. */
+  /** Prints a line of the result. It may quote a host or a file, so it is escaped. */
   final void say(String line) {
-    out().println(line);
+    out().println(SafeText.escape(line));
     out().flush();
   }
 
@@ -40,7 +41,7 @@ abstract class Action implements Callable<Integer> {
 
   /** Prints a line of progress, on standard error. */
   final void note(String line) {
-    spec.commandLine().getErr().println(line);
+    spec.commandLine().getErr().println(SafeText.escape(line));
     spec.commandLine().getErr().flush();
   }
 

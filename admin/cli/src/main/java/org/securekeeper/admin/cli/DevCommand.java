@@ -75,8 +75,9 @@ final class DevCommand extends Action {
 
   private void printHowToConnect(LocalCluster cluster) {
     Path client = cluster.client().dir();
-    say(
-        """
+    out()
+        .println(
+            """
         SecureKeeper is ready, with %s.
 
           Connect string  %s
@@ -90,14 +91,15 @@ final class DevCommand extends Action {
         %s
 
         Press Ctrl-C to stop. The data stays."""
-            .formatted(
-                count(cluster),
-                cluster.connectString(),
-                quoted(cluster.dir()),
-                cluster.client().configFile(),
-                client,
-                quoted(cluster.ownerDir()),
-                BackendOption.describe(cluster.backend())));
+                .formatted(
+                    count(cluster),
+                    cluster.connectString(),
+                    quoted(cluster.dir()),
+                    cluster.client().configFile(),
+                    client,
+                    quoted(cluster.ownerDir()),
+                    BackendOption.describe(cluster.backend())));
+    out().flush();
   }
 
   /** A replica that ends stays down: people kill one to see what their clients do. */

@@ -67,7 +67,7 @@ final class ExposureCommand extends Action {
     data.faults().forEach(fault -> note("Warning: " + SafeText.escape(fault)));
     Exposure.Report report = Survey.of(data, plain, folder, proposal, depth, limit);
     if (json) {
-      say(new GsonBuilder().setPrettyPrinting().create().toJson(report));
+      out().println(new GsonBuilder().setPrettyPrinting().create().toJson(report));
       return;
     }
     ExposureTable.print(report.subtrees(), out());

@@ -23,13 +23,14 @@ final class StatusCommand extends OwnerAction {
   void run() throws IOException {
     ClusterStatus status = ClusterStatus.of(owner.open());
     if (json) {
-      say(
-          new GsonBuilder()
-              .disableHtmlEscaping()
-              .setPrettyPrinting()
-              .serializeNulls()
-              .create()
-              .toJson(status));
+      out()
+          .println(
+              new GsonBuilder()
+                  .disableHtmlEscaping()
+                  .setPrettyPrinting()
+                  .serializeNulls()
+                  .create()
+                  .toJson(status));
     } else {
       printCluster(status);
       say("");
