@@ -34,7 +34,7 @@ final class ApplyCommand extends OwnerAction {
     if (dryRun) {
       OwnerState state = owner.open().read();
       PolicyChange.toFile(state.policy(), file, state.clients(), openToAll)
-          .report()
+          .report(state.clients())
           .forEach(this::say);
       say("Dry run: nothing was changed.");
     } else {

@@ -2,12 +2,11 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.security.cert.X509Certificate;
-import java.util.List;
-import javax.security.auth.x500.X500Principal;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.OutsideCas;
+import org.securekeeper.admin.owner.Rollout;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -36,6 +35,12 @@ final class ClientRevokeCommand extends OwnerAction {
       description = "With --ca: all with this subject, for good.")
   private @Nullable String subject;
 
+  @Option(
+      names = "--subject-of",
+      paramLabel = "FILE",
+      description = "With --ca: all with this certificate's subject, for good.")
+  private @Nullable Path subjectOf;
+
   @Mixin private RolloutOptions rollout;
 
   @Override
@@ -44,30 +49,22 @@ final class ClientRevokeCommand extends OwnerAction {
   }
 
   private String revoke() throws IOException, InterruptedException {
-    if (name != null && ca == null && certificate == null && subject == null) {
-      rollout.on(owner.open(), this::say).revoke(name);
+    long chosen = Stream.of(name, certificate, subject, subjectOf).filter(Objects::nonNull).count();
+    if (chosen == 1 && ca == null && name != null) {
+      rollout().revoke(name);
       return name;
+    } else if (chosen == 1 && ca != null && certificate != null) {
+      return rollout().revoke(ca, OutsideCas.clientChain(certificate));
+    } else if (chosen == 1 && ca != null && subjectOf != null) {
+      return rollout().revokeSubjectOf(ca, OutsideCas.clientChain(subjectOf));
+    } else if (chosen == 1 && ca != null && subject != null) {
+      return rollout().revokeSubject(ca, subject);
     }
-    if (name == null && ca != null && certificate != null && subject == null) {
-      List<X509Certificate> chain = OutsideCas.clientChain(certificate);
-      return rollout.on(owner.open(), this::say).revoke(ca, chain);
-    }
-    if (name == null && ca != null && certificate == null && subject != null) {
-      X500Principal principal = principal(subject);
-      return rollout.on(owner.open(), this::say).revoke(ca, principal);
-    }
-    throw usage("Give --name alone, or --ca with one of --certificate and --subject.");
+    throw usage(
+        "Give --name alone, or --ca with one of --certificate, --subject and --subject-of.");
   }
 
-  private static X500Principal principal(String text) {
-    try {
-      return new X500Principal(text);
-    } catch (IllegalArgumentException e) {
-      throw new CommandException(
-          "'"
-              + text
-              + "' is not a subject. 'openssl x509 -noout -subject -nameopt RFC2253' prints one.",
-          e);
-    }
+  private Rollout rollout() throws IOException {
+    return rollout.on(owner.open(), this::say);
   }
 }

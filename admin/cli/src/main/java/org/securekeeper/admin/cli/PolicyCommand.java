@@ -2,7 +2,7 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import org.securekeeper.admin.owner.OwnerState;
-import org.securekeeper.admin.policy.PolicyText;
+import org.securekeeper.admin.policy.PolicyFile;
 import picocli.CommandLine.Command;
 
 /** Groups the commands on the access policy. */
@@ -17,7 +17,7 @@ final class PolicyCommand {
     @Override
     void run() throws IOException {
       OwnerState state = owner.open().read();
-      PolicyText.yaml(state.policy(), state.clients()).forEach(this::say);
+      PolicyFile.text(state.policy(), state.clients()).lines().forEach(out()::println);
     }
   }
 }

@@ -8,8 +8,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import javax.security.auth.x500.X500Principal;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.Subject;
 import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.Pem;
 
@@ -92,12 +92,25 @@ public final class OutsideCas {
     return trusted;
   }
 
-  boolean revoke(String name, X500Principal subject) {
-    return add(name, Revocation.of(subject));
+  /** {@code proof} is empty, or a chain with that subject. */
+  boolean revoke(String name, Subject subject, List<X509Certificate> proof) {
+    if (!proof.isEmpty()) {
+      requireIssued(name, proof);
+    }
+    boolean added = false;
+    for (String spelling : subject.spellings()) {
+      added |= add(name, Revocation.ofSubject(spelling));
+    }
+    return added;
   }
 
   /** Revokes the first certificate of a chain. */
   boolean revoke(String name, List<X509Certificate> chain) {
+    requireIssued(name, chain);
+    return add(name, Revocation.of(chain.get(0).getSerialNumber()));
+  }
+
+  private void requireIssued(String name, List<X509Certificate> chain) {
     List<X509Certificate> cas =
         family(name).certificates().stream().map(Certificates::fromBase64).toList();
     // Under the wrong CA, a revocation would do nothing and look like success.
@@ -106,7 +119,6 @@ public final class OutsideCas {
           "\"%s\" did not issue this certificate; %s did. If that is its intermediate, append it to the file."
               .formatted(name, chain.get(0).getIssuerX500Principal().getName()));
     }
-    return add(name, Revocation.of(chain.get(0).getSerialNumber()));
   }
 
   private static boolean related(List<X509Certificate> some, List<X509Certificate> others) {

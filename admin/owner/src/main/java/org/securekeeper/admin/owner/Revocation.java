@@ -4,7 +4,6 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.security.cert.X509Certificate;
 import java.util.HexFormat;
-import javax.security.auth.x500.X500Principal;
 import org.securekeeper.base.FieldWriter;
 
 /** A revoked serial number, in hex, or a revoked subject. The kinds are the bundle's. */
@@ -16,8 +15,8 @@ record Revocation(int kind, String value) {
     return new Revocation(BY_SERIAL, HexFormat.of().formatHex(serial.toByteArray()));
   }
 
-  static Revocation of(X500Principal subject) {
-    return new Revocation(BY_SUBJECT, subject.getName());
+  static Revocation ofSubject(String spelling) {
+    return new Revocation(BY_SUBJECT, spelling);
   }
 
   /** An item of a bundle's list of revocations. */

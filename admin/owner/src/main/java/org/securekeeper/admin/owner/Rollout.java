@@ -10,9 +10,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import javax.security.auth.x500.X500Principal;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.PolicyChange;
+import org.securekeeper.admin.policy.Subject;
 import org.securekeeper.server.provision.Holding;
 
 /**
@@ -61,9 +61,28 @@ public final class Rollout {
   }
 
   /** Revokes an outside CA's certificates with a subject, for good. Returns words for them. */
-  public String revoke(String ca, X500Principal subject) throws IOException, InterruptedException {
-    String label = subject.getName() + " of " + ca;
-    apply("client revoke " + label, state -> state.clients().outside().revoke(ca, subject));
+  public String revokeSubject(String ca, String text) throws IOException, InterruptedException {
+    Subject subject = Subject.toRevoke(text);
+    String label = revoke(ca, subject, List.of());
+    if (folder.read().policy().clients().stream()
+        .noneMatch(client -> subject.spellings().contains(client.principal().subject()))) {
+      progress.accept(
+          "This subject was never seen here, so a wrong letter would revoke nobody. To be sure,"
+              + " give one of the client's certificates with --subject-of.");
+    }
+    return label;
+  }
+
+  /** The same for the subject of the first certificate of {@code chain}. */
+  public String revokeSubjectOf(String ca, List<X509Certificate> chain)
+      throws IOException, InterruptedException {
+    return revoke(ca, Subject.of(chain.get(0)), chain);
+  }
+
+  private String revoke(String ca, Subject subject, List<X509Certificate> proof)
+      throws IOException, InterruptedException {
+    String label = subject.spellings().get(0) + " of " + ca;
+    apply("client revoke " + label, state -> state.clients().outside().revoke(ca, subject, proof));
     return label;
   }
 
@@ -79,7 +98,7 @@ public final class Rollout {
         state -> {
           PolicyChange change =
               PolicyChange.toFile(state.policy(), file, state.clients(), openToAll);
-          change.report().forEach(progress);
+          change.report(state.clients()).forEach(progress);
           state.setPolicy(change.after());
           return change.takesRightsAway();
         });

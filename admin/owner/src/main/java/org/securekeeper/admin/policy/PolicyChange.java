@@ -29,7 +29,7 @@ public record PolicyChange(Policy before, Policy after) {
   }
 
   /** What changes, and what follows from that, in lines for a person. */
-  public List<String> report() {
+  public List<String> report(KnownClients known) {
     List<String> lines = lines();
     if (lines.isEmpty()) {
       lines.add("No right and no padding changes.");
@@ -39,6 +39,15 @@ public record PolicyChange(Policy before, Policy after) {
     }
     if (!before.padding().equals(after.padding())) {
       lines.add("A stored value keeps its size until it is written again.");
+    }
+    Set<Principal> seen = new HashSet<>();
+    before.clients().forEach(each -> seen.add(each.principal()));
+    for (Client client : after.clients()) {
+      if (!client.isIssued(known) && !seen.contains(client.principal())) {
+        lines.add(
+            "%s is the subject %s, which no policy had before. It must match the certificate letter for letter."
+                .formatted(client.name(), client.principal().subject()));
+      }
     }
     return lines;
   }

@@ -1,5 +1,7 @@
 package org.securekeeper.admin.policy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.InvalidPathException;
@@ -9,11 +11,12 @@ import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
-import javax.security.auth.x500.X500Principal;
+import java.util.regex.Pattern;
 import org.apache.zookeeper.common.PathUtils;
 import org.bouncycastle.jcajce.provider.digest.SHA256;
 import org.securekeeper.admin.CommandException;
@@ -21,15 +24,19 @@ import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
 import org.securekeeper.admin.policy.Policy.Principal;
 import org.securekeeper.admin.policy.YamlFile.Entry;
+import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.Pem;
 import org.snakeyaml.engine.v2.nodes.Node;
 
-/** Reads the policy that an owner writes. docs/policy.md describes the file. */
+/** The policy as the file that an owner writes. docs/policy.md describes the file. */
 public final class PolicyFile {
   static final int MAX_RULES = 50_000;
-  static final int MAX_PATH_CHARS = 4096;
   private static final int MAX_TABLE_BYTES = 16 << 20;
   private static final int ENTRY_BYTES = 64;
+  private static final String POWER_OF_TWO = "power-of-two";
+
+  /** What several paths look like when a list's brackets, commas or dashes are missing. */
+  private static final Pattern RUN_TOGETHER = Pattern.compile("[\\s,;]/|[,;](\\s|$)|\\s-\\s|]$");
 
   private final YamlFile yaml;
   private final KnownClients known;
@@ -37,7 +44,7 @@ public final class PolicyFile {
   private long tableBytes;
 
   private PolicyFile(Path file, KnownClients known) {
-    this.yaml = new YamlFile(file);
+    this.yaml = new YamlFile(file, MAX_RULES);
     this.known = known;
   }
 
@@ -48,6 +55,32 @@ public final class PolicyFile {
    */
   public static Policy load(Path file, KnownClients known) {
     return new PolicyFile(file, known).policy();
+  }
+
+  /** The text of a file that reads back as this policy. */
+  @Internal
+  public static String text(Policy policy, KnownClients known) {
+    Map<String, Object> clients = new LinkedHashMap<>();
+    for (Client client : policy.clients()) {
+      Map<String, Object> fields = new LinkedHashMap<>();
+      if (!client.isIssued(known)) {
+        fields.put("ca", client.principal().ca());
+        fields.put("subject", client.principal().subject());
+      }
+      for (boolean write : List.of(true, false)) {
+        List<String> paths =
+            client.grants().stream().filter(g -> g.write() == write).map(Grant::path).toList();
+        fields.put(write ? "write" : "read", paths);
+      }
+      fields.values().removeIf(List.of()::equals);
+      clients.put(client.name(), fields);
+    }
+    Map<String, Object> pad = new TreeMap<>(policy.padding());
+    pad.replaceAll((path, size) -> size.equals(Policy.POWER_OF_TWO) ? POWER_OF_TWO : size);
+    return (policy.restricted()
+            ? YamlFile.dump(Map.of("clients", clients), RUN_TOGETHER)
+            : "# No access policy: every trusted client has the whole tree.\n")
+        + YamlFile.dump(Map.of("pad", pad), RUN_TOGETHER);
   }
 
   private Policy policy() {
@@ -64,25 +97,33 @@ public final class PolicyFile {
     Map<Principal, String> names = new HashMap<>();
     Map<String, Client> clients = new TreeMap<>();
     for (Entry entry : yaml.entries(section, "client names, each with its grants")) {
-      Map<String, Entry> fields = fields(entry.value(), List.of("read", "write", "ca", "subject"));
-      Principal principal = principal(entry, fields);
-      charge(entry.key(), principal.subject());
-      String other = names.putIfAbsent(principal, entry.name());
-      if (other != null) {
-        throw yaml.mistake(
-            entry.key(), "'%s' is the same client as '%s'".formatted(entry.name(), other));
+      Map<String, Entry> fields =
+          fields(entry.value(), List.of("read", "write", "ca", "subject", "certificate"));
+      int spelling = 0;
+      for (Principal principal : principals(entry, fields)) {
+        charge(entry.key(), principal.subject());
+        String name = entry.name() + (++spelling == 1 ? "" : " (spelling " + spelling + ")");
+        String other = names.putIfAbsent(principal, name);
+        if (other != null || clients.containsKey(name)) {
+          throw yaml.mistake(
+              entry.key(),
+              "'%s' is the same client as '%s'".formatted(name, requireNonNullElse(other, name)));
+        }
+        clients.put(name, new Client(name, principal, grants(fields)));
       }
-      clients.put(entry.name(), new Client(entry.name(), principal, grants(fields)));
     }
     return new ArrayList<>(clients.values());
   }
 
-  private Principal principal(Entry client, Map<String, Entry> fields) {
+  private List<Principal> principals(Entry client, Map<String, Entry> fields) {
     Entry ca = fields.get("ca");
     Entry subject = fields.get("subject");
-    if (ca == null && subject == null) {
+    Entry certificate = fields.get("certificate");
+    Entry who = subject == null ? certificate : subject;
+    if (ca == null && who == null) {
       return known
           .issued(client.name())
+          .map(List::of)
           .orElseThrow(
               () ->
                   yaml.mistake(
@@ -90,10 +131,15 @@ public final class PolicyFile {
                       "unknown client '%s'. Make it with `client issue`, or give its ca and subject"
                           .formatted(client.name())));
     }
-    if (ca == null || subject == null) {
-      throw yaml.mistake(client.key(), "a client of an outside CA needs both ca and subject");
+    if (ca == null || who == null || (subject != null && certificate != null)) {
+      throw yaml.mistake(
+          client.key(),
+          "a client of an outside CA needs both ca and subject, or ca and certificate");
     }
-    return new Principal(ca(ca.value()), subject(subject.value()));
+    String id = ca(ca.value());
+    Subject found =
+        subject == null ? Subject.of(certificates(who.value()).get(0)) : subject(who.value());
+    return found.spellings().stream().map(each -> new Principal(id, each)).toList();
   }
 
   private String ca(Node node) {
@@ -108,23 +154,31 @@ public final class PolicyFile {
   }
 
   private String fingerprint(Node node, String name) {
+    List<X509Certificate> found = certificates(node);
+    if (found.size() > 1) {
+      throw yaml.mistake(node, name + " has several certificates; give the fingerprint of one");
+    }
     try {
-      List<X509Certificate> found = Pem.certificates(yaml.file().resolveSibling(name));
-      if (found.size() > 1) {
-        throw yaml.mistake(node, name + " has several certificates; give the fingerprint of one");
-      }
       return HexFormat.of().formatHex(new SHA256.Digest().digest(found.get(0).getEncoded()));
-    } catch (IOException | CertificateEncodingException | InvalidPathException e) {
+    } catch (CertificateEncodingException e) {
       throw yaml.mistake(node, String.valueOf(e.getMessage()));
     }
   }
 
-  private String subject(Node node) {
+  private List<X509Certificate> certificates(Node node) {
+    try {
+      return Pem.certificates(yaml.file().resolveSibling(yaml.text(node, "a certificate's file")));
+    } catch (IOException | InvalidPathException e) {
+      throw yaml.mistake(node, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private Subject subject(Node node) {
     String text = yaml.text(node, "a subject, such as CN=reports,O=Example");
     try {
-      return new X500Principal(text).getName();
-    } catch (IllegalArgumentException e) {
-      throw yaml.mistake(node, "'" + text + "' is not a subject like CN=reports,O=Example");
+      return Subject.toGrant(text);
+    } catch (CommandException e) {
+      throw yaml.mistake(node, String.valueOf(e.getMessage()));
     }
   }
 
@@ -152,7 +206,7 @@ public final class PolicyFile {
   private int size(Node node) {
     String expected = "a number of bytes from 1 to " + Policy.MAX_PADDING + ", or power-of-two";
     String text = yaml.text(node, expected);
-    if (text.equalsIgnoreCase(PolicyText.POWER_OF_TWO)) {
+    if (text.equalsIgnoreCase(POWER_OF_TWO)) {
       return Policy.POWER_OF_TWO;
     }
     int size = text.matches("[0-9]{1,7}") ? Integer.parseInt(text) : 0;
@@ -165,10 +219,13 @@ public final class PolicyFile {
   private String path(Node node) {
     String path = yaml.text(node, "a path");
     if (++rules > MAX_RULES) {
-      throw yaml.mistake(node, "a policy has at most " + MAX_RULES + " rules");
+      throw yaml.tooManyPaths(node.getStartMark());
     }
-    if (path.length() > MAX_PATH_CHARS) {
-      throw yaml.mistake(node, "a path has at most " + MAX_PATH_CHARS + " characters");
+    if (!YamlFile.isQuoted(node) && RUN_TOGETHER.matcher(path).find()) {
+      throw yaml.mistake(
+          node,
+          "'%s' looks like several paths. Write a list as [/a, /b], and put one such path in quotes"
+              .formatted(path));
     }
     try {
       PathUtils.validatePath(path);

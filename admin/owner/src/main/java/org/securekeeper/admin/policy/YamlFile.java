@@ -3,19 +3,25 @@ package org.securekeeper.admin.policy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.evidence.TextFile;
+import org.snakeyaml.engine.v2.api.Dump;
+import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Compose;
-import org.snakeyaml.engine.v2.api.lowlevel.Parse;
+import org.snakeyaml.engine.v2.common.FlowStyle;
+import org.snakeyaml.engine.v2.common.ScalarStyle;
+import org.snakeyaml.engine.v2.composer.Composer;
 import org.snakeyaml.engine.v2.events.CollectionEndEvent;
 import org.snakeyaml.engine.v2.events.CollectionStartEvent;
 import org.snakeyaml.engine.v2.events.Event;
+import org.snakeyaml.engine.v2.events.ScalarEvent;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
@@ -25,16 +31,20 @@ import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 import org.snakeyaml.engine.v2.nodes.Tag;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
+import org.snakeyaml.engine.v2.representer.StandardRepresenter;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
 
-/** A YAML file as nodes that know their lines. Scalars stay text, so {@code 007} is a fine name. */
-record YamlFile(Path file) {
+/**
+ * A YAML file as nodes that know their lines. Scalars stay text, so {@code 007} is a fine name.
+ *
+ * @param maxPaths how many values may start with a slash
+ */
+record YamlFile(Path file, int maxPaths) {
   private static final char UNDECODED = 0xfffd;
   private static final int MAX_DEPTH = 16;
-  private static final LoadSettings SETTINGS =
-      LoadSettings.builder()
-          .setCodePointLimit(Integer.MAX_VALUE) // TextFile has the limit.
-          .setMaxAliasesForCollections(10_000)
-          .build();
+  private static final int MAX_CHARS = 4096;
+  private static final int MAX_VALUES = 400_000;
 
   record Entry(String name, Node key, Node value) {}
 
@@ -42,9 +52,14 @@ record YamlFile(Path file) {
     try {
       String text = TextFile.read(file);
       checkCharacters(text);
-      checkDepth(text);
-      return new Compose(SETTINGS)
-          .composeString(text)
+      LoadSettings settings =
+          LoadSettings.builder()
+              .setCodePointLimit(Integer.MAX_VALUE) // TextFile has the limit.
+              .setBufferSize(text.length() + 2) // Each refill copies all of an unfinished value.
+              .setMaxAliasesForCollections(10_000)
+              .build();
+      return new Composer(settings, new BoundedParser(settings, text))
+          .getSingleNode()
           .filter(node -> !isEmpty(node))
           .orElseThrow(() -> new CommandException(file + " is empty."));
     } catch (IOException e) {
@@ -97,6 +112,35 @@ record YamlFile(Path file) {
     throw mistake(node, "expected " + expected);
   }
 
+  static boolean isQuoted(Node node) {
+    return node instanceof ScalarNode scalar
+        && EnumSet.of(ScalarStyle.SINGLE_QUOTED, ScalarStyle.DOUBLE_QUOTED)
+            .contains(scalar.getScalarStyle());
+  }
+
+  /** Writes mappings as blocks and lists in brackets, with quotes wherever the pattern is found. */
+  static String dump(Object value, Pattern quoted) {
+    DumpSettings settings = DumpSettings.builder().setSplitLines(false).build();
+    var representer =
+        new StandardRepresenter(settings) {
+          @Override
+          protected Node representScalar(Tag tag, String text, ScalarStyle style) {
+            boolean quote = quoted.matcher(text).find();
+            return super.representScalar(tag, text, quote ? ScalarStyle.DOUBLE_QUOTED : style);
+          }
+
+          @Override
+          protected Node representMapping(Tag tag, Map<?, ?> mapping, FlowStyle style) {
+            return super.representMapping(tag, mapping, FlowStyle.BLOCK);
+          }
+        };
+    return new Dump(settings, representer).dumpToString(value);
+  }
+
+  CommandException tooManyPaths(Optional<Mark> at) {
+    return mistake(line(at), "a policy has at most " + maxPaths + " rules");
+  }
+
   CommandException mistake(Node node, String what) {
     return mistake(line(node.getStartMark()), what);
   }
@@ -118,15 +162,37 @@ record YamlFile(Path file) {
     }
   }
 
-  /** The composer recurses, so deep nesting is refused before it runs. */
-  private void checkDepth(String text) {
-    int depth = 0;
-    for (Event event : new Parse(SETTINGS).parseString(text)) {
+  /** Stops at the first limit that is passed, before the rest is read or the composer recurses. */
+  private final class BoundedParser extends ParserImpl {
+    private int depth;
+    private int values;
+    private int paths;
+    private boolean namesAFile;
+
+    BoundedParser(LoadSettings settings, String text) {
+      super(settings, new StreamReader(settings, text));
+    }
+
+    @Override
+    public Event next() {
+      Event event = super.next();
+      Optional<Mark> at = event.getStartMark();
       if (event instanceof CollectionStartEvent && ++depth > MAX_DEPTH) {
-        throw mistake(line(event.getStartMark()), "nested more than " + MAX_DEPTH + " deep");
+        throw mistake(line(at), "nested more than " + MAX_DEPTH + " deep");
       } else if (event instanceof CollectionEndEvent) {
         depth--;
+      } else if (++values > MAX_VALUES) {
+        throw mistake(line(at), "a policy has at most " + MAX_VALUES + " names and values");
+      } else if (event instanceof ScalarEvent scalar) {
+        String text = scalar.getValue();
+        if (text.length() > MAX_CHARS) {
+          throw mistake(line(at), "a path or name has at most " + MAX_CHARS + " characters");
+        } else if (text.startsWith("/") && !namesAFile && ++paths > maxPaths) {
+          throw tooManyPaths(at);
+        }
+        namesAFile = text.equalsIgnoreCase("ca") || text.equalsIgnoreCase("certificate");
       }
+      return event;
     }
   }
 

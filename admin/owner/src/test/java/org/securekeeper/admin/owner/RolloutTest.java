@@ -112,11 +112,10 @@ class RolloutTest {
         .hasMessageContaining("did not issue");
     assertKeys(1, 1);
     atOnce().revoke("corp", List.of(batch));
-    atOnce().revoke("corp", batch.getSubjectX500Principal());
+    atOnce().revokeSubjectOf("corp", List.of(batch));
     assertKeys(3, 1, 2, 3);
     assertThat(owner.folder.read().clients().outside().revocations("corp"))
-        .containsExactly(
-            Revocation.of(batch.getSerialNumber()), Revocation.of(batch.getSubjectX500Principal()));
+        .containsExactly(Revocation.of(batch.getSerialNumber()), Revocation.ofSubject("CN=batch"));
   }
 
   @Test

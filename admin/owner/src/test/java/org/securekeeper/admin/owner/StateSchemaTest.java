@@ -16,12 +16,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import javax.security.auth.x500.X500Principal;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.PolicyFile;
+import org.securekeeper.admin.policy.Subject;
 import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TrustPolicy;
 
@@ -41,7 +41,7 @@ class StateSchemaTest {
         state -> {
           state.retireKeys(state.keyset().successor());
           state.clients().outside().trust("corp", List.of(Authority.create("corp").certificate()));
-          state.clients().outside().revoke("corp", new X500Principal("CN=gone"));
+          state.clients().outside().revoke("corp", Subject.toRevoke("CN=gone"), List.of());
           state.setCollateral("https://pccs.example.org");
           state.setPolicy(PolicyFile.load(policy, state.clients()));
         });

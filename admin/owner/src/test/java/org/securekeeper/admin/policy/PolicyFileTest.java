@@ -113,14 +113,14 @@ class PolicyFileTest {
             "pad: {}",
             """
             clients:
-              007: {read: ['/a b', '/x, y', '/q"r', '/#', '/größe/日本', '/a: b', '/back\\slash']}
+              007: {read: ['/a b', '/x, y', '/a /b', '/q"r', '/#', '/größe/日本', '/a: b', '/back\\slash']}
               "null":
               "far: away": {ca: %s, subject: 'CN=a\\,b', write: /}
-            pad: {'/x: y': 1}
+            pad: {'/x: y': 1, '/a /b': 2}
             """
                 .formatted(outsideCa))) {
       Policy policy = load(text);
-      assertThat(load(String.join("\n", PolicyText.yaml(policy, known)))).isEqualTo(policy);
+      assertThat(load(PolicyFile.text(policy, known))).isEqualTo(policy);
     }
   }
 
@@ -138,6 +138,14 @@ class PolicyFileTest {
           [/shared]          | [/shared/]               | 4 | must not end with /
           [/shared]          | [/a/../b]                | 4 | relative paths
           [/shared]          | [/shared/*]              | 4 | no wildcards
+          [/shared]          | /a, /b                   | 4 | Write a list as [/a, /b]
+          [/shared]          | /a,/b                    | 4 | looks like several paths
+          [/shared]          | /a; /b                   | 4 | looks like several paths
+          [/shared]          | [/a /b]                  | 4 | looks like several paths
+          [/shared]          | /a - /b                  | 4 | looks like several paths
+          [/shared]          | /a,                      | 4 | looks like several paths
+          [/shared]          | /a]                      | 4 | looks like several paths
+          /shared: power     | /a, /b: power            | 7 | looks like several paths
           [/shared]          | [[/shared]]              | 4 | expected a path
           [/shared]          | [/shared]]               | 4 | not valid YAML
           read: [/shared]    | subject: CN=x            | 2 | needs both ca and subject
@@ -175,6 +183,30 @@ class PolicyFileTest {
     Files.writeString(file(), "pad:\n  /größe: 16", ISO_8859_1);
     assertThatThrownBy(() -> PolicyFile.load(file(), known))
         .hasMessageContainingAll("line 2", "UTF-8");
+  }
+
+  @Test
+  void aListWithoutItsDashesIsRefusedAndAPathThatLooksSoCanBeQuoted() throws IOException {
+    assertMistake(EXAMPLE.replace("[/shared]", "\n      /a\n      /b"), 5, "several paths");
+    assertThat(load("pad: {'/a, /b': 1, /my docs: 1}").padding())
+        .containsOnlyKeys("/a, /b", "/my docs");
+  }
+
+  /** Each file ends in a mistake of syntax, which a reader that went on would report. */
+  @Test
+  void aLimitIsReportedBeforeTheRestIsRead() {
+    assertMistake("pad:\n" + "  /a: 1\n".repeat(400_000) + "]", 50_002, "at most 50000 rules");
+    assertMistake("pad:\n  a: /" + "a".repeat(4_000_000) + "\n]", 2, "at most 4096 characters");
+    assertMistake("pad: [" + "a,".repeat(2_000_000) + "]]", 1, "at most 400000 names");
+  }
+
+  @Test
+  void anOutsideClientCanBeNamedByItsCertificate() throws IOException {
+    Files.writeString(folder.resolve("client.pem"), Pem.encode(OUTSIDE));
+    assertThat(
+            load("clients:\n  a: {ca: %s, certificate: client.pem}".formatted(outsideCa)).clients())
+        .extracting(Client::principal)
+        .containsExactly(new Principal(outsideCa, "CN=Outside CA"));
   }
 
   private void assertMistake(String text, int line, String words) {
