@@ -46,6 +46,13 @@ pub struct Endorsement {
     pub committed: Head,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Voice {
+    Endorser(LedgerId),
+    /// Any ledger that has found a head committed.
+    Witness,
+}
+
 /// A parameter only so that the model check can show what a weaker rule would let happen.
 pub trait Quorum {
     fn holds(votes: usize, seats: usize) -> bool;
@@ -66,11 +73,10 @@ pub struct Chain<Q = Majority> {
     base: Base,
     /// The hash after each entry that is not committed yet, and the seats if it changes them.
     tail: VecDeque<([u8; 32], Option<Vec<Seat>>)>,
-    /// How far others have endorsed this very chain, and how far someone has found it committed.
-    endorsed: BTreeMap<LedgerId, i64>,
-    proved: i64,
-    /// What was said of heights that this chain has not reached. No ledger stands for "committed".
-    ahead: BTreeSet<(Head, Option<LedgerId>)>,
+    /// How far each voice has spoken for this very chain.
+    heard: BTreeMap<Voice, i64>,
+    /// What was said of heights that this chain has not reached.
+    ahead: BTreeSet<(Head, Voice)>,
     resignations: BTreeMap<LedgerId, Head>,
     diverged: bool,
     quorum: PhantomData<Q>,
@@ -82,8 +88,7 @@ impl<Q: Quorum> Chain<Q> {
             id,
             base: Base::default(),
             tail: VecDeque::new(),
-            endorsed: BTreeMap::new(),
-            proved: 0,
+            heard: BTreeMap::new(),
             ahead: BTreeSet::new(),
             resignations: BTreeMap::new(),
             diverged: false,
@@ -137,24 +142,24 @@ impl<Q: Quorum> Chain<Q> {
     }
 
     pub fn hear_endorsement(&mut self, endorsement: &Endorsement) {
-        self.hear(endorsement.head, Some(endorsement.ledger));
+        self.hear(endorsement.head, Voice::Endorser(endorsement.ledger));
         self.hear_committed(endorsement.committed);
     }
 
     pub fn hear_committed(&mut self, head: Head) {
-        self.hear(head, None);
+        self.hear(head, Voice::Witness);
     }
 
-    fn hear(&mut self, head: Head, voice: Option<LedgerId>) {
+    fn hear(&mut self, head: Head, voice: Voice) {
         if head.height > self.head().height {
             self.ahead.insert((head, voice));
             if self.ahead.len() > MAX_AHEAD {
                 self.ahead.pop_last();
             }
         } else if self.passes(head) {
-            let known = voice.map_or(&mut self.proved, |id| self.endorsed.entry(id).or_default());
+            let known = self.heard.entry(voice).or_default();
             *known = head.height.max(*known);
-        } else if voice.is_none() && head.height >= self.base.head.height {
+        } else if voice == Voice::Witness && head.height >= self.base.head.height {
             self.diverged = true;
         }
     }
@@ -162,8 +167,9 @@ impl<Q: Quorum> Chain<Q> {
     /// Commits one more entry, if that is due. Call [`Self::adopt`] before each try.
     pub fn commit_next(&mut self, founding: &Founding) -> bool {
         let next = self.base.head.height + 1;
-        let has_endorsed = |id: &LedgerId| *id == self.id || self.endorsed.get(id) >= Some(&next);
-        let due = self.proved >= next
+        let has_spoken = |voice| self.heard.get(&voice) >= Some(&next);
+        let has_endorsed = |id: &LedgerId| *id == self.id || has_spoken(Voice::Endorser(*id));
+        let due = has_spoken(Voice::Witness)
             || self.leads_to(founding)
             || Self::is_quorum(&self.base.seats, has_endorsed);
         let Some((hash, seats)) = self.tail.pop_front_if(|_| due) else {
@@ -172,8 +178,8 @@ impl<Q: Quorum> Chain<Q> {
         self.base.head = Head { height: next, hash };
         if let Some(seats) = seats {
             self.base.seats = seats;
-            self.endorsed.retain(|_, height| *height > next);
         }
+        self.heard.retain(|_, height| *height > next);
         true
     }
 
@@ -211,9 +217,9 @@ impl<Q: Quorum> Chain<Q> {
 
     fn rebase(&mut self, base: Base) {
         self.base = base;
-        self.endorsed.clear();
+        self.heard.clear();
         self.ahead.clear();
-        (self.proved, self.diverged) = (0, false);
+        self.diverged = false;
     }
 
     /// Promises that this ledger's head will never move again.

@@ -1,0 +1,307 @@
+//! A model check of `ledger::chain`: seats, imports, resigning and generations.
+//!
+//! The ledgers are the core's own `Chain`s. The hosts may append any entry to any ledger, and may
+//! deliver any message that was ever sent to any ledger at any time. They cannot forge one. To keep
+//! the search small, messages are delivered only just before they have an effect, and a ledger that
+//! crashes is one that is not called again.
+
+use securekeeper_core::ledger::chain::{Base, Chain, Endorsement, Head, Majority, Quorum, Seat};
+use securekeeper_core::ledger::{Founding, Generation};
+use stateright::{Checker, HasDiscoveries, Model, Property};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+use std::hash::Hash;
+use std::marker::PhantomData;
+
+const NO_FORK: &str = "no fork";
+const NO_LOSS: &str = "no lost commit";
+
+trait Rule: Quorum + Clone + Debug + Eq + Hash + Send + Sync + 'static {}
+impl<Q: Quorum + Clone + Debug + Eq + Hash + Send + Sync + 'static> Rule for Q {}
+
+struct Bound<Q> {
+    ledgers: u8,
+    seats: &'static [u8],
+    /// The entries that the hosts can choose from: a write, or new seats.
+    entries: &'static [Option<&'static [u8]>],
+    height: i64,
+    generations: i64,
+    rule: PhantomData<Q>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct World<Q> {
+    chains: Vec<Chain<Q>>,
+    /// Each head that a ledger has endorsed, with its generation's number and the ledger.
+    endorsed: BTreeSet<(i64, u8, Head)>,
+    /// Each state that a ledger has found committed, and could have exported.
+    committed: BTreeMap<(i64, Head), Base>,
+    resigned: BTreeMap<u8, Head>,
+    /// The owner's, in order. An old bundle can always be loaded again.
+    foundings: Vec<Founding>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Act {
+    Append(usize),
+    /// All that the ledgers in this bit set have ever endorsed at the next height.
+    HearEndorsements(u8),
+    HearCommitted(Head),
+    Import(Base),
+    Resign,
+    /// The owner's service founds the next generation on this ledger, if that says it is clean.
+    Found,
+    Load(usize),
+}
+
+fn seats(ledgers: &[u8]) -> Vec<Seat> {
+    let seat = |&n| Seat {
+        server: 0,
+        ledger: [n; 16],
+    };
+    ledgers.iter().map(seat).collect()
+}
+
+fn generation(number: i64) -> Generation {
+    Generation {
+        number,
+        id: [number as u8; 16],
+    }
+}
+
+impl<Q: Rule> World<Q> {
+    /// What a ledger does at the end of each step.
+    fn advance(&mut self, n: u8, founding: &Founding) {
+        let chain = &mut self.chains[usize::from(n)];
+        loop {
+            chain.adopt(founding);
+            let (base, number) = (chain.base(), chain.base().generation.number);
+            self.committed.insert((number, base.head), base.clone());
+            if let Some(endorsement) = chain.endorsement() {
+                self.endorsed.insert((number, n, endorsement.head));
+            }
+            if !chain.commit_next(founding) {
+                return;
+            }
+            self.committed
+                .insert((number, chain.base().head), chain.base().clone());
+        }
+    }
+
+    fn has_one_history(&self) -> bool {
+        let heads: BTreeSet<_> = self.committed.keys().map(|(_, head)| head).collect();
+        heads.len()
+            == heads
+                .iter()
+                .map(|head| head.height)
+                .collect::<BTreeSet<_>>()
+                .len()
+    }
+
+    /// No generation commits past the head on which the next is founded, before that or after.
+    fn has_lost_nothing(&self) -> bool {
+        self.foundings.iter().all(|founding| {
+            let mut committed = self.committed.keys();
+            committed.all(|(of, head)| {
+                *of >= founding.generation.number || head.height <= founding.head.height
+            })
+        })
+    }
+}
+
+impl<Q: Rule> Model for Bound<Q> {
+    type State = World<Q>;
+    type Action = (u8, Act);
+
+    fn init_states(&self) -> Vec<World<Q>> {
+        let base = Base {
+            generation: generation(1),
+            head: Head::default(),
+            seats: seats(self.seats),
+        };
+        let mut world = World {
+            chains: (0..self.ledgers).map(|n| Chain::new([n; 16])).collect(),
+            endorsed: BTreeSet::new(),
+            committed: BTreeMap::new(),
+            resigned: BTreeMap::new(),
+            foundings: Vec::new(),
+        };
+        for n in 0..self.ledgers {
+            world.chains[usize::from(n)].import(base.clone()).unwrap();
+            world.advance(n, &Founding::default());
+        }
+        vec![world]
+    }
+
+    fn actions(&self, world: &World<Q>, actions: &mut Vec<(u8, Act)>) {
+        for (n, chain) in (0..).zip(&world.chains) {
+            let mut add = |act| actions.push((n, act));
+            if chain.head().height < self.height {
+                (0..self.entries.len()).map(Act::Append).for_each(&mut add);
+            }
+            if chain.head() != chain.base().head {
+                let others = (1..1 << self.ledgers).filter(|set| set & (1 << n) == 0);
+                others.map(Act::HearEndorsements).for_each(&mut add);
+            }
+            for base in world
+                .committed
+                .values()
+                .filter(|&base| base != chain.base())
+            {
+                add(Act::Import(base.clone()));
+                if base.generation == chain.base().generation {
+                    add(Act::HearCommitted(base.head));
+                }
+            }
+            (0..world.foundings.len()).map(Act::Load).for_each(&mut add);
+            if self.generations > 1 {
+                [Act::Resign, Act::Found].into_iter().for_each(add);
+            }
+        }
+    }
+
+    fn next_state(&self, before: &World<Q>, (n, act): (u8, Act)) -> Option<World<Q>> {
+        let mut chain = before.chains[usize::from(n)].clone();
+        let (number, next) = (chain.base().generation.number, chain.base().head.height + 1);
+        let (mut founding, mut resignation) = (Founding::default(), None);
+        match &act {
+            Act::Append(entry) => chain
+                .append(&[*entry as u8], self.entries[*entry].map(seats))
+                .ok()?,
+            Act::HearEndorsements(set) => {
+                for &(of, from, head) in &before.endorsed {
+                    if of == number && set & (1 << from) != 0 && head.height == next {
+                        let (ledger, committed) = ([from; 16], Head::default());
+                        chain.hear_endorsement(&Endorsement {
+                            ledger,
+                            head,
+                            committed,
+                        });
+                    }
+                }
+            }
+            Act::HearCommitted(head) => chain.hear_committed(*head),
+            Act::Import(base) => chain.import(base.clone()).ok()?,
+            Act::Resign => resignation = Some(chain.resign()),
+            Act::Found => {
+                for (&ledger, &head) in &before.resigned {
+                    chain.hear_resignation([ledger; 16], head);
+                }
+                let current = before.foundings.len() as i64 + 1;
+                if !chain.is_clean() || number != current || current == self.generations {
+                    return None;
+                }
+                let mut world = before.clone();
+                world.foundings.push(Founding {
+                    generation: generation(current + 1),
+                    parent: chain.base().generation.id,
+                    head: chain.head(),
+                    founder: seats(&[n])[0],
+                    recovered: false,
+                });
+                return Some(world);
+            }
+            Act::Load(index) => founding = before.foundings[*index],
+        }
+        let hears = matches!(act, Act::HearEndorsements(_) | Act::HearCommitted(_));
+        if hears && !chain.clone().commit_next(&founding) {
+            return None;
+        }
+        let mut world = before.clone();
+        world.chains[usize::from(n)] = chain;
+        world.resigned.extend(resignation.map(|head| (n, head)));
+        world.advance(n, &founding);
+        Some(world)
+    }
+
+    fn properties(&self) -> Vec<Property<Self>> {
+        vec![
+            Property::always(NO_FORK, |_, world: &World<Q>| world.has_one_history()),
+            Property::always(NO_LOSS, |_, world: &World<Q>| world.has_lost_nothing()),
+            // A search that never got this far would prove nothing.
+            Property::sometimes("new seats commit", |bound: &Self, world: &World<Q>| {
+                world.committed.iter().any(|(&(of, head), base)| {
+                    let changed =
+                        |below: &Base| below.head.height < head.height && below.seats == base.seats;
+                    of == 1
+                        && base.seats != seats(bound.seats)
+                        && world.committed.values().any(changed)
+                })
+            }),
+            Property::sometimes(
+                "the last generation commits",
+                |bound: &Self, world: &World<Q>| {
+                    let start = world.foundings.last().map_or(0, |it| it.head.height);
+                    world
+                        .committed
+                        .keys()
+                        .any(|&(of, head)| of == bound.generations && head.height > start)
+                },
+            ),
+        ]
+    }
+}
+
+impl<Q: Rule> Bound<Q> {
+    fn holds(self) {
+        let checker = self.checker().spawn_dfs().join();
+        println!("{} states", checker.unique_state_count());
+        checker.assert_properties();
+    }
+
+    fn breaks(self, property: &'static str) {
+        let checker = self
+            .checker()
+            .finish_when(HasDiscoveries::AllOf([property].into()));
+        let path = checker.spawn_bfs().join().assert_any_discovery(property);
+        println!("{:?}", path.into_actions());
+    }
+}
+
+/// Two seats, which one entry hands to a third ledger, and a second generation.
+fn small<Q>() -> Bound<Q> {
+    Bound {
+        ledgers: 3,
+        seats: &[0, 1],
+        entries: &[None, Some(&[2])],
+        height: 2,
+        generations: 2,
+        rule: PhantomData,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Half;
+
+impl Quorum for Half {
+    fn holds(votes: usize, seats: usize) -> bool {
+        2 * votes >= seats
+    }
+}
+
+#[test]
+fn three_ledgers_neither_fork_nor_lose_a_commit() {
+    small::<Majority>().holds();
+}
+
+#[test]
+fn half_of_the_seats_would_fork() {
+    small::<Half>().breaks(NO_FORK);
+}
+
+#[test]
+fn half_of_the_resignations_would_lose_a_commit() {
+    small::<Half>().breaks(NO_LOSS);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn four_ledgers_neither_fork_nor_lose_a_commit() {
+    Bound {
+        ledgers: 4,
+        seats: &[0, 1, 2],
+        entries: &[None, Some(&[1, 2, 3])],
+        ..small::<Majority>()
+    }
+    .holds();
+}
