@@ -12,7 +12,14 @@ public enum Op {
   NUMBER(7),
   RECOGNIZE(8),
   DISMISS(9),
-  RULES(10);
+  RULES(10),
+  BEGIN(11),
+  PLANT(12),
+  STEP(13),
+  STATE(14),
+  EXPORT(15),
+  IMPORT(16),
+  RESIGN(17);
 
   final int code;
 

@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 
 /** Reads what {@link FieldWriter} wrote, and allocates no more than the message's own length. */
 public final class FieldReader {
@@ -26,6 +27,11 @@ public final class FieldReader {
   public long i64() throws ProtocolException {
     require(Long.BYTES);
     return in.getLong();
+  }
+
+  /** Takes 16 bytes, as a value that can be compared. */
+  public UUID id() throws ProtocolException {
+    return new UUID(i64(), i64());
   }
 
   public byte[] bytes() throws ProtocolException {

@@ -4,6 +4,7 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
+import java.util.UUID;
 import java.util.function.BiConsumer;
 
 /** Builds a message in the encoding of docs/enclave-interface.md. */
@@ -16,6 +17,10 @@ public final class FieldWriter {
 
   public FieldWriter i64(long value) {
     return raw(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+  }
+
+  public FieldWriter id(UUID value) {
+    return i64(value.getMostSignificantBits()).i64(value.getLeastSignificantBits());
   }
 
   public FieldWriter bytes(byte[] value) {

@@ -16,6 +16,7 @@ import org.securekeeper.base.Internal;
  * @param nonce a challenge, for the next request to answer with evidence
  * @param grant a bundle, which only the attested enclave can open
  * @param dismissed those of the request's unknown epochs that the owner does not have either
+ * @param witness the highest statement that the owner has seen, for a request that reports a ledger
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Answer(
@@ -24,7 +25,8 @@ public record Answer(
     byte[] nonce,
     byte[] grant,
     List<Integer> dismissed,
-    @Internal Versions speaks) {
+    @Internal Versions speaks,
+    @Internal byte[] witness) {
   @Internal public static final int MAX_BYTES = 32 << 20;
 
   /** "SKA1". */
@@ -33,6 +35,17 @@ public record Answer(
   /** An answer of protocol 1, which states no versions. */
   public Answer(long serial, String refusal, byte[] nonce, byte[] grant, List<Integer> dismissed) {
     this(serial, refusal, nonce, grant, dismissed, Versions.FIRST);
+  }
+
+  @Internal
+  public Answer(
+      long serial,
+      String refusal,
+      byte[] nonce,
+      byte[] grant,
+      List<Integer> dismissed,
+      Versions speaks) {
+    this(serial, refusal, nonce, grant, dismissed, speaks, new byte[0]);
   }
 
   public static Answer current(long serial, List<Integer> dismissed) {
@@ -48,14 +61,20 @@ public record Answer(
   }
 
   public Answer withChallenge(byte[] challenge) {
-    return new Answer(serial, refusal, challenge, grant, dismissed, speaks);
+    return new Answer(serial, refusal, challenge, grant, dismissed, speaks, witness);
   }
 
-  /** States the owner's versions, unless the replica would take them for an epoch. */
+  @Internal
+  public Answer withWitness(byte[] statement) {
+    return new Answer(serial, refusal, nonce, grant, dismissed, speaks, statement);
+  }
+
+  /** States the owner's versions and witness, unless the replica would not understand them. */
   @Internal
   public Answer to(Request request) {
     Versions stated = request.speaks().equals(Versions.FIRST) ? Versions.FIRST : Versions.OURS;
-    return new Answer(serial, refusal, nonce, grant, dismissed, stated);
+    byte[] shown = request.ledger().isPresent() ? witness : new byte[0];
+    return new Answer(serial, refusal, nonce, grant, dismissed, stated, shown);
   }
 
   public boolean isRefusal() {
@@ -63,20 +82,22 @@ public record Answer(
   }
 
   public byte[] encode() {
-    return new FieldWriter()
-        .i32(MAGIC)
-        .i64(serial)
-        .string(refusal)
-        .bytes(nonce)
-        .bytes(grant)
-        .list(speaks.appendTo(dismissed, Versions.OF_OWNER), FieldWriter::i32)
-        .toBytes();
+    FieldWriter out =
+        new FieldWriter()
+            .i32(MAGIC)
+            .i64(serial)
+            .string(refusal)
+            .bytes(nonce)
+            .bytes(grant)
+            .list(speaks.appendTo(dismissed, Versions.OF_OWNER), FieldWriter::i32);
+    return (witness.length == 0 ? out : out.bytes(witness)).toBytes();
   }
 
   public static Answer decode(ByteBuffer message) throws ProtocolException {
     FieldReader in = new FieldReader(message);
     Versions.expectMagic(in, MAGIC, "an owner's answer");
     Answer answer = new Answer(in.i64(), in.text(64 * 1024), in.bytes(), in.bytes(), in.integers());
+    byte[] witness = in.remaining() == 0 ? new byte[0] : in.bytes();
     in.end();
     if ((answer.nonce.length != 0 && answer.nonce.length != 32)
         || answer.dismissed.size() > Request.MAX_UNKNOWN_EPOCHS) {
@@ -88,6 +109,7 @@ public record Answer(
         answer.nonce,
         answer.grant,
         Versions.epochsIn(answer.dismissed),
-        Versions.in(answer.dismissed, Versions.OF_OWNER));
+        Versions.in(answer.dismissed, Versions.OF_OWNER),
+        witness);
   }
 }

@@ -3,6 +3,7 @@ package org.securekeeper.server.provision;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.base.Internal;
@@ -15,6 +16,7 @@ import org.securekeeper.base.Internal;
  * @param unknownEpochs epochs that payloads name and the bundle lacks
  * @param problem what the host's operator should fix, or empty
  * @param evidence empty unless the owner has sent a challenge
+ * @param ledger present only under a bundle that has the ledger, so no older owner meets it
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Request(
@@ -25,7 +27,8 @@ public record Request(
     List<Integer> unknownEpochs,
     String problem,
     byte[] evidence,
-    @Internal Versions speaks) {
+    @Internal Versions speaks,
+    @Internal Optional<LedgerReport> ledger) {
   public static final int MAX_BYTES = 256 * 1024;
   public static final int CREDENTIAL_LENGTH = 64;
 
@@ -47,14 +50,38 @@ public record Request(
     this(cluster, replica, measurement, holding, unknownEpochs, problem, evidence, Versions.FIRST);
   }
 
+  /** The request of a replica whose bundle has no ledger. */
+  @Internal
+  public Request(
+      String cluster,
+      String replica,
+      String measurement,
+      Holding holding,
+      List<Integer> unknownEpochs,
+      String problem,
+      byte[] evidence,
+      Versions speaks) {
+    this(
+        cluster,
+        replica,
+        measurement,
+        holding,
+        unknownEpochs,
+        problem,
+        evidence,
+        speaks,
+        Optional.empty());
+  }
+
   public byte[] encode() {
     FieldWriter out =
         new FieldWriter().i32(MAGIC).string(cluster).string(replica).string(measurement);
     holding.write(out);
-    return out.list(speaks.appendTo(unknownEpochs, Versions.OF_REPLICA), FieldWriter::i32)
+    out.list(speaks.appendTo(unknownEpochs, Versions.OF_REPLICA), FieldWriter::i32)
         .string(problem.substring(0, Math.min(problem.length(), 1000)))
-        .bytes(evidence)
-        .toBytes();
+        .bytes(evidence);
+    ledger.ifPresent(report -> out.bytes(report.encode()));
+    return out.toBytes();
   }
 
   /** Reads a request without the credential. */
@@ -68,12 +95,22 @@ public record Request(
     List<Integer> list = in.integers();
     String problem = in.text(4096);
     byte[] evidence = in.bytes();
+    Optional<LedgerReport> ledger =
+        in.remaining() == 0 ? Optional.empty() : Optional.of(LedgerReport.decode(in.bytes()));
     in.end();
     if (list.size() > MAX_UNKNOWN_EPOCHS) {
       throw new ProtocolException("it lists more than " + MAX_UNKNOWN_EPOCHS + " unknown epochs");
     }
     Versions speaks = Versions.in(list, Versions.OF_REPLICA);
     return new Request(
-        cluster, replica, measurement, holding, Versions.epochsIn(list), problem, evidence, speaks);
+        cluster,
+        replica,
+        measurement,
+        holding,
+        Versions.epochsIn(list),
+        problem,
+        evidence,
+        speaks,
+        ledger);
   }
 }

@@ -22,7 +22,7 @@ public record Versions(int oldestProtocol, int newestProtocol, int oldestBundle,
   public static final Versions FIRST = new Versions(1, 1, 1, 1);
 
   /** The newest format must be one that the enclave's {@code bundle.rs} reads. */
-  public static final Versions OURS = new Versions(1, 2, 1, 2);
+  public static final Versions OURS = new Versions(1, 2, 1, 3);
 
   /** The top four bits of the number say who states it. Seven bits for each field follow. */
   static final int OF_REPLICA = 0x8;
