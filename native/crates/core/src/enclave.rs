@@ -5,7 +5,8 @@ use crate::bundle::Bundle;
 use crate::format::name::Place;
 use crate::format::{NameCache, sequential};
 use crate::jute::{Reader, Writer};
-use crate::ledger::Ledger;
+use crate::ledger::ticket::{Data, Stamp};
+use crate::ledger::{Ledger, value_of};
 use crate::provision::Attestation;
 use crate::session::Input;
 use crate::sessions::Sessions;
@@ -182,7 +183,19 @@ impl<P: Platform> Enclave<P> {
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
         take_role(&mut self.role, Role::Counter)?;
         let (number, blob) = (input.i32()?, input.rest());
-        sequential::finish(&bundle.keys, &mut self.name_cache, number, blob, out)
+        let stored = sequential::finish(&bundle.keys, &mut self.name_cache, number, blob, out)?;
+        if let Some(ledger) = &bundle.ledger {
+            let made = &mut Reader::new(out);
+            let (_name, envelope) = (made.bytes()?, made.bytes()?);
+            let stamp = Stamp {
+                blob: value_of(blob),
+                number,
+                node: ledger.keys.node(stored.as_bytes()),
+                data: Data::of(envelope),
+            };
+            stamp.write(&ledger.keys, out);
+        }
+        Ok(())
     }
 
     fn ledger(

@@ -3,6 +3,7 @@
 use crate::fault::End;
 use crate::format::StoredPath;
 use crate::jute::Writer;
+use crate::ledger::voucher::Query;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
@@ -13,9 +14,11 @@ const DENIED: i32 = 4;
 const UNKNOWN_EPOCH: i32 = 5;
 const WANTS_PAGE: i32 = 6;
 const ADVICE: i32 = 7;
+const ASK: i32 = 8;
+const LIE: i32 = 9;
 
 const MAX_PATH: usize = 4096;
-/// Past this many bytes in one call, damage is counted without its path.
+/// Past this many bytes in one call, damage or a lie is counted without its path.
 const MAX_DETAIL: usize = 16 * MAX_PATH;
 
 #[derive(Default)]
@@ -47,12 +50,30 @@ impl Notices {
 
     /// Damage in a path that came from the host.
     pub(crate) fn damaged_path(&mut self, path: &[u8]) {
+        self.add_path(DAMAGED, path);
+    }
+
+    /// What the host must ask its ledger when it makes the reply with this xid.
+    pub(crate) fn ask(&mut self, xid: i32, query: &Query) {
+        self.0.put_i32(ASK);
+        let length = self.0.slot();
+        self.0.put_i32(xid);
+        query.write(&mut self.0);
+        self.0.end_bytes(length);
+    }
+
+    /// The host has said what the ledger does not. The path is a stored one, or empty.
+    pub(crate) fn lie(&mut self, path: &[u8]) {
+        self.add_path(LIE, path);
+    }
+
+    fn add_path(&mut self, kind: i32, path: &[u8]) {
         let room = if self.0.len() > MAX_DETAIL {
             0
         } else {
             MAX_PATH
         };
-        self.add(DAMAGED, &path[..path.len().min(room)]);
+        self.add(kind, &path[..path.len().min(room)]);
     }
 
     pub(crate) fn denied(&mut self) {

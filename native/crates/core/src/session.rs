@@ -137,7 +137,7 @@ impl Session {
         };
         consume(&mut self.from_server, input.from_server, |stream| {
             self.conversation
-                .replies(context, stream, &mut scratch.reply, send)
+                .replies(context, stream, &mut scratch.reply, to_server, send)
         })?;
         consume(&mut self.from_client, &[], |stream| {
             self.conversation.requests(context, stream, to_server)

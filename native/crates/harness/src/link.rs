@@ -8,7 +8,9 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, RootCertStore, SupportedProtocolVersion};
 use securekeeper_core::jute::Reader;
+use securekeeper_core::ledger::voucher::Query;
 use securekeeper_core::{Fault, op};
+use std::collections::VecDeque;
 use std::io::{Read, Write};
 use std::sync::Arc;
 
@@ -20,6 +22,7 @@ pub enum Notice {
     UnknownEpoch(u32),
     WantsPage(u32),
     Advice(String),
+    Lie(String),
 }
 
 pub struct Link {
@@ -37,6 +40,8 @@ pub struct Link {
     /// Clear this where the test itself answers the enclave's call for a page.
     pub gives_pages: bool,
     pub notices: Vec<Notice>,
+    /// What to ask the ledger for the reply with each xid.
+    pub asks: VecDeque<(i32, Query)>,
     pub paused: bool,
     /// The reason, once the session has ended.
     pub ended: Option<String>,
@@ -117,6 +122,7 @@ impl Link {
             contents: Vec::new(),
             gives_pages: true,
             notices: Vec::new(),
+            asks: VecDeque::new(),
             paused: false,
             ended: None,
             tls_error: None,
@@ -201,6 +207,12 @@ impl Link {
                     .push(Notice::UnknownEpoch(Reader::new(detail).u32().unwrap())),
                 6 => wanted = Reader::new(detail).u32().ok(),
                 7 => self.notices.push(Notice::Advice(text)),
+                8 => {
+                    let ask = &mut Reader::new(detail);
+                    self.asks
+                        .push_back((ask.i32().unwrap(), Query::read(ask).unwrap()));
+                }
+                9 => self.notices.push(Notice::Lie(text)),
                 _ => panic!("unknown notice {kind}"),
             }
         }

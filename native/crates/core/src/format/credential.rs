@@ -68,6 +68,30 @@ impl Credentials {
         core::array::from_fn(|i| password[i] ^ mask.as_ref()[i])
     }
 
+    /// The password of a session that starts with the ledger on. It has a random half, so that a
+    /// host that opens the same id again does not get the same password with it.
+    pub(crate) fn ledger_password(
+        &self,
+        session: i64,
+        principal: &[u8],
+        salt: [u8; 8],
+    ) -> [u8; 16] {
+        let input = [b"ledger", &session.to_be_bytes()[..], &salt, principal].concat();
+        let tag = hmac::sign(&self.session, &input);
+        core::array::from_fn(|i| if i < 8 { salt[i] } else { tag.as_ref()[i - 8] })
+    }
+
+    pub(crate) fn is_ledger_password(
+        &self,
+        session: i64,
+        principal: &[u8],
+        given: &[u8; 16],
+    ) -> bool {
+        let made = self.ledger_password(session, principal, core::array::from_fn(|i| given[i]));
+        // As numbers, so that the time taken does not tell how many bytes were right.
+        u128::from_ne_bytes(made) == u128::from_ne_bytes(*given)
+    }
+
     fn login_for(&self, id: &str) -> String {
         let password = URL_SAFE_NO_PAD.encode(hmac::sign(&self.password, id.as_bytes()));
         format!("{}:{password}", self.hide("digest", id))

@@ -8,6 +8,7 @@ use super::{Keyset, NameCache, PlainPath};
 use crate::Fault;
 use crate::jute::{Reader, Writer};
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 /// The name that ZooKeeper sees in place of the prefix.
@@ -74,13 +75,14 @@ pub fn seal_pending(keys: &Keyset, prefix: &Prefix, payload: &Payload, out: &mut
 }
 
 /// The counter role: appends the stored chunk and the envelope that `blob` has with `number`.
+/// Returns the whole stored path.
 pub fn finish(
     keys: &Keyset,
     cache: &mut NameCache,
     number: i32,
     blob: &[u8],
     out: &mut Vec<u8>,
-) -> Result<(), Fault> {
+) -> Result<String, Fault> {
     let mut plain = zeroize::Zeroizing::new(Vec::with_capacity(blob.len()));
     // Only the pending key is tried, so stored data cannot be renamed through here.
     let epoch =
@@ -103,5 +105,5 @@ pub fn finish(
     // The blob's epoch, not the newest: an old bundle must not be a way to write new values.
     envelope::seal_in_epoch(keys, epoch, &path, &payload, out);
     out.end_bytes(slot);
-    Ok(())
+    Ok(stored)
 }

@@ -56,9 +56,12 @@ pub(super) struct Stat(pub(super) [u8; 68]);
 
 impl Stat {
     /// Where these fields lie.
+    pub(super) const MZXID: usize = 8;
     const VERSION: usize = 32;
+    pub(super) const ACL_VERSION: usize = 40;
     pub(super) const DATA_LENGTH: usize = 52;
     pub(super) const CHILD_COUNT: usize = 56;
+    pub(super) const PZXID: usize = 60;
 
     pub(super) fn parse(input: &mut Reader) -> Result<Self, Malformed> {
         input.array().map(Self)
@@ -66,6 +69,10 @@ impl Stat {
 
     pub(super) fn get(&self, field: usize) -> i32 {
         i32::from_be_bytes(core::array::from_fn(|i| self.0[field + i]))
+    }
+
+    pub(super) fn zxid(&self, field: usize) -> i64 {
+        i64::from_be_bytes(core::array::from_fn(|i| self.0[field + i]))
     }
 
     pub(super) fn set(&mut self, field: usize, value: i32) {

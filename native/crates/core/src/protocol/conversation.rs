@@ -1,9 +1,12 @@
 //! Cuts both streams into frames, and knows what kind of frame may come next.
 
+use super::audit::Audit;
+use super::connect::Asked;
 use super::pending::Queue;
 use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request};
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 /// ZooKeeper's four-letter words. Any other first four bytes are a frame's length.
@@ -25,6 +28,9 @@ pub(crate) struct Conversation {
     phase: Phase,
     queue: Queue,
     holding_back: bool,
+    asked: Asked,
+    /// There from the connect request on, if the ledger was on then.
+    audit: Option<Box<Audit>>,
 }
 
 impl Conversation {
@@ -34,7 +40,7 @@ impl Conversation {
     }
 
     pub(crate) fn held(&self) -> usize {
-        self.queue.held()
+        self.queue.held() + self.audit.as_deref().map_or(0, Audit::held)
     }
 
     pub(crate) fn shrink(&mut self) {
@@ -64,18 +70,23 @@ impl Conversation {
             return Ok(stream.len());
         }
 
+        self.check_switch(context)?;
         const TOO_LONG: End = End::Client("a request is longer than jute.maxbuffer");
         let mut used = 0;
         self.holding_back = false;
         while let Some(frame) = next_frame(&stream[used..], context.max_frame, TOO_LONG)? {
             match self.phase {
                 Phase::Start => {
-                    connect::translate(context, connect::REQUEST_HEAD, frame, out)
+                    if let Some(switch) = &context.bundle.ledger {
+                        self.audit = Some(Audit::new(context, switch, &mut self.queue)?.into());
+                    }
+                    self.asked = connect::request(context, frame, out)
                         .map_err(|_| End::Client("the connect request is malformed"))?;
                     self.phase = Phase::Connecting;
                 }
                 Phase::Connected if !self.queue.is_full() && out.len() < MAX_BATCH => {
-                    request::translate(context, &mut self.queue, frame, out)?;
+                    let audit = self.audit.as_deref_mut();
+                    request::translate(context, &mut self.queue, audit, frame, out)?;
                 }
                 _ => {
                     self.holding_back = true;
@@ -93,6 +104,7 @@ impl Conversation {
         context: &mut Context,
         stream: &[u8],
         out: &mut Reply,
+        to_server: &mut Vec<u8>,
         mut send: impl FnMut(&Reply) -> Result<(), End>,
     ) -> Result<usize, End> {
         if self.phase == Phase::Word {
@@ -100,26 +112,64 @@ impl Conversation {
             out.frame.put(stream);
             return send(out).map(|()| stream.len());
         }
+        self.check_switch(context)?;
         const TOO_LONG: End = End::Host(
             "a reply is longer than 24 times jute.maxbuffer, or than 8 times in a shared enclave",
         );
         let mut used = 0;
         while let Some(frame) = next_frame(&stream[used..], context.max_stored_frame, TOO_LONG)? {
+            used += 4 + frame.len();
+            if let Some(audit) = &mut self.audit
+                && audit.keep_voucher(frame)
+            {
+                continue;
+            }
             out.start(4 + frame.len());
             let outcome = match self.phase {
-                Phase::Connecting => {
-                    self.phase = Phase::Connected;
-                    connect::translate(context, connect::REPLY_HEAD, frame, &mut out.frame)
-                        .map_err(|_| MALFORMED_REPLY)
+                Phase::Connecting => self.connect(context, frame, &mut out.frame, to_server),
+                Phase::Connected => {
+                    let audit = self.audit.as_deref_mut();
+                    reply::translate(context, &mut self.queue, audit, frame, out)
                 }
-                Phase::Connected => reply::translate(context, &mut self.queue, frame, out),
                 Phase::Start | Phase::Word => Err(End::Host("ZooKeeper spoke before the client")),
             };
             // A session can end with a last reply.
             send(out).and(outcome)?;
-            used += 4 + frame.len();
         }
         Ok(used)
+    }
+
+    fn connect(
+        &mut self,
+        context: &mut Context,
+        frame: &[u8],
+        to_client: &mut Vec<u8>,
+        to_server: &mut Vec<u8>,
+    ) -> Result<(), End> {
+        let (asked, queue) = (&self.asked, &mut self.queue);
+        let connected = match &mut self.audit {
+            Some(audit) => audit.connect(context, asked, queue, frame, to_client, to_server)?,
+            None => {
+                connect::reply(context, asked, frame, to_client).map_err(|_| MALFORMED_REPLY)?;
+                true
+            }
+        };
+        if connected {
+            (self.phase, self.asked) = (Phase::Connected, Asked::default());
+        }
+        Ok(())
+    }
+
+    /// A connection lives under one generation, or with the ledger off, from first to last.
+    fn check_switch(&self, context: &Context) -> Result<(), End> {
+        let now = context.bundle.ledger.as_ref();
+        let now = now.map(|switch| switch.founding.generation);
+        if self.phase == Phase::Start || now == self.audit.as_ref().map(|audit| audit.generation) {
+            return Ok(());
+        }
+        Err(End::Owner(
+            "the ledger was turned on or off, or has a new generation",
+        ))
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod acl;
 mod answer;
+mod audit;
 mod connect;
 mod conversation;
 mod multi;

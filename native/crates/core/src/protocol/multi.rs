@@ -111,7 +111,7 @@ fn put_error(error: i32, out: &mut Vec<u8>) {
     out.put_i32(error);
 }
 
-fn put_end(out: &mut Vec<u8>) {
+pub(super) fn put_end(out: &mut Vec<u8>) {
     out.put_i32(-1);
     out.push(1);
     out.put_i32(-1);

@@ -1,4 +1,4 @@
-//! The one table of what happens to each opcode.
+//! The one table of what happens to each opcode, and that of what the ledger adds.
 
 use crate::policy::Access::{self, Read, See, Write};
 
@@ -9,19 +9,19 @@ pub(super) const EXISTS: i32 = 3;
 pub(super) const GET_DATA: i32 = 4;
 pub(super) const SET_DATA: i32 = 5;
 const GET_ACL: i32 = 6;
-const SET_ACL: i32 = 7;
+pub(super) const SET_ACL: i32 = 7;
 pub(super) const GET_CHILDREN: i32 = 8;
-const SYNC: i32 = 9;
+pub(super) const SYNC: i32 = 9;
 pub(super) const PING: i32 = 11;
 const GET_CHILDREN2: i32 = 12;
 pub(super) const CHECK: i32 = 13;
-const MULTI: i32 = 14;
+pub(super) const MULTI: i32 = 14;
 pub(super) const CREATE2: i32 = 15;
 const RECONFIG: i32 = 16;
 const CHECK_WATCHES: i32 = 17;
 const REMOVE_WATCHES: i32 = 18;
-const CREATE_CONTAINER: i32 = 19;
-const CREATE_TTL: i32 = 21;
+pub(super) const CREATE_CONTAINER: i32 = 19;
+pub(super) const CREATE_TTL: i32 = 21;
 const MULTI_READ: i32 = 22;
 const AUTH: i32 = 100;
 const SET_WATCHES: i32 = 101;
@@ -137,5 +137,38 @@ pub(super) fn treatment(opcode: i32, scope: Scope) -> Treatment {
         (CLOSE_SESSION,           Alone)             => Treatment::Close,
         // createSession, deleteContainer, and all that is unknown.
         _                                            => Treatment::Refuse,
+    }
+}
+
+/// With the ledger on, what a reply rests on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Proof {
+    /// The outcome of the request's ticket. A `sync` has become an empty multi by then.
+    Ticket,
+    /// The state of each node that the request names.
+    Nodes,
+    Ephemerals,
+    /// Nothing, but the events that come ahead of it rest on the request.
+    Events,
+    /// The end of the session.
+    Death,
+    /// It is about a node that no ledger follows.
+    Outside,
+    /// It says nothing about the tree.
+    Nothing,
+}
+
+#[rustfmt::skip]
+pub(super) fn proof(opcode: i32) -> Proof {
+    match opcode {
+        CREATE | CREATE2 | CREATE_CONTAINER | CREATE_TTL
+        | DELETE | SET_DATA | CHECK | MULTI                        => Proof::Ticket,
+        EXISTS | GET_DATA | GET_CHILDREN | GET_CHILDREN2
+        | GET_ALL_CHILDREN_NUMBER | GET_ACL | SET_ACL | MULTI_READ => Proof::Nodes,
+        GET_EPHEMERALS                                             => Proof::Ephemerals,
+        SET_WATCHES | SET_WATCHES2                                 => Proof::Events,
+        CLOSE_SESSION                                              => Proof::Death,
+        RECONFIG                                                   => Proof::Outside,
+        _                                                          => Proof::Nothing,
     }
 }

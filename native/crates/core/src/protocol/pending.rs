@@ -1,8 +1,10 @@
 //! The requests that ZooKeeper has not answered yet. A reply is believed only as the answer to
 //! the oldest of them, and is checked against what that request said.
 
+use super::audit::Claim;
 use super::step::{Part, Step};
 use super::xid;
+use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
@@ -15,6 +17,8 @@ pub(super) enum Expected {
     Multi(Vec<Part>),
     /// The session's ephemerals that start with this text.
     Ephemerals(Vec<u8>),
+    /// A `sync` of this path, sent as an empty multi because the ledger is on.
+    Sync(Vec<u8>),
     WhoAmI,
     Config,
     Empty,
@@ -41,6 +45,17 @@ impl Expected {
         )
     }
 
+    /// The steps that were sent, in their order.
+    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+        let (alone, parts) = match self {
+            Self::Step(step) => (Some(step), &[][..]),
+            Self::Multi(parts) => (None, &parts[..]),
+            _ => (None, &[][..]),
+        };
+        let parts = parts.iter().flatten().map(|(_, step)| step);
+        alone.into_iter().chain(parts)
+    }
+
     /// What it takes of the heap. The parts of a multi take many times their length in the request.
     fn held(&self) -> usize {
         match self {
@@ -49,7 +64,7 @@ impl Expected {
                 let steps = parts.iter().flatten().map(|(_, step)| step.held());
                 parts.capacity() * size_of::<Part>() + steps.sum::<usize>()
             }
-            Self::Ephemerals(prefix) => prefix.len(),
+            Self::Ephemerals(text) | Self::Sync(text) => text.len(),
             _ => 0,
         }
     }
@@ -58,8 +73,16 @@ impl Expected {
 pub(super) struct Pending {
     pub(super) client_xid: i32,
     pub(super) expected: Expected,
+    /// What the reply must prove, if the ledger is on.
+    pub(super) claim: Option<Box<Claim>>,
     sent_xid: i32,
     size: usize,
+}
+
+impl Pending {
+    fn held(&self) -> usize {
+        self.expected.held() + self.claim.as_deref().map_or(0, Claim::held)
+    }
 }
 
 #[derive(Default)]
@@ -75,28 +98,47 @@ pub(super) struct Queue {
 impl Queue {
     /// Returns the xid for ZooKeeper. It is the enclave's own, so that no choice of the client's
     /// can make one kind of reply pass for another.
-    pub(super) fn push(&mut self, client_xid: i32, expected: Expected, size: usize) -> i32 {
+    pub(super) fn push(
+        &mut self,
+        client_xid: i32,
+        expected: Expected,
+        claim: Option<Claim>,
+        size: usize,
+    ) -> i32 {
         let sent_xid = match expected {
             Expected::Auth => xid::AUTH,
             _ if expected.is_ping() => xid::PING,
-            _ => {
-                self.last_xid = self.last_xid % i32::MAX + 1;
-                self.last_xid
-            }
+            _ => self.next_xid(),
         };
         let queue = match expected {
             Expected::Auth | Expected::Sasl => &mut self.immediate,
             _ => &mut self.ordered,
         };
-        self.held += expected.held();
-        queue.push_back(Pending {
+        let pending = Pending {
             client_xid,
             expected,
+            claim: claim.map(Box::new),
             sent_xid,
             size,
-        });
+        };
+        self.held += pending.held();
         self.bytes += size;
+        queue.push_back(pending);
         sent_xid
+    }
+
+    pub(super) fn next_xid(&mut self) -> i32 {
+        self.last_xid = self.last_xid % i32::MAX + 1;
+        self.last_xid
+    }
+
+    pub(super) fn skip_to(&mut self, xid: i32) {
+        self.last_xid = xid;
+    }
+
+    /// The claim of the request that ZooKeeper is working on.
+    pub(super) fn oldest_claim(&mut self) -> Option<&mut Claim> {
+        self.ordered.front_mut()?.claim.as_deref_mut()
     }
 
     /// The request that a reply with this xid answers, if it is that request's turn.
@@ -107,7 +149,7 @@ impl Queue {
             .pop_front_if(due)
             .or_else(|| self.immediate.pop_front_if(due))?;
         self.bytes -= pending.size;
-        self.held -= pending.expected.held();
+        self.held -= pending.held();
         Some(pending)
     }
 

@@ -1,6 +1,7 @@
 //! A reply or watch event from the host, on its way to the client.
 
 use super::answer::Stat;
+use super::audit::Audit;
 use super::pending::{Expected, Queue};
 use super::{Context, Failure, MALFORMED_REPLY, Reply, acl, code, multi, xid};
 use crate::fault::End;
@@ -13,20 +14,33 @@ use alloc::vec::Vec;
 pub(super) fn translate(
     context: &mut Context,
     queue: &mut Queue,
+    audit: Option<&mut Audit>,
     frame: &[u8],
     reply: &mut Reply,
 ) -> Result<(), End> {
     let out = &mut *reply.frame;
     let mut input = Reader::new(frame);
-    let (Ok(xid), Ok(zxid), Ok(error)) = (input.i32(), input.i64(), input.i32()) else {
+    let (Ok(xid), Ok(mut zxid), Ok(mut error)) = (input.i32(), input.i64(), input.i32()) else {
         return Err(MALFORMED_REPLY);
     };
     if xid == xid::EVENT {
-        return event(context, zxid, &mut input, out).map_err(|_| MALFORMED_REPLY);
+        let event = Event::parse(zxid, &mut input).map_err(|_| MALFORMED_REPLY)?;
+        let zxid = audit.map_or(Ok(Some(zxid)), |audit| audit.event(context, queue, &event))?;
+        if let Some(zxid) = zxid {
+            event.write(context, zxid, out);
+        }
+        return Ok(());
     }
     let pending = queue.pop(xid).ok_or(End::Host(
         "a reply from ZooKeeper answers no request, or comes out of turn",
     ))?;
+    if let Some(audit) = audit {
+        let body = input.rest();
+        error = audit.reply(context, &pending, error, body)?;
+        // The client names this zxid when it sets its watches again.
+        zxid = zxid.max(audit.zxid);
+        input = Reader::new(body);
+    }
 
     let length = out.slot();
     out.put_i32(if matches!(pending.expected, Expected::Ping) {
@@ -85,6 +99,10 @@ fn body(
         Expected::Step(step) => padding = step.finish(context, input, out)?,
         Expected::Multi(parts) => padding = multi::reply(context, parts, input, out)?,
         Expected::Ephemerals(prefix) => ephemerals(context, prefix, input, out)?,
+        Expected::Sync(path) => {
+            multi::reply(context, &[], input, &mut Vec::new())?;
+            out.put_bytes(path);
+        }
         Expected::WhoAmI => acl::translate_who_am_i(context.bundle, input, out)?,
         Expected::Config => {
             out.put_nullable(input.nullable()?);
@@ -118,25 +136,37 @@ fn ephemerals(
     Ok(())
 }
 
-fn event(
-    context: &mut Context,
-    zxid: i64,
-    input: &mut Reader,
-    out: &mut Vec<u8>,
-) -> Result<(), Malformed> {
-    let (kind, state, stored) = (input.i32()?, input.i32()?, input.bytes()?);
-    input.finish()?;
-    if let Some(path) = reveal(context, stored) {
-        let length = out.slot();
-        out.put_i32(xid::EVENT);
-        out.put_i64(zxid);
-        out.put_i32(code::OK);
-        out.put_i32(kind);
-        out.put_i32(state);
-        out.put_bytes(path.as_str().as_bytes());
-        out.end_bytes(length);
+pub(super) struct Event<'a> {
+    pub(super) zxid: i64,
+    pub(super) kind: i32,
+    pub(super) state: i32,
+    /// As it is stored.
+    pub(super) path: &'a [u8],
+}
+
+impl<'a> Event<'a> {
+    fn parse(zxid: i64, input: &mut Reader<'a>) -> Result<Self, Malformed> {
+        let event = Self {
+            zxid,
+            kind: input.i32()?,
+            state: input.i32()?,
+            path: input.bytes()?,
+        };
+        input.finish().map(|()| event)
     }
-    Ok(())
+
+    fn write(&self, context: &mut Context, zxid: i64, out: &mut Vec<u8>) {
+        if let Some(path) = reveal(context, self.path) {
+            let length = out.slot();
+            out.put_i32(xid::EVENT);
+            out.put_i64(zxid);
+            out.put_i32(code::OK);
+            out.put_i32(self.kind);
+            out.put_i32(self.state);
+            out.put_bytes(path.as_str().as_bytes());
+            out.end_bytes(length);
+        }
+    }
 }
 
 /// Decodes a path of the host's choosing. It can choose any that it stores, so only the policy

@@ -1,5 +1,6 @@
 //! A client's request, on its way to ZooKeeper.
 
+use super::audit::{Audit, Claim};
 use super::opcode::{self, Body, Node, Scope, Treatment};
 use super::pending::{Expected, Queue};
 use super::step::Step;
@@ -16,6 +17,7 @@ use alloc::vec::Vec;
 pub(super) fn translate(
     context: &mut Context,
     queue: &mut Queue,
+    audit: Option<&mut Audit>,
     frame: &[u8],
     out: &mut Vec<u8>,
 ) -> Result<(), End> {
@@ -27,18 +29,38 @@ pub(super) fn translate(
     let header = out.len();
     out.put(&[0; 8]);
 
-    let expected = match body(context, &mut opcode, &mut input, out) {
+    let mut expected = match body(context, &mut opcode, &mut input, out) {
         Ok(_) if out.len() - header > context.max_stored_frame => {
             Expected::Refused(code::BAD_ARGUMENTS)
         }
         Ok(expected) => expected,
         Err(Refusal(error)) => Expected::Refused(error),
     };
+    let mut claim = None;
+    if let Some(audit) = audit.filter(|_| !expected.is_ping()) {
+        // A `sync` leaves no transaction, so nothing could prove that it has caught up.
+        if let (opcode::SYNC, Expected::Step(step)) = (opcode, &mut expected) {
+            (opcode, expected) = (
+                opcode::MULTI,
+                Expected::Sync(core::mem::take(&mut step.echo)),
+            );
+            out.truncate(header + 8);
+            multi::put_end(out);
+        }
+        match audit.request(context, opcode, header + 8, out) {
+            Ok(made) => claim = made,
+            Err(Refusal(error)) => expected = Expected::Refused(error),
+        }
+    }
     if expected.is_ping() {
         opcode = opcode::PING;
         out.truncate(header + 8);
     }
-    let xid = queue.push(client_xid, expected, frame.len());
+    let query = claim.as_ref().and_then(Claim::query);
+    let xid = queue.push(client_xid, expected, claim, frame.len());
+    if let Some(query) = query {
+        context.notices.ask(xid, &query);
+    }
     out[header..header + 4].copy_from_slice(&xid.to_be_bytes());
     out[header + 4..header + 8].copy_from_slice(&opcode.to_be_bytes());
     out.end_bytes(length);

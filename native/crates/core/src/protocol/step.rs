@@ -9,7 +9,7 @@ use crate::jute::{Malformed, Reader, Writer};
 use alloc::vec::Vec;
 
 /// The create modes for which ZooKeeper appends a number.
-const SEQUENTIAL_MODES: [i32; 3] = [2, 3, 6];
+pub(super) const SEQUENTIAL_MODES: [i32; 3] = [2, 3, 6];
 
 /// What is kept of the request, to check and translate its result.
 pub(super) struct Step {
