@@ -3,9 +3,13 @@
 use super::opcode::{self, Scope, Shape, Treatment};
 use super::pending::Expected;
 use super::step::{Part, Step};
+use super::target::Target;
 use super::{Context, Failure, Refusal, WRONG_REPLY, code};
 use crate::jute::{Reader, Writer};
 use alloc::vec::Vec;
+
+/// The longest reply that a client takes by default. A limit of the host's choosing would not do.
+const CLIENT_LIMIT: usize = 0xf_ffff;
 
 pub(super) fn request(
     context: &mut Context,
@@ -89,7 +93,26 @@ pub(super) fn reply(
         return Err(Failure::Session(WRONG_REPLY));
     }
     put_end(out);
+    // The host can size a listing or an unpadded part at will. By the size at which the client
+    // drops the reply as too long, it would measure the padded values beside them.
+    if out.len() - 4 + padding > CLIENT_LIMIT && mixes_padded_and_not(context, parts) {
+        context.notices.advice(
+            "its multiRead of over 1 MiB mixes padded values with other reads, which would show their true size: ask for them apart",
+        );
+        return Err(Failure::Call(code::BAD_ARGUMENTS));
+    }
     Ok(padding)
+}
+
+/// This goes by the rules and not by the padding that was found, which a value may happen to lack.
+fn mixes_padded_and_not(context: &Context, parts: &[Part]) -> bool {
+    let mut padded = parts.iter().flatten().map(|(_, step)| {
+        let Target { path, place, .. } = &step.target;
+        let is_value = step.node.reply == Shape::DataStat && !place.is_plain();
+        is_value && context.bundle.policy.padding(path, 0) > 0
+    });
+    let first = padded.next();
+    padded.any(|other| Some(other) != first)
 }
 
 /// The reply that ZooKeeper would give if part `denied` had failed its ACL.

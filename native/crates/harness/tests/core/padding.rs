@@ -100,7 +100,7 @@ fn records_depend_on_the_padded_length_alone_however_many_they_are() {
 
 #[test]
 fn every_record_has_content_so_the_client_needs_the_last_one() {
-    let mut link = padded(&[]);
+    let mut link = padded(&[("/", 1 << 20)]);
     let multi = request(22).with(&get("/a")).with(&get("/a")).done();
     let part = Message::new().part(4, 0).raw(&*stored(1 << 20, 0));
     link.contents.clear();
@@ -149,28 +149,27 @@ fn zeros_after_a_request_change_nothing_that_the_host_sees() {
 
 #[test]
 fn the_host_cannot_find_a_length_by_sizing_another_part_of_a_multi_read() {
+    let mut link = padded(&[("/a", 1024)]);
     let multi = request(22)
         .with(&get("/a"))
         .with(&get("/zookeeper/config"))
         .done();
-    let lengths = [5, 900].map(|size| {
-        let mut link = padded(&[("/a", 1024)]);
-        let sent = link.ask(&set("/a", vec![0; size], -1));
-        link.answer(&reply_to(&sent, -101));
-        // With this beside it, only the short value fits a client's limit.
-        let filler = vec![0; 0xf_ffff - 500];
-        let parts = Message::new()
-            .part(4, 0)
-            .raw(&*value(&data_of(&sent), 0))
-            .part(4, 0)
-            .raw(&*value(&filler, 0))
-            .done();
-        link.carried.clear();
-        link.exchange(&multi, &parts).unwrap();
-        link.take_records()
-    });
-    assert_eq!(lengths[0], lengths[1]);
-    assert_eq!(lengths[0].len(), 65);
+    // Beside this much, the padded value just fits a client's limit.
+    let fits = 0xf_ffff - 1024 - 16 - 2 * (9 + 4 + 68) - 9;
+    for (filler, error) in [(fits, 0), (fits + 1, -8), (fits + 500, -8)] {
+        let seen = [5, 900, 1024].map(|size| {
+            let parts = Message::new()
+                .part(4, 0)
+                .raw(&*stored(1024, size))
+                .part(4, 0)
+                .raw(&*value(&vec![0; filler], 0))
+                .done();
+            link.carried.clear();
+            assert_eq!(link.exchange(&multi, &parts).unwrap().error, error);
+            link.take_records()
+        });
+        assert!(seen.iter().all(|records| *records == seen[0]));
+    }
 }
 
 #[test]

@@ -20,10 +20,14 @@ import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.enclave.Backend;
 
-/** One client sends more than an SGX enclave's heap can hold, and another never notices. */
+/** One client sends more than a shared enclave may hold, and another never notices. */
 class SharedEnclaveTest {
   private static final int MEGABYTE = 1_000_000;
+
+  /** Past the budget of 40 MiB, and where the heap is bounded, past its 124 MiB. */
+  private static final int HOARDERS = TestClusters.backend() == Backend.SOFTWARE ? 50 : 130;
 
   @Test
   void aClientThatFillsTheHeapLosesOnlyItsOwnConnections() throws Exception {
@@ -38,7 +42,7 @@ class SharedEnclaveTest {
       Replica replica = cluster.replica(1);
       ClientAccess greedy = cluster.newClient("greedy");
       try (RawSession quiet = open(cluster.client(), replica)) {
-        while (hoarders.size() < 130) {
+        while (hoarders.size() < HOARDERS) {
           hoarders.add(open(greedy, replica));
           // All but the end of a request, which the enclave must hold on to.
           send(hoarders.get(hoarders.size() - 1), ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE));
