@@ -37,12 +37,14 @@ pub(super) static ALGORITHMS: WebPkiSupportedAlgorithms = WebPkiSupportedAlgorit
     ],
 };
 
+type Verify = fn(key: &[u8], hash: &[u8], signature: &[u8]) -> Option<()>;
+
 #[derive(Debug)]
 struct Ecdsa {
     curve: AlgorithmIdentifier,
     signature: AlgorithmIdentifier,
     hash: &'static digest::Algorithm,
-    verify: fn(key: &[u8], hash: &[u8], signature: &[u8]) -> Option<()>,
+    verify: Verify,
 }
 
 macro_rules! ecdsa {

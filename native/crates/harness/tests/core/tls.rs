@@ -94,7 +94,7 @@ fn an_owner_who_requires_tls_13_ends_and_refuses_tls_12() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
+#[ignore = "takes about a minute"]
 fn a_connection_outlasts_two_to_the_24_replies() {
     let owner = Owner::new(1);
     let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));

@@ -45,14 +45,16 @@ class SharedEnclaveTest {
         while (hoarders.size() < HOARDERS) {
           hoarders.add(open(greedy, replica));
           // All but the end of a request, which the enclave must hold on to.
-          send(hoarders.get(hoarders.size() - 1), ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE));
+          send(
+              hoarders.get(hoarders.size() - 1),
+              ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE).array());
         }
         var create =
             new CreateRequest("/a", new byte[MEGABYTE], OPEN_ACL_UNSAFE, EPHEMERAL.toFlag());
         assertThat(quiet.call(OpCode.create, create)).isZero();
         assertThat(quiet.read("/a")).hasSize(MEGABYTE);
       }
-      hoarders.forEach(hoarder -> send(hoarder, ByteBuffer.allocate(1)));
+      hoarders.forEach(hoarder -> send(hoarder, new byte[1]));
       await()
           .atMost(Duration.ofMinutes(1))
           .untilAsserted(
@@ -69,9 +71,9 @@ class SharedEnclaveTest {
     return new RawSession(client.openTls(replica.port()), RawSession.Session.NEW);
   }
 
-  private static void send(RawSession hoarder, ByteBuffer bytes) {
+  private static void send(RawSession hoarder, byte[] bytes) {
     try {
-      hoarder.write(bytes.array());
+      hoarder.write(bytes);
     } catch (IOException expected) {
       // The enclave may end it at any time.
     }
