@@ -21,7 +21,8 @@ final class ReplySizes {
   /** Of a getData or a listing, as the tree is now. Reads the request to its end. */
   static long ofRead(ZKDatabase tree, int opcode, ByteBuffer request) {
     int length = request.getInt();
-    DataNode node = tree.getNode(new String(request.array(), request.position(), length, UTF_8));
+    int start = request.arrayOffset() + request.position();
+    DataNode node = tree.getNode(new String(request.array(), start, length, UTF_8));
     request.position(request.position() + length + 1);
     if (node == null) {
       return OVERHEAD;

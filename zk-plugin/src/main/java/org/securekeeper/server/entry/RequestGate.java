@@ -61,7 +61,8 @@ final class RequestGate {
       }
       frames.position(end);
       if (end > start) {
-        zooKeeper.accept(Unpooled.wrappedBuffer(frames.array(), start, end - start));
+        zooKeeper.accept(
+            Unpooled.wrappedBuffer(frames.array(), frames.arrayOffset() + start, end - start));
       }
       if (frames.hasRemaining()) {
         return;

@@ -64,6 +64,8 @@ public record Enrolment(
   }
 
   /**
+   * Keeps the credential out of the heap.
+   *
    * @throws ExplainedException if the file is missing or damaged
    */
   public static Enrolment read(Path file) {
