@@ -78,6 +78,8 @@ fi
 
 # An image of older source must not stay in the jar.
 rm -f {"$images",../target/classes/org/securekeeper/enclave/*}/{*.signed.so,libsecurekeeper_simulator.so}
+# Nor may a library that a checkout once put in this jar: it would hide the one in its own jar.
+rm -f ../target/classes/org/securekeeper/enclave/*/libsecurekeeper_{offline,verifier}.so
 
 if [[ $(uname -sm) != "Linux x86_64" ]]; then
   echo "Left out: the SGX enclave, which builds on x86-64 Linux only."
