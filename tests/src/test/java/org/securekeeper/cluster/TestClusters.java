@@ -66,6 +66,7 @@ public final class TestClusters {
   public static ClusterOptions options(String name) {
     return ClusterOptions.in(newFolder(name))
         .backend(backend())
+        .ledger(Boolean.getBoolean("securekeeper.test.ledger"))
         .quickStart()
         .jvmFlags(ClassArchive.flag(), "-cp", ClassArchive.classPath());
   }

@@ -19,6 +19,7 @@ public final class Commands implements CommandGroup {
           ServerCommand.class,
           ClientCommand.class,
           KeysCommand.class,
+          LedgerCommand.class,
           StatusCommand.class,
           SuperDigestCommand.class);
   private static final List<Class<?>> CLIENTS = List.of(ProxyCommand.class);

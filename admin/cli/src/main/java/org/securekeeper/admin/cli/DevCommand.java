@@ -44,6 +44,9 @@ final class DevCommand extends Action {
 
   @Mixin private BackendOption backend;
 
+  @Option(names = "--ledger", description = "Turn the ledger on. It stays on for later runs.")
+  private boolean ledger;
+
   @Option(
       names = "--set",
       paramLabel = "KEY=VALUE",
@@ -70,7 +73,7 @@ final class DevCommand extends Action {
     Optional.ofNullable(replicas).ifPresent(options::replicas);
     backend.chosen().ifPresent(options::backend);
     settings.forEach(options::set);
-    return options;
+    return options.ledger(ledger);
   }
 
   private void printHowToConnect(LocalCluster cluster) {

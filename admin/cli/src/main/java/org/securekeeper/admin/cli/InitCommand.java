@@ -36,6 +36,12 @@ final class InitCommand extends OwnerAction {
       description = "An access policy, so that no bundle without one ever exists.")
   private @Nullable Path policy;
 
+  @Option(
+      names = "--ledger",
+      description =
+          "Turn the ledger on from the first write, so that no host can serve old values.")
+  private boolean ledger;
+
   @Override
   void run() throws IOException {
     String passphrase =
@@ -62,6 +68,9 @@ final class InitCommand extends OwnerAction {
   private void setUp(OwnerState state) {
     if (lifetime != null) {
       state.setCertificateLifetime(lifetime);
+    }
+    if (ledger) {
+      state.enableLedger();
     }
     if (policy != null) {
       state.setPolicy(PolicyFile.load(policy, state.clients().future()));

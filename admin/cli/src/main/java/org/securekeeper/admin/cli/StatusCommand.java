@@ -8,6 +8,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.CollateralStatus;
+import org.securekeeper.admin.owner.LedgerStatus;
 import org.securekeeper.base.Table;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -55,6 +56,7 @@ final class StatusCommand extends OwnerAction {
             ? "in force; 'securekeeper policy show' prints it"
             : "no access policy, so every trusted client has the whole tree");
     facts.add("TLS:", tls(status.requiresTls13()));
+    addLedger(facts, status.ledger());
     CollateralStatus collateral = status.collateral();
     if (status.hardwareOnly() || collateral.source() != null) {
       facts.add("TCB list:", collateral.tcbList());
@@ -62,6 +64,23 @@ final class StatusCommand extends OwnerAction {
     }
     facts.print(out());
     collateral.warnings().forEach(this::say);
+  }
+
+  private static void addLedger(Table facts, LedgerStatus ledger) {
+    facts.add(
+        "Ledger:",
+        ledger.mode()
+            + (ledger.awaitsOwner() ? "; nobody is served until 'securekeeper ledger recover'" : "")
+            + (ledger.standingOrder() ? "; a standing order recovers from crashes" : ""));
+    if (ledger.generation() != null) {
+      facts.add("Generation:", ledger.generation());
+      facts.add("Committed height:", Objects.toString(ledger.committedHeight(), UNKNOWN));
+      facts.add("Writes need bundle:", Objects.toString(ledger.lowestWritingSerial(), UNKNOWN));
+    }
+    for (LedgerStatus.Seat seat : ledger.seats()) {
+      String replica = Objects.toString(seat.replica(), "no replica");
+      facts.add("Seat " + seat.server() + ":", seat.ledger() + ", on " + replica);
+    }
   }
 
   private void printReplicas(ClusterStatus status) {

@@ -19,6 +19,7 @@ public final class ClusterOptions {
   int observers;
   int firstPort;
   Backend backend = Backend.SOFTWARE;
+  boolean ledger;
   @Nullable Class<?> mainClass;
   @Nullable String collateral;
   final List<String> jvmFlags = new ArrayList<>();
@@ -77,6 +78,14 @@ public final class ClusterOptions {
    */
   public ClusterOptions collateral(String location) {
     collateral = location;
+    return this;
+  }
+
+  /**
+   * Turns the ledger on. Without this, a folder keeps its last setting. Not for a stock cluster.
+   */
+  public ClusterOptions ledger(boolean on) {
+    ledger = on;
     return this;
   }
 

@@ -13,6 +13,7 @@ import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Enrolments;
 import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.evidence.EvidenceRefusedException;
 import org.securekeeper.evidence.QuotedPlatform;
@@ -38,7 +39,7 @@ public final class LocalCluster extends Cluster {
   public static LocalCluster open(ClusterOptions options) throws IOException, InterruptedException {
     options.backend.requireAvailable();
     LocalCluster cluster = new LocalCluster(options);
-    cluster.orClose(() -> cluster.prepare(options.collateral));
+    cluster.orClose(() -> cluster.prepare(options));
     return cluster;
   }
 
@@ -84,14 +85,17 @@ public final class LocalCluster extends Cluster {
     ClientFolder.issue(OwnerFolder.open(ownerDir()), name, out);
   }
 
-  private void prepare(@Nullable String collateral) throws IOException, InterruptedException {
+  private void prepare(ClusterOptions options) throws IOException, InterruptedException {
     OwnerFolder owner =
         OwnerFolder.exists(ownerDir())
             ? OwnerFolder.open(ownerDir())
             : OwnerFolder.init(ownerDir(), backend.isolates(), null, state -> {});
     owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
     if (backend.isolates()) {
-      trustThisMachine(owner, collateral);
+      trustThisMachine(owner, options.collateral);
+    }
+    if (options.ledger) {
+      owner.update("ledger enable", OwnerState::enableLedger);
     }
     ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
     for (Replica replica : replicas()) {

@@ -81,6 +81,13 @@ final class Admission {
     return Optional.empty();
   }
 
+  /** Notes what a request says of the ledger. If that founds a generation, it is decided anew. */
+  Admitted observe(Admitted admitted) throws IOException {
+    return Generations.observe(folder, admitted)
+        ? new Admitted(currentState(), admitted.replica, admitted.request, admitted.origin)
+        : admitted;
+  }
+
   /** Reads the file for every request, so that no decision rests on what the owner has changed. */
   private synchronized OwnerState currentState() throws IOException {
     byte[] latest = folder.content();

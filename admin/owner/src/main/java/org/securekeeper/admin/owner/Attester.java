@@ -54,7 +54,7 @@ final class Attester {
     // Only against the owner's newest bundle does an unknown epoch prove damage.
     List<Integer> dismissed = current ? neverMade(admitted) : List.of();
     record(admitted, dismissed, sighting -> current ? sighting.refused("") : sighting);
-    Answer answer = Answer.current(state.serial(), dismissed).to(admitted.request);
+    Answer answer = addressed(Answer.current(state.serial(), dismissed), admitted);
     return current ? answer : answer.withChallenge(Secret.randomBytes(32));
   }
 
@@ -64,7 +64,16 @@ final class Attester {
    * @param nonce the open challenge, which the caller must never pass again
    */
   Answer attest(Admitted admitted, byte[] nonce) throws IOException {
-    return decide(admitted, nonce).to(admitted.request);
+    return addressed(decide(admitted, nonce), admitted);
+  }
+
+  /** The witness lets a restarted ledger know how much of its tail was committed. */
+  private Answer addressed(Answer answer, Admitted admitted) throws IOException {
+    return new LedgerSightings(folder, admitted.state)
+        .witness()
+        .map(seen -> answer.withWitness(seen.statement().signed()))
+        .orElse(answer)
+        .to(admitted.request);
   }
 
   private Answer decide(Admitted admitted, byte[] nonce) throws IOException {

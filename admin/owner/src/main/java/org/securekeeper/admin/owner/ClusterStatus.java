@@ -27,6 +27,7 @@ public record ClusterStatus(
     boolean accessPolicy,
     boolean requiresTls13,
     CollateralStatus collateral,
+    LedgerStatus ledger,
     List<Replica> replicas) {
 
   @Internal
@@ -75,6 +76,7 @@ public record ClusterStatus(
                 .filter(Objects::nonNull)
                 .min(Long::compare)
                 .orElse(null)),
+        LedgerStatus.of(folder, state),
         replicas);
   }
 

@@ -20,6 +20,9 @@ final class Grants {
 
   /** The lowest format that can say the owner's settings, so that older enclaves take it. */
   static int format(OwnerState state) {
+    if (state.ledger().mode() != LedgerSetting.Mode.OFF) {
+      return 3;
+    }
     return state.requiresTls13() ? 2 : 1;
   }
 
@@ -72,6 +75,9 @@ final class Grants {
     FieldWriter out = new FieldWriter().i32(format(state));
     if (format(state) >= 2) {
       out.i32(state.requiresTls13() ? 1 : 0);
+    }
+    if (format(state) >= 3) {
+      out.bytes(state.ledger().encoded());
     }
     out.i64(state.serial())
         .i64(now.getEpochSecond())

@@ -1,10 +1,20 @@
 package org.securekeeper.admin.owner;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.security.MessageDigest;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.bouncycastle.crypto.digests.SHA256Digest;
+import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
+import org.bouncycastle.crypto.macs.HMac;
+import org.bouncycastle.crypto.params.HKDFParameters;
+import org.bouncycastle.crypto.params.KeyParameter;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.server.provision.Statement;
 
 /** The storage secrets: one for names, and one for each key epoch. Immutable. */
 public final class Keyset {
@@ -50,6 +60,31 @@ public final class Keyset {
 
   public String clusterId() {
     return clusterId;
+  }
+
+  /**
+   * Whether one of this cluster's enclaves made the statement. docs/ledger-format.md has the keys.
+   */
+  boolean vouchesFor(Statement statement) {
+    byte[] secret = new byte[32];
+    HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
+    byte[] label = "securekeeper 1 ledger".getBytes(US_ASCII);
+    hkdf.init(new HKDFParameters(nameSecret.reveal(), HexFormat.of().parseHex(clusterId), label));
+    hkdf.generateBytes(secret, 0, secret.length);
+    byte[] key = hmac(secret, "statement".getBytes(US_ASCII));
+    byte[] signed = statement.signed();
+    int end = signed.length - Statement.MAC_LENGTH;
+    return MessageDigest.isEqual(
+        hmac(key, Arrays.copyOf(signed, end)), Arrays.copyOfRange(signed, end, signed.length));
+  }
+
+  private static byte[] hmac(byte[] key, byte[] message) {
+    HMac mac = new HMac(new SHA256Digest());
+    mac.init(new KeyParameter(key));
+    mac.update(message, 0, message.length);
+    byte[] tag = new byte[mac.getMacSize()];
+    mac.doFinal(tag, 0);
+    return tag;
   }
 
   Secret nameSecret() {

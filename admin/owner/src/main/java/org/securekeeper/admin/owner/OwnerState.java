@@ -37,6 +37,7 @@ public final class OwnerState {
   private final Set<String> authSchemes = new TreeSet<>();
   private boolean requiresTls13;
   private Policy policy = Policy.NONE;
+  private LedgerSetting ledger = LedgerSetting.NEVER_ON;
 
   OwnerState(
       long serial,
@@ -133,6 +134,10 @@ public final class OwnerState {
     }
     retiredKeysets.add(0, keyset);
     keyset = successor;
+    // The ledger knows nodes by their stored names, which all change.
+    if (ledger.mode() == LedgerSetting.Mode.ON) {
+      switchLedger(LedgerSetting.Mode.ENABLING);
+    }
   }
 
   /** What clients trust. It signs attested keys only. */
@@ -201,6 +206,33 @@ public final class OwnerState {
 
   public void setRequiresTls13(boolean required) {
     requiresTls13 = required;
+  }
+
+  /** Asks for the ledger. On a running cluster, {@link Rollout#enableLedger} also waits for it. */
+  public void enableLedger() {
+    if (ledger.mode() != LedgerSetting.Mode.ON) {
+      switchLedger(LedgerSetting.Mode.ENABLING);
+    }
+  }
+
+  /**
+   * Whether the service recovers from a crash by itself, which lets a host drop the last writes.
+   */
+  public void setStandingOrder(boolean given) {
+    ledger = ledger.withStandingOrder(given);
+  }
+
+  void switchLedger(LedgerSetting.Mode mode) {
+    // Inside init no replica exists yet, and enrolling one raises the serial.
+    ledger = ledger.in(mode, serial + 1);
+  }
+
+  LedgerSetting ledger() {
+    return ledger;
+  }
+
+  void setLedger(LedgerSetting ledger) {
+    this.ledger = ledger;
   }
 
   public Policy policy() {

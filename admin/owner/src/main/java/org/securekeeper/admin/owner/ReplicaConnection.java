@@ -70,10 +70,11 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
       }
       enrolled = true;
       onAdmitted.run();
+      Admitted asking = admission.observe(admitted.get());
       Answer answer =
-          admitted.get().request.evidence().length == 0
-              ? attester.report(admitted.get())
-              : attester.attest(admitted.get(), nonce);
+          asking.request.evidence().length == 0
+              ? attester.report(asking)
+              : attester.attest(asking, nonce);
       challenge = answer.nonce();
       return answer;
     } catch (ProtocolException e) {

@@ -11,9 +11,11 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.LedgerSetting.Mode;
 import org.securekeeper.admin.policy.PolicyChange;
 import org.securekeeper.admin.policy.Subject;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.LedgerReport.State;
 
 /**
  * Brings a change to the replicas, with a new key epoch if it takes rights away: first every
@@ -104,6 +106,33 @@ public final class Rollout {
         });
   }
 
+  /** Turns the ledger on, and returns when the replicas serve with it. */
+  public void enableLedger() throws IOException, InterruptedException {
+    await(change("ledger enable", OwnerState::enableLedger), true);
+    progress.accept("The ledger is on.");
+  }
+
+  /** Stops service first, so that no replica writes without the ledger while another keeps one. */
+  public void disableLedger() throws IOException, InterruptedException {
+    if (folder.read().ledger().mode() != Mode.OFF) {
+      await(change("ledger disable: pause", state -> state.switchLedger(Mode.DISABLING)), false);
+    }
+    await(change("ledger disable", state -> state.switchLedger(Mode.OFF)), false);
+    progress.accept("The ledger is off.");
+  }
+
+  /** Starts the next generation on what was offered, and returns when the replicas serve again. */
+  public void recover(Recovery recovery) throws IOException, InterruptedException {
+    skipped.forEach(folder.read().roster()::get);
+    recovery.carryOut();
+    await(folder.read(), true);
+    progress.accept("Generation " + folder.read().ledger().generations() + " serves.");
+  }
+
+  private OwnerState change(String what, Consumer<OwnerState> change) throws IOException {
+    return folder.update(what, change.andThen(state -> skipped.forEach(state.roster()::get)));
+  }
+
   /**
    * Makes a change, and returns when the replicas have it. An unfinished rotation is finished too.
    *
@@ -128,13 +157,13 @@ public final class Rollout {
     boolean rotating = changed.keyset().rotating();
     if (rotating) {
       progress.accept("Stage 1 of 2: replicas learn to read epoch " + epoch + ".");
-      await(changed);
+      await(changed, false);
       changed =
           folder.update(
               "write epoch " + epoch, state -> state.setKeyset(state.keyset().writing(epoch)));
       progress.accept("Stage 2 of 2: replicas start to write epoch " + epoch + ".");
     }
-    await(changed);
+    await(changed, false);
     progress.accept(
         (skipped.isEmpty() ? "Every replica" : "Every replica but " + String.join(", ", skipped))
             + (rotating ? " writes epoch " + epoch : " has bundle " + changed.serial())
@@ -184,11 +213,11 @@ public final class Rollout {
     state.setKeyset(state.keyset().reading(epoch));
   }
 
-  private void await(OwnerState state) throws IOException, InterruptedException {
+  private void await(OwnerState state, boolean inService) throws IOException, InterruptedException {
     long start = System.nanoTime();
     List<String> announced = List.of();
     while (true) {
-      List<String> lagging = lagging(state);
+      List<String> lagging = lagging(state, inService);
       if (lagging.isEmpty()) {
         return;
       }
@@ -204,17 +233,25 @@ public final class Rollout {
     }
   }
 
-  private List<String> lagging(OwnerState state) throws IOException {
+  private List<String> lagging(OwnerState state, boolean inService) throws IOException {
     List<String> lagging = new ArrayList<>();
     for (String replica : state.roster().names()) {
       Holding held = folder.sightings().of(replica).holding();
       boolean current =
           held.serial() >= state.serial() && held.epochs().contains(state.keyset().newestEpoch());
-      if (!current && !skipped.contains(replica)) {
+      if (!(current && (!inService || servesWithLedger(replica))) && !skipped.contains(replica)) {
         lagging.add(replica);
       }
     }
     return lagging;
+  }
+
+  private boolean servesWithLedger(String replica) throws IOException {
+    OwnerState now = folder.read();
+    return new LedgerSightings(folder, now)
+        .of(replica)
+        .filter(it -> it.state() == State.IN_SERVICE && now.ledger().governs(it.statement()))
+        .isPresent();
   }
 
   private CommandException timedOut(OwnerState state, List<String> lagging) throws IOException {

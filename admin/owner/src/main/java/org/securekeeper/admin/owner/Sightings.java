@@ -100,16 +100,21 @@ final class Sightings {
   }
 
   void forget(String replica) throws IOException {
-    Files.deleteIfExists(folder.resolve(replica + ".json"));
-    Files.deleteIfExists(folder.resolve(replica + ".nonce"));
+    for (String kind : List.of(".json", ".nonce", ".ledger")) {
+      delete(replica + kind);
+    }
   }
 
-  private void write(String name, String line) throws IOException {
+  void delete(String name) throws IOException {
+    Files.deleteIfExists(folder.resolve(name));
+  }
+
+  void write(String name, String line) throws IOException {
     PrivateFiles.createFolder(folder);
     PrivateFiles.write(folder.resolve(name), line + "\n");
   }
 
-  private Optional<String> text(String name) throws IOException {
+  Optional<String> text(String name) throws IOException {
     try {
       return Optional.of(
           new String(Files.readAllBytes(folder.resolve(name)), StandardCharsets.UTF_8));

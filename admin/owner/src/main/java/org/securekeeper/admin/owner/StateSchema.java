@@ -23,7 +23,7 @@ import org.securekeeper.evidence.TrustPolicy;
  * through {@link #since} and read it if the object {@link StoredObject#has has} it.
  */
 final class StateSchema {
-  static final int NEWEST_FORMAT = 2;
+  static final int NEWEST_FORMAT = 3;
 
   /** A state's fields, and the lowest format that has them all. */
   record Written(int format, Object fields) {}
@@ -65,6 +65,7 @@ final class StateSchema {
         .and("collateral", state.collateral().orElse(null))
         .and("authSchemes", state.authSchemes())
         .and("requiresTls13", since(2, state.requiresTls13(), false))
+        .and("ledger", ledger(since(3, state.ledger(), LedgerSetting.NEVER_ON)))
         .and("policy", policy(state.policy()));
   }
 
@@ -86,7 +87,29 @@ final class StateSchema {
     state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
     state.setRequiresTls13(in.has("requiresTls13") && in.flag("requiresTls13"));
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
+    if (in.has("ledger")) {
+      state.setLedger(in.object("ledger", StateSchema::readLedger));
+    }
     return state;
+  }
+
+  private static @Nullable Object ledger(@Nullable LedgerSetting it) {
+    return it == null
+        ? null
+        : field("mode", it.mode().name())
+            .and("generations", it.generations())
+            .and("founding", it.founding())
+            .and("since", it.since())
+            .and("standingOrder", it.standingOrder());
+  }
+
+  private static LedgerSetting readLedger(StoredObject in) {
+    return new LedgerSetting(
+        LedgerSetting.Mode.valueOf(in.text("mode")),
+        in.number("generations"),
+        in.text("founding"),
+        in.number("since"),
+        in.flag("standingOrder"));
   }
 
   private Object keyset(Keyset keys) {

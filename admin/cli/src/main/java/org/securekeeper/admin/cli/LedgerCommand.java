@@ -1,0 +1,107 @@
+package org.securekeeper.admin.cli;
+
+import java.io.Console;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.Recovery;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "ledger",
+    description = "Turn the ledger on or off, or go on after a crash.",
+    subcommands = {
+      LedgerCommand.Enable.class,
+      LedgerCommand.Disable.class,
+      LedgerCommand.Recover.class
+    })
+final class LedgerCommand {
+  @Command(
+      name = "enable",
+      description = {
+        "Turn the ledger on. It takes the tree as it stands.",
+        "Clients lose their connections for a moment, and keep their sessions. Safe to repeat."
+      })
+  static final class Enable extends OwnerAction {
+    @Mixin private RolloutOptions rollout;
+
+    @Override
+    void run() throws IOException, InterruptedException {
+      rollout.on(owner.open(), this::say).enableLedger();
+    }
+  }
+
+  @Command(
+      name = "disable",
+      description = "Turn the ledger off. The data stays, and a host can then serve old values.")
+  static final class Disable extends OwnerAction {
+    @Mixin private RolloutOptions rollout;
+
+    @Override
+    void run() throws IOException, InterruptedException {
+      rollout.on(owner.open(), this::say).disableLedger();
+    }
+  }
+
+  @Command(
+      name = "recover",
+      description =
+          "After a crash of the majority or a restore: show what is proved committed, and start"
+              + " the next generation.")
+  static final class Recover extends OwnerAction {
+    enum Switch {
+      ON,
+      OFF
+    }
+
+    @Mixin private RolloutOptions rollout;
+
+    @Option(names = "--yes", description = "Do not ask.")
+    private boolean yes;
+
+    @Option(
+        names = "--accept-loss",
+        description = "Go on even from a state that is older than one that was seen committed.")
+    private boolean acceptLoss;
+
+    @Option(
+        names = "--standing-order",
+        paramLabel = "on|off",
+        description =
+            "Only set whether the service recovers by itself. With it on, a host can drop the"
+                + " latest writes at will.")
+    private @Nullable Switch standingOrder;
+
+    @Override
+    void run() throws IOException, InterruptedException {
+      OwnerFolder folder = owner.open();
+      if (standingOrder != null) {
+        boolean on = standingOrder == Switch.ON;
+        folder.update("ledger standing order " + on, state -> state.setStandingOrder(on));
+        say(
+            "After a crash, "
+                + (on ? "the service recovers by itself." : "a person must recover."));
+        return;
+      }
+      Recovery recovery = Recovery.offered(folder);
+      recovery.report().forEach(this::say);
+      if (recovery.losesCommits() && !acceptLoss) {
+        throw new CommandException(
+            "Nothing was changed. Bring back the newest data, or pass --accept-loss if you restored this state yourself.");
+      }
+      if (!yes && !confirmed()) {
+        throw new CommandException("Nothing was changed. Pass --yes to recover.");
+      }
+      rollout.on(folder, this::say).recover(recovery);
+    }
+
+    @SuppressWarnings("SystemConsoleNull")
+    private static boolean confirmed() {
+      Console terminal = System.console();
+      return terminal != null && "yes".equalsIgnoreCase(terminal.readLine("Type yes to recover: "));
+    }
+  }
+}

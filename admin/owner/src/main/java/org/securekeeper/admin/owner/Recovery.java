@@ -1,0 +1,101 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.LedgerSetting.Mode;
+import org.securekeeper.admin.owner.LedgerSightings.Seen;
+import org.securekeeper.server.provision.Statement;
+
+/**
+ * What a cluster offers to go on from, after a crash of its majority or a restore. Nothing can tell
+ * those from a rollback, so a person reads the {@link #report} and decides.
+ */
+public final class Recovery {
+  private final OwnerFolder folder;
+  private final LedgerSetting ledger;
+  private final Statement offered;
+  private final boolean losesCommits;
+  private final List<String> report = new ArrayList<>();
+
+  private Recovery(OwnerFolder folder, OwnerState state, String replica, Statement offered)
+      throws IOException {
+    this.folder = folder;
+    this.ledger = state.ledger();
+    this.offered = offered;
+    LedgerSightings sightings = new LedgerSightings(folder, state);
+    losesCommits = Generations.losesCommits(ledger, offered, sightings);
+    report.add(
+        offered.number() == 0
+            ? replica + " offers its tree as it stands. No ledger vouches for any of it."
+            : "%s offers a state of generation %d.".formatted(replica, offered.number()));
+    report.add("Proved committed:   " + describe(offered.committed()));
+    report.add(
+        "Not proved:         %d transactions, up to zxid 0x%x"
+            .formatted(
+                offered.head().height() - offered.committed().height(), offered.head().zxid()));
+    report.add(
+        "The service saw:    generation %d, %s"
+            .formatted(
+                ledger.generations(),
+                sightings
+                    .witness()
+                    .map(
+                        it ->
+                            describe(it.statement().committed())
+                                + ", at "
+                                + Instant.ofEpochSecond(it.at() / 1000))
+                    .orElse("and no head of it")));
+    report.add(
+        losesCommits
+            ? "This state is OLDER than what the owner knows of. Acknowledged writes may be lost."
+            : "The host may have dropped or reordered writes after the committed height.");
+    report.add("Recovering ends every session.");
+  }
+
+  /**
+   * The state that the cluster's leader last offered.
+   *
+   * @throws CommandException if no replica waits for a decision
+   */
+  public static Recovery offered(OwnerFolder folder) throws IOException {
+    OwnerState state = folder.read();
+    if (state.ledger().mode() != Mode.ON) {
+      throw new CommandException("The ledger is not on, so there is nothing to recover.");
+    }
+    Map.Entry<String, Seen> candidate =
+        new LedgerSightings(folder, state)
+            .candidate()
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        "No replica waits for a recovery. If the cluster serves nobody, start a"
+                            + " majority of the replicas and 'securekeeper attest', and run this again."));
+    return new Recovery(folder, state, candidate.getKey(), candidate.getValue().statement());
+  }
+
+  /** What is proved, what is not, and what the service saw last, in lines for a person. */
+  public List<String> report() {
+    return List.copyOf(report);
+  }
+
+  /** Whether the state is older than one that was seen committed, as after a restore. */
+  public boolean losesCommits() {
+    return losesCommits;
+  }
+
+  /** Starts the next generation on exactly the state that the report describes. */
+  void carryOut() throws IOException {
+    String why = losesCommits ? "ledger recover, accepting a loss" : "ledger recover";
+    if (!Generations.found(folder, ledger, offered, true, why)) {
+      throw new CommandException("The ledger's setting has changed meanwhile. Run this again.");
+    }
+  }
+
+  private static String describe(Statement.Point point) {
+    return "height %d, zxid 0x%x".formatted(point.height(), point.zxid());
+  }
+}
