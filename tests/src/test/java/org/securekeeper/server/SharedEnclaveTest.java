@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.proto.CreateRequest;
@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.base.FieldWriter;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
@@ -47,7 +48,7 @@ class SharedEnclaveTest {
           // All but the end of a request, which the enclave must hold on to.
           send(
               hoarders.get(hoarders.size() - 1),
-              ByteBuffer.allocate(MEGABYTE).putInt(MEGABYTE).array());
+              Arrays.copyOf(new FieldWriter().i32(MEGABYTE).toBytes(), MEGABYTE));
         }
         var create =
             new CreateRequest("/a", new byte[MEGABYTE], OPEN_ACL_UNSAFE, EPHEMERAL.toFlag());

@@ -37,7 +37,7 @@ final class ProvisionCommand extends OwnerAction {
       Provisioning.Outcome given = Provisioning.answer(owner.open(), request, answerFile);
       sayf(
           "Wrote bundle %d for %s to %s. %s",
-          given.newest(), given.replica(), out, Provisioning.DELIVER);
+          given.newest(), given.replica(), answerFile, Provisioning.DELIVER);
     }
   }
 }
