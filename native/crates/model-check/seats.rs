@@ -295,12 +295,24 @@ fn half_of_the_resignations_would_lose_a_commit() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
-fn four_ledgers_neither_fork_nor_lose_a_commit() {
+#[ignore = "a larger bound"]
+fn a_fourth_ledger_takes_one_of_three_seats_safely() {
     Bound {
         ledgers: 4,
         seats: &[0, 1, 2],
         entries: &[None, Some(&[1, 2, 3])],
+        generations: 1,
+        ..small::<Majority>()
+    }
+    .holds();
+}
+
+#[test]
+#[ignore = "a larger bound"]
+fn three_seats_resign_safely() {
+    Bound {
+        seats: &[0, 1, 2],
+        entries: &[None, Some(&[1, 2])],
         ..small::<Majority>()
     }
     .holds();
