@@ -61,10 +61,12 @@ impl Session {
             (Holder::Secret(known), false) if known == secret => {}
             _ => return Verdict::NoSession,
         }
-        // A connection can have made two attaches. The second must not let its writes run again.
-        if self.connection != connection {
-            (self.connection, self.counter) = (connection, 0);
+        // A connection can have made two attaches. The second would let its writes run again, and
+        // its outcome could pass for that of the last of them.
+        if self.connection == connection {
+            return Verdict::Void;
         }
+        (self.connection, self.counter) = (connection, 0);
         (self.holder, self.since) = (Holder::Secret(secret), height);
         Verdict::Ran
     }

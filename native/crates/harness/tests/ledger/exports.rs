@@ -36,6 +36,7 @@ fn an_import_gives_the_same_vouchers_and_goes_on_alike() {
     world.ledger = heir;
     assert_eq!((world.ask(nodes), world.ask(Query::Ephemerals)), before);
     assert_eq!(world.run(spent).verdict, Verdict::Void);
+    world.connection = 2;
     assert_eq!(
         world.run(world.attach(false, PASSWORD)).verdict,
         Verdict::Ran

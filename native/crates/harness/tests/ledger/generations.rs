@@ -37,6 +37,7 @@ fn a_clean_stop_keeps_the_tree_and_the_sessions() {
 
     world.found_on(heir, false);
     assert_eq!(world.run(unspent).verdict, Void);
+    world.connection = 2;
     assert_eq!(world.run(world.attach(false, PASSWORD)).verdict, Ran);
     assert!(world.state("/a").is_some());
     assert!(!is_clean(&world.ledger, &[&resignation]));
@@ -123,6 +124,17 @@ fn nothing_of_the_old_generation_commits_in_the_new() {
     let witness = Item::Statement(world.ledger.statement().signed);
     assert_eq!(bystander.step(&[witness]).unwrap().committed_zxid, before);
     assert_eq!(bystander.import(&world.ledger.export()), Err(Fault::Stale));
+}
+
+#[test]
+fn a_founding_commits_no_other_tail() {
+    let mut world = World::new();
+    let (heir, forked, before) = (world.copy(), world.copy(), world.zxid);
+    heir.step(&[world.entry(Txn::Other)]).unwrap();
+    forked.step(&[world.entry(Txn::Other)]).unwrap();
+    world.found_on(heir, true);
+    forked.update(&world.owner);
+    assert_eq!(forked.step(&[]).unwrap().committed_zxid, before);
 }
 
 #[test]

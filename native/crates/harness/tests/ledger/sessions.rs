@@ -55,8 +55,9 @@ fn no_byte_of_a_ticket_can_be_changed() {
 #[test]
 fn an_attach_voids_the_older_connection_and_cannot_be_replayed() {
     let mut world = World::new();
+    world.connection = 3;
     let attach = world.attach(false, PASSWORD);
-    world.run(attach.clone());
+    assert_eq!(world.run(attach.clone()).verdict, Ran);
     let held_back = world.claim(&[world.create("/a", Persistent)], 0, 0);
     world.connection = 2;
     assert_eq!(world.run(world.attach(false, [6; 16])).verdict, NoSession);
@@ -68,12 +69,12 @@ fn an_attach_voids_the_older_connection_and_cannot_be_replayed() {
 }
 
 #[test]
-fn a_connections_second_attach_does_not_let_its_writes_run_again() {
+fn a_connections_second_attach_neither_revives_nor_stands_for_a_write() {
     let mut world = World::new();
     let retry = world.attach(false, PASSWORD);
     let write = world.claim(&[world.set("/", -1, 2)], 0, 0);
     assert_eq!(world.run(write.clone()).verdict, Ran);
-    assert_eq!(world.run(retry).verdict, Ran);
+    assert_eq!(world.run(retry).verdict, Void);
     assert_eq!(world.run(write).verdict, Void);
 }
 
@@ -126,7 +127,9 @@ fn a_bundle_below_the_floor_can_neither_write_nor_attach() {
     world.run(Txn::Seats { floor: 0, ledgers });
     assert_eq!(world.ledger.statement().floor, floor);
     assert_eq!(world.write(&[]), Void);
+    world.connection = 2;
     assert_eq!(world.run(world.attach(false, PASSWORD)).verdict, Void);
     world.owner.serial = floor;
+    world.connection = 1;
     assert_eq!(world.write(&[]), Ran);
 }
