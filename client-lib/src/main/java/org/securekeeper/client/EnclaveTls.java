@@ -158,6 +158,7 @@ public final class EnclaveTls {
       }
       return zk;
     } catch (IOException | InterruptedException e) {
+      contact.abandon();
       closeLater(zk);
       throw e;
     }

@@ -32,6 +32,7 @@ final class FirstContact implements HostProvider {
   private final CountDownLatch roundOver = new CountDownLatch(1);
   private final AtomicLong attempts = new AtomicLong();
   private volatile @Nullable EvidenceRefusedException pending;
+  private volatile boolean abandoned;
 
   FirstContact(String connectString) {
     hosts = new StaticHostProvider(new ConnectStringParser(connectString).getServerAddresses());
@@ -67,10 +68,18 @@ final class FirstContact implements HostProvider {
         connected.countDown();
         roundOver.countDown();
       }
-      if (watcher != null) {
+      if (watcher != null && !abandoned) {
         watcher.process(event);
       }
     };
+  }
+
+  /**
+   * The caller never gets this client, so its watcher must hear no more of it. Curator answers an
+   * event by making another client, and would go on so for ever, even after it is closed.
+   */
+  void abandon() {
+    abandoned = true;
   }
 
   /** Waits for a session. A refusal ends the wait once each replica has been tried. */

@@ -128,6 +128,22 @@ class EnclaveTlsTest {
   }
 
   @Test
+  void theWatcherHearsNothingOfAClientThatWasRefused() throws Exception {
+    String address = replica(ca, enclave.tls, host("127.0.0.1")).address();
+    EnclaveTls tls = builder().build();
+    List<Object> heard = new CopyOnWriteArrayList<>();
+    var before = Thread.getAllStackTraces().keySet();
+    assertThatIOException()
+        .isThrownBy(() -> tls.newZooKeeper(address, SESSION_MS, heard::add, false));
+    for (Thread thread : Thread.getAllStackTraces().keySet()) {
+      if (!before.contains(thread) && thread.getName().endsWith("-EventThread")) {
+        thread.join();
+      }
+    }
+    assertThat(heard).isEmpty();
+  }
+
+  @Test
   void refusesACertificateWithoutEvidence() throws Exception {
     assertRefused(replica(ca, enclave.tls, host("127.0.0.1")), "carries no evidence");
   }
