@@ -19,5 +19,24 @@
       <groupId>org.securekeeper</groupId>
       <artifactId>securekeeper-client-lib</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-client-lib</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-evidence</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -15,12 +15,12 @@ import javax.net.ssl.TrustManager;
 import org.apache.zookeeper.ZooDefs.OpCode;
 
 /** Shows any certificate that a test likes, and gives a session to whoever gets past it. */
-final class FakeReplica implements AutoCloseable {
-  final CompletableFuture<Void> firstAbandoned = new CompletableFuture<>();
+public final class FakeReplica implements AutoCloseable {
+  public final CompletableFuture<Void> firstAbandoned = new CompletableFuture<>();
   private final SSLServerSocket listener;
   private final AtomicInteger handshakes = new AtomicInteger();
 
-  FakeReplica(Path certificateAndKey, Path clientCa) throws Exception {
+  public FakeReplica(Path certificateAndKey, Path clientCa) throws Exception {
     SSLContext context = SSLContext.getInstance("TLS");
     context.init(
         Credentials.identity(certificateAndKey, certificateAndKey, null),
@@ -37,7 +37,7 @@ final class FakeReplica implements AutoCloseable {
     thread.start();
   }
 
-  String address() {
+  public String address() {
     return "127.0.0.1:" + listener.getLocalPort();
   }
 

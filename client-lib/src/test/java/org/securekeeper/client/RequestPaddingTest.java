@@ -9,12 +9,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
-import org.apache.jute.BinaryOutputArchive;
 import org.apache.jute.Record;
 import org.apache.zookeeper.MultiOperationRecord;
 import org.apache.zookeeper.Op;
@@ -99,11 +97,6 @@ class RequestPaddingTest {
   }
 
   private static byte[] frame(int opcode, Record request) throws IOException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    BinaryOutputArchive out = BinaryOutputArchive.getArchive(bytes);
-    out.writeInt(0, "");
-    new RequestHeader(7, opcode).serialize(out, "");
-    request.serialize(out, "");
-    return ByteBuffer.wrap(bytes.toByteArray()).putInt(bytes.size() - 4).array();
+    return Frames.of(new RequestHeader(7, opcode), request);
   }
 }

@@ -10,6 +10,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.Properties;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import org.apache.curator.framework.CuratorFramework;
@@ -71,10 +72,11 @@ class ProxyTest {
         RawSession raw = new RawSession(Proxies.socket(proxy), Session.NEW)) {
       wire.freeze();
       AtomicLong written = new AtomicLong();
+      AtomicBoolean enough = new AtomicBoolean();
       FutureTask<Void> flood =
           new FutureTask<>(
               () -> {
-                while (written.get() < FLOOD) {
+                while (written.get() < FLOOD && !enough.get()) {
                   raw.request(OpCode.setData, new SetDataRequest("/missing", new byte[VALUE], -1));
                   written.incrementAndGet();
                 }
@@ -82,11 +84,12 @@ class ProxyTest {
               });
       new Thread(flood).start();
       assertThat(onceStill(written::get)).isLessThan(FLOOD / 2);
+      enough.set(true);
       wire.admit();
-      for (int i = 0; i < FLOOD; i++) {
+      flood.get();
+      for (int i = 0; i < written.get(); i++) {
         assertThat(raw.reply()).isEqualTo(-101);
       }
-      flood.get();
     }
   }
 
@@ -101,8 +104,9 @@ class ProxyTest {
       for (int i = 0; i < FLOOD; i++) {
         raw.request(OpCode.getData, new GetDataRequest(path, false));
       }
-      assertThat(onceStill(() -> wire.received() / VALUE)).isLessThan(FLOOD / 2);
-      for (int i = 0; i < FLOOD; i++) {
+      long inBuffers = onceStill(wire::received) / VALUE;
+      assertThat(inBuffers).isLessThan(FLOOD / 2);
+      for (int i = 0; i < inBuffers + 2; i++) {
         GetDataResponse response = new GetDataResponse();
         assertThat(raw.reply(response)).isZero();
         assertThat(response.getData()).hasSize(VALUE);

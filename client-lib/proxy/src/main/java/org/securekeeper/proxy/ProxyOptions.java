@@ -1,5 +1,6 @@
 package org.securekeeper.proxy;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.apache.zookeeper.client.ConnectStringParser;
@@ -15,7 +16,7 @@ public final class ProxyOptions {
   public static final int DEFAULT_MAX_REQUEST = ZKClientConfig.CLIENT_MAX_PACKET_LENGTH_DEFAULT;
 
   final List<InetSocketAddress> servers;
-  InetSocketAddress listen = new InetSocketAddress("127.0.0.1", 2181);
+  InetSocketAddress listen = new InetSocketAddress(InetAddress.getLoopbackAddress(), 2181);
   boolean allowRemote;
   int maxConnections = DEFAULT_MAX_CONNECTIONS;
   int maxRequest = DEFAULT_MAX_REQUEST;
