@@ -9,6 +9,7 @@ enum Contender {
   STOCK_OPENSSL("stock ZooKeeper, TLS by OpenSSL"),
   CONTROL("a second stock-openssl against the first: noise"),
   SOFTWARE("SecureKeeper, software backend (no isolation)"),
+  PROXY("software, through the proxy, whose CPU time counts too"),
   MODELLED("a model of SGX: software plus 20,000 cycles an ecall"),
   SGX_SIM("SecureKeeper, SGX simulator (no isolation)");
 

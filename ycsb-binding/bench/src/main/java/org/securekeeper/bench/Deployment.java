@@ -1,12 +1,14 @@
 package org.securekeeper.bench;
 
 import io.netty.channel.EventLoop;
+import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.apache.commons.io.file.PathUtils;
@@ -27,6 +29,7 @@ final class Deployment implements AutoCloseable {
 
   private final Contender system;
   private final Cluster cluster;
+  private final @Nullable ProxyProcess proxy;
   private final Generator generator;
   private final Map<Integer, Tree> treesByPayload = new HashMap<>();
   private @Nullable YcsbThreads ycsb;
@@ -34,6 +37,11 @@ final class Deployment implements AutoCloseable {
   private Deployment(Contender system, Cluster cluster, EventLoop thread) throws IOException {
     this.system = system;
     this.cluster = cluster;
+    this.proxy = system == Contender.PROXY ? new ProxyProcess(cluster) : null;
+    if (proxy != null) {
+      this.generator = new Generator(system.toString(), thread, List.of(proxy.address()), null);
+      return;
+    }
     this.generator =
         new Generator(
             system.toString(),
@@ -76,7 +84,7 @@ final class Deployment implements AutoCloseable {
       case STOCK_PLAIN -> StockCluster.open(options, Transport.PLAIN);
       case STOCK_JDK -> StockCluster.open(withTls(options), Transport.TLS_JDK);
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
-      case SOFTWARE -> LocalCluster.open(options.backend(Backend.SOFTWARE));
+      case SOFTWARE, PROXY -> LocalCluster.open(options.backend(Backend.SOFTWARE));
       case SGX_SIM -> LocalCluster.open(options.backend(Backend.SGX_SIM));
       case MODELLED ->
           LocalCluster.open(
@@ -101,9 +109,9 @@ final class Deployment implements AutoCloseable {
     return cluster;
   }
 
-  /** The CPU time of all replicas so far. */
+  /** The CPU time of all replicas so far, and of the proxy if there is one. */
   Duration cpuTime() {
-    Duration total = Duration.ZERO;
+    Duration total = proxy == null ? Duration.ZERO : proxy.cpuTime();
     for (Replica replica : cluster.replicas()) {
       total =
           total.plus(
@@ -151,11 +159,16 @@ final class Deployment implements AutoCloseable {
     if (ycsb == null || ycsb.count() != count) {
       closeYcsb();
       Properties connection = new Properties();
-      connection.setProperty(ZooKeeperBinding.CONNECT_STRING, cluster.connectString());
-      connection.setProperty(
-          ZooKeeperBinding.CLIENT_CONFIG,
-          cluster.client().dir().resolve("zk-client.cfg").toString());
-      connection.putAll(CommonTls.JAVA_CLIENT);
+      if (proxy != null) {
+        connection.setProperty(
+            ZooKeeperBinding.CONNECT_STRING, NetUtil.toSocketAddressString(proxy.address()));
+      } else {
+        connection.setProperty(ZooKeeperBinding.CONNECT_STRING, cluster.connectString());
+        connection.setProperty(
+            ZooKeeperBinding.CLIENT_CONFIG,
+            cluster.client().dir().resolve("zk-client.cfg").toString());
+        connection.putAll(CommonTls.JAVA_CLIENT);
+      }
       ycsb = new YcsbThreads(count, connection);
     }
     return ycsb;
@@ -171,7 +184,8 @@ final class Deployment implements AutoCloseable {
   /** Stops the servers and deletes their data, which runs to gigabytes. Their logs stay. */
   @Override
   public void close() throws IOException {
-    try (cluster) {
+    try (cluster;
+        proxy) {
       closeYcsb();
     }
     for (Replica replica : cluster.replicas()) {

@@ -128,6 +128,7 @@ final class SvgChart {
           case STOCK_OPENSSL -> "#8c8c8c";
           case CONTROL -> "#cdbf9e";
           case SOFTWARE -> "#3d8fd1";
+          case PROXY -> "#8a6fc2";
           case MODELLED -> "#e69f00";
           case SGX_SIM -> "#2bb08a";
         };
