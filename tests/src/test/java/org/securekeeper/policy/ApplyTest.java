@@ -38,8 +38,7 @@ class ApplyTest {
               host.owner("policy", "apply", host.file(READS), "--skip", "replica-1")
                   .succeeded()
                   .out())
-          .contains(
-              "- every trusted client: write /", "+ billing: read /vault", "a new payload epoch");
+          .contains("- every trusted client: write /", "+ billing: read /vault", "a new key epoch");
       Path state = host.cluster().ownerDir().resolve("owner.json");
       byte[] before = Files.readAllBytes(state);
 

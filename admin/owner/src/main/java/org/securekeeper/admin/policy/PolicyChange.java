@@ -35,7 +35,7 @@ public record PolicyChange(Policy before, Policy after) {
       lines.add("No right and no padding changes.");
     }
     if (takesRightsAway()) {
-      lines.add("Rights are taken away, so a new payload epoch begins.");
+      lines.add("Rights are taken away, so a new key epoch begins.");
     }
     if (!before.padding().equals(after.padding())) {
       lines.add("A stored value keeps its size until it is written again.");
