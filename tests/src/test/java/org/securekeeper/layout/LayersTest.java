@@ -96,13 +96,16 @@ class LayersTest {
   @Test
   void theServersPartsKnowOnlyWhatIsBelowThem() {
     var server = Architectures.layeredArchitecture().consideringOnlyDependenciesInLayers();
-    for (String part : List.of("config", "enclaves", "keys", "entry", "counter")) {
+    for (String part : List.of("config", "enclaves", "keys", "ledger", "entry", "counter")) {
       server = server.layer(part).definedBy("org.securekeeper.server." + part);
     }
     server = server.whereLayer("config").mayNotAccessAnyLayer();
     server = server.whereLayer("enclaves").mayOnlyAccessLayers("config");
-    for (String part : List.of("keys", "entry", "counter")) {
+    for (String part : List.of("keys", "ledger")) {
       server = server.whereLayer(part).mayOnlyAccessLayers("config", "enclaves");
+    }
+    for (String part : List.of("entry", "counter")) {
+      server = server.whereLayer(part).mayOnlyAccessLayers("config", "enclaves", "ledger");
     }
     server.check(ALL);
   }

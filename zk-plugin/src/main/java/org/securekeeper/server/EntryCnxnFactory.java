@@ -10,6 +10,7 @@ import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.ledger.Members;
 
 /** ZooKeeper's {@code serverCnxnFactory}: every client's bytes pass through an entry enclave. */
 public final class EntryCnxnFactory extends HookedCnxnFactory {
@@ -41,9 +42,10 @@ public final class EntryCnxnFactory extends HookedCnxnFactory {
     Replica replica = replica();
     Objects.requireNonNull(storage).setServerStats(server.serverStats());
     server.setTxnLogFactory(storage);
+    server.setZKDatabase(replica.ledger.database());
     setZooKeeperServer(server);
     server.startdata();
-    replica.open(server.getZKDatabase());
+    replica.open(Members.ALONE);
     server.startup();
     replica.hookCounter(prepProcessorOf(server));
     start();

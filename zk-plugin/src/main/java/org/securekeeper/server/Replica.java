@@ -7,11 +7,13 @@ import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
 import org.apache.zookeeper.metrics.Gauge;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.apache.zookeeper.server.PrepRequestProcessor;
 import org.apache.zookeeper.server.ServerMetrics;
-import org.apache.zookeeper.server.ZKDatabase;
+import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.counter.CounterProcessor;
@@ -23,11 +25,16 @@ import org.securekeeper.server.entry.Entrance;
 import org.securekeeper.server.keys.DataCheck;
 import org.securekeeper.server.keys.KeySupply;
 import org.securekeeper.server.keys.Readiness;
+import org.securekeeper.server.keys.Reporter;
+import org.securekeeper.server.ledger.Ledger;
+import org.securekeeper.server.ledger.Members;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Statement;
 
 /** Wires one server's parts together, and offers them at the points where ZooKeeper is hooked. */
 final class Replica implements AutoCloseable {
+  final Ledger ledger;
   private final Settings settings;
   private final Backend backend;
   private final FrameLimits limits;
@@ -39,7 +46,12 @@ final class Replica implements AutoCloseable {
   private final Entrance entrance;
 
   /** Takes up the sealed file, and from then on talks to the owner in the background. */
-  Replica(Settings settings, Backend backend, FrameLimits limits) {
+  Replica(
+      Settings settings,
+      Backend backend,
+      FrameLimits limits,
+      Ledger.Setup setup,
+      FileTxnSnapLog storage) {
     this.settings = settings;
     this.backend = backend;
     this.limits = limits;
@@ -53,17 +65,32 @@ final class Replica implements AutoCloseable {
     pool = new EnclavePool(size, enclaves::create, thread("securekeeper-pool"));
     counter = new CounterEnclave(enclaves::create);
     readiness = new Readiness(enclaves, pool, thread("securekeeper-review"));
-    entrance = new Entrance(pool, limits, readiness::refusal, keys::unknownEpoch);
-    keys.start(readiness);
+    ledger = new Ledger(setup, enclaves, storage, thread("securekeeper-ledger"));
+    entrance = new Entrance(pool, ledger, limits, this::refusal, keys::unknownEpoch);
+    keys.start(readiness, new Reporter(ledger::report, ledger::witness));
   }
 
   /** Call this between loading the data and the first vote or client. */
-  void open(ZKDatabase database) {
-    readiness.open(new DataCheck(database, counter), entrance::wakeAll);
+  void open(Members members) {
+    ledger.open(
+        members,
+        () -> {
+          entrance.wakeAll();
+          keys.reportSoon();
+        });
+    readiness.open(
+        new DataCheck(ledger.database(), counter),
+        () -> {
+          entrance.wakeAll();
+          ledger.bundleChanged();
+        });
   }
 
+  /** For a standalone server, or a leader that has its quorum. */
   void hookCounter(PrepRequestProcessor stock) {
-    new CounterProcessor(stock, counter, limits.storedFrame()).takeOver();
+    CounterProcessor hooked = new CounterProcessor(stock, ledger, counter, limits.storedFrame());
+    hooked.takeOver();
+    ledger.beginTerm(hooked);
   }
 
   ChannelHandler admit(Channel channel, HookedCnxn cnxn) {
@@ -72,7 +99,7 @@ final class Replica implements AutoCloseable {
 
   /** All are gauges, since the totals start before ZooKeeper's provider does. */
   void registerMetrics() {
-    gauge("serving", () -> readiness.refusal() == null ? 1 : 0);
+    gauge("serving", () -> refusal() == null ? 1 : 0);
     gauge("isolated", () -> backend.isolates() ? 1 : 0);
     for (Backend each : Backend.values()) {
       gauge("backend_" + each.label().replace('-', '_'), () -> backend == each ? 1 : 0);
@@ -85,6 +112,10 @@ final class Replica implements AutoCloseable {
     gauge(
         "certificate_seconds_left",
         () -> Math.max(0, holding().notAfter() - Instant.now().getEpochSecond()));
+    gauge("ledger_generation", () -> ofLedger(Statement::number));
+    gauge("ledger_committed_height", () -> ofLedger(state -> state.committed().height()));
+    gauge("ledger_nodes", () -> ofLedger(Statement::nodes));
+    gauge("ledger_seated", () -> ledger.isSeated() ? 1 : 0);
     for (Count count : Count.values()) {
       gauge(count.name().toLowerCase(Locale.ROOT), count::total);
     }
@@ -92,7 +123,17 @@ final class Replica implements AutoCloseable {
 
   @Override
   public void close() {
+    ledger.close();
     keys.close();
+  }
+
+  private @Nullable String refusal() {
+    String refusal = readiness.refusal();
+    return refusal != null ? refusal : ledger.refusal();
+  }
+
+  private long ofLedger(Function<Statement, Long> figure) {
+    return ledger.statement().map(figure).orElse(0L);
   }
 
   private Holding holding() {

@@ -22,6 +22,7 @@ import org.securekeeper.server.config.CommandLine;
 import org.securekeeper.server.config.ConfigFile;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.config.StartupChecks;
+import org.securekeeper.server.ledger.Ledger;
 import org.securekeeper.server.monitor.GuardedStorage;
 import org.securekeeper.server.monitor.LastWords;
 import org.slf4j.Logger;
@@ -85,8 +86,14 @@ public final class SecureKeeperMain {
       HostLimits.local().require(settings.maxEnclaves(), settings.clientsPerEnclave());
     }
     announce(backend, settings);
-    try (Replica replica = new Replica(settings, backend, limits)) {
-      runZooKeeper(config, replica);
+    Ledger.Setup ledger =
+        new Ledger.Setup(
+            config.getDataDir().toPath(),
+            Settings.ledgerMaxNodes(System.getProperties()),
+            StartupChecks.againstTheLedger(config, System.getProperties()));
+    GuardedStorage storage = new GuardedStorage(config);
+    try (Replica replica = new Replica(settings, backend, limits, ledger, storage)) {
+      runZooKeeper(config, replica, storage);
     } catch (BindException e) {
       throw new StartupException(
           "cannot listen on %s (%s): free that port, or change clientPort"
@@ -95,9 +102,8 @@ public final class SecureKeeperMain {
     }
   }
 
-  private static void runZooKeeper(QuorumPeerConfig config, Replica replica)
+  private static void runZooKeeper(QuorumPeerConfig config, Replica replica, GuardedStorage storage)
       throws IOException, AdminServerException {
-    GuardedStorage storage = new GuardedStorage(config);
     new DatadirCleanupManager(
             config.getDataDir(),
             config.getDataLogDir(),

@@ -40,7 +40,8 @@ public record Settings(
           "warmEnclaves",
           "maxEnclaves",
           "handshakeTimeoutMs",
-          "modelledEcallCycles");
+          "modelledEcallCycles",
+          "ledgerMaxNodes");
 
   /**
    * Reads the system properties that ZooKeeper makes of keys that it does not know.
@@ -53,6 +54,11 @@ public record Settings(
     } catch (ExplainedException e) {
       throw new StartupException(String.valueOf(e.getMessage()), e);
     }
+  }
+
+  /** The default is what fits the heap of the enclave's image. */
+  static int ledgerMaxNodes(Properties properties) {
+    return (int) new OwnKeys(properties, KEYS).number("ledgerMaxNodes", 500_000, 1, 1_000_000_000);
   }
 
   private static Settings from(OwnKeys keys) {

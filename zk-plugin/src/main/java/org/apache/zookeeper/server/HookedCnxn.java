@@ -9,7 +9,10 @@ import org.apache.jute.Record;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.MultiResponse;
 import org.apache.zookeeper.data.Stat;
+import org.apache.zookeeper.proto.Create2Response;
+import org.apache.zookeeper.proto.CreateResponse;
 import org.apache.zookeeper.proto.ReplyHeader;
+import org.apache.zookeeper.proto.SetDataResponse;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.Internal;
 
@@ -42,6 +45,18 @@ public final class HookedCnxn extends NettyServerCnxn {
     return zkServer.getZKDatabase();
   }
 
+  /** ZooKeeper hangs up on a session that has moved, but overlooks one whose write has a ticket. */
+  @Override
+  public int sendResponse(
+      ReplyHeader header, Record body, String tag, String cacheKey, Stat stat, int opcode)
+      throws IOException {
+    if (header.getErr() == Code.SESSIONMOVED.intValue()) {
+      sendCloseSession();
+      return 0;
+    }
+    return super.sendResponse(header, body, tag, cacheKey, stat, opcode);
+  }
+
   @Override
   protected ByteBuffer[] serialize(
       ReplyHeader header, Record body, String tag, String cacheKey, Stat stat, int opcode)
@@ -50,7 +65,14 @@ public final class HookedCnxn extends NettyServerCnxn {
       header.setErr(Code.BADARGUMENTS.intValue());
       return super.serialize(header, null, tag, cacheKey, stat, opcode);
     }
-    return super.serialize(header, body, tag, cacheKey, stat, opcode);
+    // A write with a ticket fails only as it is applied, which leaves a body that cannot be
+    // written.
+    boolean failedWrite =
+        header.getErr() != 0
+            && (body instanceof CreateResponse
+                || body instanceof Create2Response
+                || body instanceof SetDataResponse);
+    return super.serialize(header, failedWrite ? null : body, tag, cacheKey, stat, opcode);
   }
 
   /** ZooKeeper calls this only while it runs, and before it submits this client's first request. */

@@ -1,10 +1,16 @@
 package org.apache.zookeeper.server;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.apache.jute.Record;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.common.Time;
 import org.apache.zookeeper.data.StatPersisted;
@@ -25,8 +31,36 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   /** The requests of this replica's own clients that are queued here, or are being prepared. */
   private final AtomicInteger held = new AtomicInteger();
 
+  /** Stands between ZooKeeper's preparing, which is private, and the next stage. */
+  private static final class Exit implements RequestProcessor {
+    private final RequestProcessor next;
+    private Consumer<Request> onTransaction = request -> {};
+
+    Exit(RequestProcessor next) {
+      this.next = next;
+    }
+
+    @Override
+    public void processRequest(Request request) throws RequestProcessorException {
+      if (request.getHdr() != null) {
+        onTransaction.accept(request);
+      }
+      next.processRequest(request);
+    }
+
+    @Override
+    public void shutdown() {
+      next.shutdown();
+    }
+  }
+
   protected HookedPrepProcessor(PrepRequestProcessor stock) {
-    super(stock.zks, successorOf(stock));
+    this(stock, new Exit(successorOf(stock)));
+  }
+
+  private HookedPrepProcessor(PrepRequestProcessor stock, Exit exit) {
+    super(stock.zks, exit);
+    exit.onTransaction = this::prepared;
     this.stock = stock;
     // With one queue between them, all who hold the stock processor feed and stop this one.
     submittedRequests = stock.submittedRequests;
@@ -82,6 +116,85 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
     }
   }
 
+  /** Sees each transaction, an error too, before it is logged, and may change it. */
+  @Internal
+  protected void prepared(Request request) {}
+
+  @Internal
+  public final boolean isServing() {
+    return zks.isRunning();
+  }
+
+  /** No transaction is applied while {@code reader} runs. */
+  @Internal
+  public final void whileTreeHoldsStill(Consumer<ZKDatabase> reader) {
+    synchronized (zks.outstandingChanges) {
+      reader.accept(database());
+    }
+  }
+
+  @Internal
+  protected final ZKDatabase database() {
+    return zks.getZKDatabase();
+  }
+
+  @Internal
+  protected final long lastZxidGiven() {
+    return zks.getZxid();
+  }
+
+  /** The owner that a node will have as ZooKeeper stores it, or none if there is no such node. */
+  @Internal
+  protected final OptionalLong comingOwner(String path) {
+    synchronized (zks.outstandingChanges) {
+      StatPersisted stat = comingStat(path);
+      return stat == null ? OptionalLong.empty() : OptionalLong.of(stat.getEphemeralOwner());
+    }
+  }
+
+  /** Lowers the count of children wherever the newest outstanding transaction deletes one. */
+  @Internal
+  protected final void takeDeletionsOffParents(long zxid) {
+    synchronized (zks.outstandingChanges) {
+      List<String> parents = new ArrayList<>();
+      for (var changes = zks.outstandingChanges.descendingIterator(); changes.hasNext(); ) {
+        ChangeRecord change = changes.next();
+        if (change.zxid != zxid) {
+          break;
+        } else if (change.stat == null) {
+          parents.add(change.path.substring(0, change.path.lastIndexOf('/')));
+        }
+      }
+      parents.forEach(parent -> changeAt(zxid, parent).childCount--);
+    }
+  }
+
+  /** ZooKeeper has made this record already, unless digests are off. */
+  private ChangeRecord changeAt(long zxid, String path) {
+    ChangeRecord change = zks.outstandingChangesForPath.get(path);
+    if (change == null) {
+      DataNode node = database().getNode(path);
+      change =
+          new ChangeRecord(
+              -1, path, node.stat, node.getChildren().size(), database().aclForNode(node));
+      change.data = node.getData();
+    }
+    if (change.zxid != zxid) {
+      change = change.duplicate(zxid);
+      addChangeRecord(change);
+    }
+    return change;
+  }
+
+  @Internal
+  protected static byte[] serialize(Record txn) {
+    try {
+      return ReplyArchive.serialize(txn);
+    } catch (IOException e) {
+      throw new UncheckedIOException("A buffer in memory has refused a write", e);
+    }
+  }
+
   private static boolean isRead(int type) {
     return switch (type) {
       case OpCode.getData, OpCode.exists, OpCode.getChildren, OpCode.getChildren2 -> true;
@@ -100,12 +213,10 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   /** The session that a node will belong to, if it is an ephemeral. */
   @Internal
   protected final OptionalLong ephemeralOwner(String path) {
-    synchronized (zks.outstandingChanges) {
-      StatPersisted stat = comingStat(path);
-      return stat != null && EphemeralType.get(stat.getEphemeralOwner()) == EphemeralType.NORMAL
-          ? OptionalLong.of(stat.getEphemeralOwner())
-          : OptionalLong.empty();
-    }
+    OptionalLong owner = comingOwner(path);
+    return EphemeralType.get(owner.orElse(0)) == EphemeralType.NORMAL
+        ? owner
+        : OptionalLong.empty();
   }
 
   /** The ephemerals that a session will have. This takes time in proportion to their number. */

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Properties;
 import java.util.regex.Pattern;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 
 /** Refuses a ZooKeeper or a configuration under which the enclave could be bypassed or misled. */
@@ -48,6 +49,18 @@ public final class StartupChecks {
     expect(system, "ssl.authProvider", "x509", "would never see a client's certificate");
     outside(stateDir, "dataDir", config.getDataDir());
     outside(stateDir, "dataLogDir", config.getDataLogDir());
+  }
+
+  /** Why this server cannot serve once the owner turns the ledger on, or null if it can. */
+  public static @Nullable String againstTheLedger(QuorumPeerConfig config, Properties system) {
+    if (config.isDistributed() && config.areLocalSessionsEnabled()) {
+      return "the ledger needs every session in the log: remove localSessionsEnabled from zoo.cfg";
+    }
+    if (config.isDistributed()
+        && Boolean.parseBoolean(system.getProperty("readonlymode.enabled"))) {
+      return "the ledger vouches for nothing without a majority: remove -Dreadonlymode.enabled";
+    }
+    return null;
   }
 
   private static void expect(Properties system, String key, String wanted, String harm) {

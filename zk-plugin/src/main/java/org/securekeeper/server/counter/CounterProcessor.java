@@ -10,7 +10,6 @@ import org.apache.zookeeper.common.Time;
 import org.apache.zookeeper.proto.CreateRequest;
 import org.apache.zookeeper.proto.CreateTTLRequest;
 import org.apache.zookeeper.proto.DeleteRequest;
-import org.apache.zookeeper.server.HookedPrepProcessor;
 import org.apache.zookeeper.server.PrepRequestProcessor;
 import org.apache.zookeeper.server.Request;
 import org.apache.zookeeper.txn.TxnHeader;
@@ -18,21 +17,24 @@ import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Fault;
 import org.securekeeper.enclave.UnavailableException;
 import org.securekeeper.server.enclaves.CounterEnclave;
+import org.securekeeper.server.ledger.Ledger;
+import org.securekeeper.server.ledger.TicketProcessor;
 import org.securekeeper.server.monitor.SparingLog;
 
 /**
  * The counter hook. On the leader, it turns each pending sequential create into an ordinary create
  * of the final name, and keeps a session's ephemerals within what its close can log.
  */
-public final class CounterProcessor extends HookedPrepProcessor {
+public final class CounterProcessor extends TicketProcessor {
   private static final SparingLog LOG = new SparingLog(CounterProcessor.class);
   private static final String PLACEHOLDER = "/_";
 
   private final CounterEnclave counter;
   private final EphemeralBudget ephemerals;
 
-  public CounterProcessor(PrepRequestProcessor stock, CounterEnclave counter, int ephemeralBytes) {
-    super(stock);
+  public CounterProcessor(
+      PrepRequestProcessor stock, Ledger ledger, CounterEnclave counter, int ephemeralBytes) {
+    super(stock, ledger);
     this.counter = counter;
     ephemerals = new EphemeralBudget(ephemeralBytes, this::ephemeralsOf);
   }
@@ -100,6 +102,7 @@ public final class CounterProcessor extends HookedPrepProcessor {
     }
     try {
       CounterEnclave.Numbered node = counter.number(sequence.getAsInt(), create.getData());
+      stamp(node.stamp());
       return new CreateRequest(
           parent + "/" + node.chunk(), node.envelope(), create.getAcl(), unnumbered(mode).toFlag());
     } catch (EnclaveException | UnavailableException e) {

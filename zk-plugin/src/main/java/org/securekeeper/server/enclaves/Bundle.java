@@ -1,6 +1,8 @@
 package org.securekeeper.server.enclaves;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 
 /**
@@ -11,14 +13,21 @@ public final class Bundle {
   final SealedFile sealed;
   final List<Integer> dismissed;
   private final Holding holding;
+  private final @Nullable Founding founding;
 
-  Bundle(SealedFile sealed, Holding holding, List<Integer> dismissed) {
+  Bundle(SealedFile sealed, Holding holding, @Nullable Founding founding, List<Integer> dismissed) {
     this.sealed = sealed;
     this.holding = holding;
+    this.founding = founding;
     this.dismissed = dismissed;
   }
 
   public Holding holding() {
     return holding;
+  }
+
+  /** Null while the ledger is off. */
+  public @Nullable Founding founding() {
+    return founding;
   }
 }

@@ -22,9 +22,9 @@ public final class CounterEnclave {
   private static final Logger LOG = LoggerFactory.getLogger(CounterEnclave.class);
   private static final int SCRATCH_BYTES = 16 << 10;
 
-  /** The stored name and payload of a sequential node. */
+  /** The stored name and payload of a sequential node, and with the ledger on, a stamp for it. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and ZooKeeper wants an array.
-  public record Numbered(String chunk, byte[] envelope) {}
+  public record Numbered(String chunk, byte[] envelope, byte[] stamp) {}
 
   private final Supplier<KeyedEnclave> factory;
   private final ByteBuf input = Unpooled.directBuffer();
@@ -40,7 +40,8 @@ public final class CounterEnclave {
     ByteBuf output = call(Op.NUMBER);
     try {
       String chunk = output.readCharSequence(output.readInt(), UTF_8).toString();
-      return new Numbered(chunk, ByteBufUtil.getBytes(output.readSlice(output.readInt())));
+      byte[] envelope = ByteBufUtil.getBytes(output.readSlice(output.readInt()));
+      return new Numbered(chunk, envelope, ByteBufUtil.getBytes(output));
     } finally {
       output.release();
     }

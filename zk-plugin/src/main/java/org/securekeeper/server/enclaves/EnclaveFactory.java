@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 
 /** Makes enclaves, and holds the bundle that they all follow. Any thread may use it. */
@@ -39,8 +40,9 @@ public final class EnclaveFactory {
     return bundle;
   }
 
-  public synchronized void install(ByteBuffer sealed, Holding holding) {
-    bundle = new Bundle(new SealedFile(sealed), holding, List.of());
+  public synchronized void install(
+      ByteBuffer sealed, Holding holding, @Nullable Founding founding) {
+    bundle = new Bundle(new SealedFile(sealed), holding, founding, List.of());
   }
 
   /** Past the enclave's limit, the epochs that were dismissed first are forgotten. */
@@ -48,7 +50,12 @@ public final class EnclaveFactory {
     Bundle old = bundle;
     if (old != null) {
       Stream<Integer> all = Stream.concat(epochs.stream(), old.dismissed.stream());
-      bundle = new Bundle(old.sealed, old.holding(), all.distinct().limit(MAX_DISMISSED).toList());
+      bundle =
+          new Bundle(
+              old.sealed,
+              old.holding(),
+              old.founding(),
+              all.distinct().limit(MAX_DISMISSED).toList());
     }
   }
 }

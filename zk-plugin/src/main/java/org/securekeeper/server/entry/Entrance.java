@@ -15,6 +15,7 @@ import org.apache.zookeeper.server.HookedCnxn;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.enclaves.EnclavePool;
+import org.securekeeper.server.ledger.Ledger;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
@@ -24,6 +25,7 @@ public final class Entrance {
   private static final WriteBufferWaterMark UNSENT = new WriteBufferWaterMark(256 << 10, 1 << 20);
 
   final EnclavePool pool;
+  final Ledger ledger;
   final FrameLimits limits;
   final Supplier<@Nullable String> refusal;
   final IntConsumer unknownEpochs;
@@ -35,10 +37,12 @@ public final class Entrance {
    */
   public Entrance(
       EnclavePool pool,
+      Ledger ledger,
       FrameLimits limits,
       Supplier<@Nullable String> refusal,
       IntConsumer unknownEpochs) {
     this.pool = pool;
+    this.ledger = ledger;
     this.limits = limits;
     this.refusal = refusal;
     this.unknownEpochs = unknownEpochs;

@@ -12,9 +12,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Fault;
 import org.securekeeper.server.enclaves.EnclavePool;
+import org.securekeeper.server.ledger.ReplyQueue;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
@@ -49,7 +48,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   private final Notices notices;
   private final RequestGate gate;
   private final ByteQueue fromClient = new ByteQueue();
-  private final Queue<ByteBuffer[]> posted = new ConcurrentLinkedQueue<>();
+  private final ReplyQueue posted;
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final ReplyBacklog replies = new ReplyBacklog();
   private final Runnable scheduledPump = this::runScheduledPump;
@@ -72,7 +71,8 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.entrance = entrance;
     this.channel = channel;
     this.cnxn = cnxn;
-    this.notices = new Notices(entrance, cnxn);
+    this.posted = entrance.ledger.newReplyQueue(cnxn::getSessionId, this::pumpSoon);
+    this.notices = new Notices(entrance, cnxn, posted);
     int multiReadBytes = entrance.limits.multiReadBytes(entrance.pool.sharesEnclaves());
     this.gate = new RequestGate(cnxn::database, multiReadBytes);
   }
@@ -222,20 +222,29 @@ final class EntryHandler extends ChannelDuplexHandler {
   }
 
   private void collectReplies() {
-    for (ByteBuffer[] reply = posted.poll(); reply != null; reply = posted.poll()) {
-      gate.answered(reply);
-      if (!ended && !replies.add(reply)) {
-        LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
-        Count.DROPPED_CONNECTIONS.add(1);
-        abort();
-      }
+    if (!posted.release(this::collect) && !ended) {
+      abort();
     }
+  }
+
+  private void collect(@Nullable ByteBuffer voucher, ByteBuffer[] reply) {
+    gate.answered(reply);
+    if (!ended && !replies.add(voucher == null ? reply : ReplyBacklog.prepend(voucher, reply))) {
+      LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
+      Count.DROPPED_CONNECTIONS.add(1);
+      abort();
+    }
+  }
+
+  /** ZooKeeper's close comes behind the replies that still wait for a voucher. */
+  private boolean closeIsDue() {
+    return zooKeeperClosed && posted.isEmpty();
   }
 
   private boolean hasWork() {
     return woken
         || !fromClient.isEmpty()
-        || (replies.isEmpty() ? zooKeeperClosed : channel.isWritable());
+        || (replies.isEmpty() ? closeIsDue() : channel.isWritable());
   }
 
   private void pump() {
@@ -248,11 +257,11 @@ final class EntryHandler extends ChannelDuplexHandler {
     }
     woken = false;
     try {
-      deliver(session.pump(fromClient, replies, channel.isWritable(), zooKeeperClosed));
+      deliver(session.pump(fromClient, replies, channel.isWritable(), closeIsDue()));
       // At once, since what the enclave holds back may be a client's last bytes.
       while (session != null && notices.wantedPage().isPresent()) {
         session.givePage(notices.wantedPage().getAsInt());
-        deliver(session.pump(fromClient, replies, false, zooKeeperClosed));
+        deliver(session.pump(fromClient, replies, false, closeIsDue()));
       }
     } catch (RuntimeException e) {
       abort();

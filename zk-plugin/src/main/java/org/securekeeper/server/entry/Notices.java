@@ -3,10 +3,12 @@ package org.securekeeper.server.entry;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import java.util.OptionalInt;
 import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.server.ServerCnxn;
 import org.securekeeper.base.SafeText;
+import org.securekeeper.server.ledger.ReplyQueue;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
@@ -25,13 +27,17 @@ final class Notices {
   private static final int UNKNOWN_EPOCH = 5;
   private static final int WANTS_PAGE = 6;
   private static final int ADVICE = 7;
+  private static final int ASK = 8;
+  private static final int LIE = 9;
 
   private final Entrance entrance;
   private final ServerCnxn cnxn;
+  private final ReplyQueue replies;
   private boolean identified;
   private OptionalInt wantedPage = OptionalInt.empty();
 
-  Notices(Entrance entrance, ServerCnxn cnxn) {
+  Notices(Entrance entrance, ServerCnxn cnxn, ReplyQueue replies) {
+    this.replies = replies;
     this.entrance = entrance;
     this.cnxn = cnxn;
   }
@@ -60,6 +66,8 @@ final class Notices {
         case WANTS_PAGE -> wantedPage = OptionalInt.of(body.readInt());
         case ADVICE ->
             LOG.warn("The client at {}: {}", cnxn.getRemoteSocketAddress(), body.toString(UTF_8));
+        case ASK -> replies.expect(body.readInt(), ByteBufUtil.getBytes(body));
+        case LIE -> lie(body.toString(UTF_8));
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
       }
     }
@@ -79,6 +87,14 @@ final class Notices {
       LOG.warn(
           "The enclave ended the connection from {}: {}", cnxn.getRemoteSocketAddress(), reason);
     }
+  }
+
+  private void lie(String storedPath) {
+    Count.LEDGER_LIES.add(1);
+    DAMAGE.warn(
+        "The ledger contradicts this host: an answer for session 0x{} was false at {}",
+        Long.toHexString(cnxn.getSessionId()),
+        storedPath.isEmpty() ? "no one path" : SafeText.escape(storedPath));
   }
 
   private void damaged(String storedPath) {

@@ -38,6 +38,14 @@ final class ReplyBacklog {
     return !isBehind() || borrowedByAll.get() <= (wasBehind ? HEAP / 4 : HEAP / 3);
   }
 
+  /** Makes one reply of a frame and the reply that it belongs to. */
+  static ByteBuffer[] prepend(ByteBuffer frame, ByteBuffer[] reply) {
+    ByteBuffer[] both = new ByteBuffer[1 + reply.length];
+    both[0] = frame;
+    System.arraycopy(reply, 0, both, 1, reply.length);
+    return both;
+  }
+
   /** Moves up to {@code limit} bytes, and returns how many replies that finished. */
   int moveTo(ByteBuf target, int limit) {
     int end = target.writerIndex() + limit;

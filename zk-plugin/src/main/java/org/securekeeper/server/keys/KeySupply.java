@@ -54,8 +54,8 @@ public final class KeySupply implements AutoCloseable {
   }
 
   /** Hands over the sealed file, if one is usable, before it returns. The rest comes later. */
-  public void start(BundleListener sink) {
-    SealedBundle current = new SealedBundle(backend, enrolment, stateDir, sink);
+  public void start(BundleListener sink, Reporter reporter) {
+    SealedBundle current = new SealedBundle(backend, enrolment, stateDir, sink, reporter);
     sink.waiting(
         service
             .map(address -> "asking the attestation service at " + address + " for a bundle")
@@ -74,6 +74,11 @@ public final class KeySupply implements AutoCloseable {
     if (current != null && current.noteUnknown(epoch)) {
       news.release();
     }
+  }
+
+  /** Has the owner hear from this replica now. This does not block. */
+  public void reportSoon() {
+    news.release();
   }
 
   @Override

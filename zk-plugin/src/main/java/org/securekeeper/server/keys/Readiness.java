@@ -14,6 +14,7 @@ import org.securekeeper.base.ExplainedException;
 import org.securekeeper.server.enclaves.Bundle;
 import org.securekeeper.server.enclaves.EnclaveFactory;
 import org.securekeeper.server.enclaves.EnclavePool;
+import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -71,8 +72,8 @@ public final class Readiness implements BundleListener {
   }
 
   @Override
-  public void install(ByteBuffer sealed, Holding holding) {
-    enclaves.install(sealed, holding);
+  public void install(ByteBuffer sealed, Holding holding, @Nullable Founding founding) {
+    enclaves.install(sealed, holding, founding);
     reviewer.execute(this::review);
   }
 

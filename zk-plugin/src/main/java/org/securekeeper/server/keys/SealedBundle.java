@@ -19,6 +19,7 @@ import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Op;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Enrolment;
+import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Request;
 import org.securekeeper.server.provision.Versions;
@@ -35,6 +36,7 @@ final class SealedBundle {
   private final Backend backend;
   private final Enrolment enrolment;
   private final BundleListener sink;
+  private final Reporter reporter;
   private final String measurement;
   private final Path stateDir;
   private final Path file;
@@ -48,10 +50,12 @@ final class SealedBundle {
   private String diskProblem = "";
   private String waitingFor = "";
 
-  SealedBundle(Backend backend, Enrolment enrolment, Path stateDir, BundleListener sink) {
+  SealedBundle(
+      Backend backend, Enrolment enrolment, Path stateDir, BundleListener sink, Reporter reporter) {
     this.backend = backend;
     this.enrolment = enrolment;
     this.sink = sink;
+    this.reporter = reporter;
     this.stateDir = stateDir;
     // One file for each measurement: after an upgrade, the old one is the way back.
     measurement = HexFormat.of().formatHex(backend.measurement());
@@ -96,7 +100,8 @@ final class SealedBundle {
         unknownEpochs.stream().sorted().limit(Request.MAX_UNKNOWN_EPOCHS - 1).toList(),
         diskProblem,
         evidence,
-        Versions.OURS);
+        Versions.OURS,
+        reporter.report().get());
   }
 
   void install(Enclave candidate, Answer answer) throws IOException {
@@ -106,6 +111,7 @@ final class SealedBundle {
       ownerSpeaks = answer.speaks();
       LOG.info("The owner speaks {}, and this replica {}", ownerSpeaks, Versions.OURS);
     }
+    reporter.witness().accept(answer.witness());
     saved = false;
     save();
     unknownEpochs.addAll(answer.dismissed());
@@ -156,7 +162,8 @@ final class SealedBundle {
     }
   }
 
-  void ownerAnswered() {
+  void ownerAnswered(Answer answer) {
+    reporter.witness().accept(answer.witness());
     waitingFor = "";
   }
 
@@ -171,10 +178,12 @@ final class SealedBundle {
       throw new IOException("it is cut short");
     }
     holding = Holding.read(facts);
+    facts.i32(); // Whether there is an access policy.
+    Founding founding = facts.remaining() == 0 ? null : Founding.decode(facts.bytes());
     sealed = candidate;
     unknownEpochs.clear();
     dismissed = List.of();
-    sink.install(candidate.duplicate(), holding);
+    sink.install(candidate.duplicate(), holding, founding);
     LOG.info(
         "Bundle {} is in use until {}, and writes epoch {}",
         holding.serial(),

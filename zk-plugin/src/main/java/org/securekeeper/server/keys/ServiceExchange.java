@@ -34,7 +34,7 @@ final class ServiceExchange implements Exchange {
       return POLL.multipliedBy(4);
     }
     if (answer.nonce().length == 0) {
-      bundle.ownerAnswered();
+      bundle.ownerAnswered(answer);
       bundle.dismiss(answer.dismissed());
       return POLL;
     }

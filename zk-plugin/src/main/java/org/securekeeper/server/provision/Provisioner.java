@@ -3,6 +3,7 @@ package org.securekeeper.server.provision;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Collection;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.BundleSink;
@@ -12,6 +13,7 @@ import org.securekeeper.server.Settings;
 import org.securekeeper.server.StartupException;
 import org.securekeeper.server.keys.BundleListener;
 import org.securekeeper.server.keys.KeySupply;
+import org.securekeeper.server.keys.Reporter;
 
 /** Kept for released programs. The server itself uses {@link KeySupply}. */
 @Deprecated
@@ -36,7 +38,7 @@ public final class Provisioner implements BundleSource {
     supply.start(
         new BundleListener() {
           @Override
-          public void install(ByteBuffer sealed, Holding held) {
+          public void install(ByteBuffer sealed, Holding held, @Nullable Founding founding) {
             Instant end = Instant.ofEpochSecond(held.notAfter());
             sink.install(
                 sealed, new BundleStatus(held.serial(), end, held.writeEpoch(), held.epochs()));
@@ -51,7 +53,8 @@ public final class Provisioner implements BundleSource {
           public void dismiss(Collection<Integer> epochs) {
             sink.dismiss(epochs);
           }
-        });
+        },
+        Reporter.NONE);
   }
 
   @Override
