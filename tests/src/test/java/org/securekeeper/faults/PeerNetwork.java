@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -25,6 +26,7 @@ import org.securekeeper.admin.dev.FreePorts;
 final class PeerNetwork implements Closeable {
   private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
   private static final int NOBODY = 0;
+  private static final byte[] LEDGER_LINK = "SKLEDGR1".getBytes(UTF_8);
 
   private record Link(int from, int to, boolean election) {}
 
@@ -99,12 +101,16 @@ final class PeerNetwork implements Closeable {
   /** An election starts with the caller's own address, which the callee may dial in return. */
   private byte[] rerouteGreeting(Link link, Socket caller) throws IOException {
     DataInputStream in = new DataInputStream(caller.getInputStream());
-    byte[] versionAndId = in.readNBytes(2 * Long.BYTES);
+    byte[] version = in.readNBytes(Long.BYTES);
+    if (Arrays.equals(version, LEDGER_LINK)) {
+      return version;
+    }
+    long id = in.readLong();
     in.skipNBytes(in.readInt());
     int wayBack = proxyPorts.get(new Link(link.to(), link.from(), true));
     byte[] address = (LOOPBACK.getHostAddress() + ":" + wayBack).getBytes(UTF_8);
-    ByteBuffer greeting = ByteBuffer.allocate(versionAndId.length + Integer.BYTES + address.length);
-    return greeting.put(versionAndId).putInt(address.length).put(address).array();
+    ByteBuffer greeting = ByteBuffer.allocate(2 * Long.BYTES + Integer.BYTES + address.length);
+    return greeting.put(version).putLong(id).putInt(address.length).put(address).array();
   }
 
   private Void copy(Link link, Socket from, Socket to) throws Exception {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -37,6 +38,9 @@ final class Verdict {
         }
       }
       assertThat(Mntr.read(replica, "securekeeper_integrity_failures")).isZero();
+      // The log, unlike the metric, outlasts a restart.
+      assertThat(Files.readAllLines(replica.log()))
+          .noneMatch(line -> line.contains("The ledger contradicts this host"));
     }
     History.check(history, cluster.dir()).succeeded();
     checkReads(workload);
