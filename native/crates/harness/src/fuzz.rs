@@ -3,6 +3,10 @@
 //! No fuzzer guesses a MAC, so a byte from 0xf0 up stands for a genuine token of a table, and
 //! takes the input past the cryptography.
 
+mod vouchers;
+
+pub use vouchers::vouchers;
+
 use crate::any_policy;
 use crate::message::{self, Message, plain, stored_data, stored_name, stored_path};
 use crate::{Host, Identity, Link, Notice, Owner, Rules, SECRET, SealedFile, contains};

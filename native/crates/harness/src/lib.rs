@@ -10,6 +10,7 @@ mod link;
 pub mod message;
 mod owner;
 mod sealed;
+pub mod zookeeper;
 
 pub use ca::{Ca, Identity, any_policy, critical};
 pub use heap::Heap;

@@ -108,6 +108,20 @@ pub fn create(path: &str, data: impl AsRef<[u8]>, mode: i32) -> Message {
         .i32(mode)
 }
 
+/// A create whose reply has a Stat.
+pub fn create2(path: &str, mode: i32) -> Message {
+    request(15).raw(&create(path, "", mode)[8..])
+}
+
+pub fn delete(path: &str, version: i32) -> Message {
+    request(2).bytes(path).i32(version)
+}
+
+pub fn multi(parts: &[Message]) -> Message {
+    let add = |multi: Message, part: &Message| multi.with(part);
+    parts.iter().fold(request(14), add).done()
+}
+
 pub fn exists(path: &str) -> Message {
     request(3).bytes(path).raw([0])
 }

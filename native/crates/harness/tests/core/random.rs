@@ -49,6 +49,11 @@ fn replies() {
 }
 
 #[test]
+fn vouchers() {
+    run(fuzz::vouchers, 60);
+}
+
+#[test]
 fn names() {
     let rng = &mut StdRng::seed_from_u64(7);
     let pieces = [
