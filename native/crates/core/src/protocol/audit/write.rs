@@ -28,7 +28,7 @@ impl Audit {
         let Facts::Result(outcome) = voucher.facts else {
             return Err(lie(context, "a write has a voucher of the wrong kind"));
         };
-        let holds = if voucher.counter == call.counter && outcome.verdict != Verdict::Void {
+        let holds = if voucher.counter == call.counter {
             outcome.verdict == Verdict::Ran && agrees(keys(context), call, &outcome, error, body)?
         } else {
             // ZooKeeper does not log a throttled write, and a bundle can be too old to write.
