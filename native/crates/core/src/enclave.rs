@@ -138,6 +138,9 @@ impl<P: Platform> Enclave<P> {
     fn adopt(&mut self, bundle: Bundle) -> Result<(), Fault> {
         if let Some(held) = &self.bundle {
             bundle.check_follows(held)?;
+            // A rekey answers a leak, so the ledger may hold what a thief made with the old secret.
+            self.ledger
+                .take_if(|_| bundle.keys.ledger_secret() != held.keys.ledger_secret());
         }
         self.bundle = Some(bundle);
         self.name_cache = NameCache::new(0);

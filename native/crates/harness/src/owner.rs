@@ -26,6 +26,8 @@ pub struct Owner {
     pub not_after: i64,
     /// The bundle has the epochs from 1 to this one, and writes the last.
     pub epoch: u32,
+    /// Gives it another name secret.
+    pub rekeyed: bool,
     pub tls13_only: bool,
     /// `None` is off, and the default founding is the pause.
     pub ledger: Option<Founding>,
@@ -89,6 +91,7 @@ impl Owner {
             issued: NOW,
             not_after: NOW + 3600,
             epoch: 1,
+            rekeyed: false,
             tls13_only: false,
             ledger: None,
             server_ca: Ca::new("servers"),
@@ -189,7 +192,7 @@ impl Owner {
         let secret = |number: u32| format!("{:-<32}", format!("secret {} {number}", self.seed));
         let mut out = Vec::new();
         out.put_bytes(&self.cluster_id);
-        out.put_bytes(secret(0).as_bytes());
+        out.put_bytes(secret(if self.rekeyed { u32::MAX } else { 0 }).as_bytes());
         out.put_u32(self.epoch);
         out.put_u32(self.epoch);
         for epoch in 1..=self.epoch {

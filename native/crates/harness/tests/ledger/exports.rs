@@ -127,3 +127,19 @@ fn an_export_of_version_1_opens() {
     assert_eq!(["/", "/a", "/a/e"].map(|path| world.state(path)), expected);
     assert_eq!(world.ask(Query::Ephemerals), head);
 }
+
+#[test]
+fn nothing_that_the_old_secret_made_outlasts_a_rekey() {
+    let mut world = World::new();
+    let (export, blank) = (world.ledger.export(), LedgerHost::begin(&world.owner));
+    world.owner.rekeyed = true;
+    for ledger in [&blank, &world.ledger] {
+        ledger.host.update(&world.owner);
+        assert_eq!(ledger.import(&export), Err(Fault::Order));
+        assert_eq!(ledger.step(&[]), Err(Fault::Order));
+    }
+    assert_eq!(
+        LedgerHost::begin(&world.owner).import(&export),
+        Err(Fault::Seal)
+    );
+}
