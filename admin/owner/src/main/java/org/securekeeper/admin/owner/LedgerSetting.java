@@ -49,11 +49,15 @@ record LedgerSetting(
     return new LedgerSetting(mode, generations, founding, since, given);
   }
 
-  /** The next generation starts at the head of this statement, with its ledger in the one seat. */
-  LedgerSetting foundedOn(Statement statement, boolean recovered, long serial) {
+  /**
+   * The next generation starts at the head of this statement, with its ledger in the one seat.
+   *
+   * @param highestSeen above {@code generations} only in a folder from an old backup
+   */
+  LedgerSetting foundedOn(Statement statement, boolean recovered, long highestSeen, long serial) {
     Founding next =
         new Founding(
-            generations + 1,
+            Math.max(generations, highestSeen) + 1,
             UUID.randomUUID(),
             statement.generation(),
             statement.head().height(),

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.server.provision.LedgerReport;
@@ -18,7 +19,7 @@ import org.securekeeper.server.provision.Statement;
 
 /**
  * What was last heard of each replica's ledger, and the witness: the highest committed head that
- * any has proved in this generation. A statement is checked whenever it is read.
+ * any has proved. A statement is checked whenever it is read.
  */
 final class LedgerSightings {
   private static final String WITNESS = "ledger.witness";
@@ -38,10 +39,30 @@ final class LedgerSightings {
     }
   }
 
+  /** The place of a committed head in the history of all generations. */
+  record Mark(long number, long height, UUID generation) {
+    static final Mark NONE = new Mark(0, -1, Statement.NO_GENERATION);
+
+    static Mark of(Statement statement) {
+      return new Mark(statement.number(), statement.committed().height(), statement.generation());
+    }
+
+    boolean isPast(Mark other) {
+      return number == other.number ? height > other.height : number > other.number;
+    }
+
+    /** If so, the owner's folder is an old backup, and its generation has a successor already. */
+    boolean isNewsTo(LedgerSetting ledger) {
+      return number >= ledger.generations() && !generation.equals(ledger.generation());
+    }
+  }
+
+  private final OwnerFolder folder;
   private final Sightings files;
   private final OwnerState owner;
 
   LedgerSightings(OwnerFolder folder, OwnerState owner) {
+    this.folder = folder;
     this.files = folder.sightings();
     this.owner = owner;
   }
@@ -50,6 +71,7 @@ final class LedgerSightings {
     return read(replica + ".ledger");
   }
 
+  /** Empty unless it is of the generation in force. */
   Optional<Seen> witness() throws IOException {
     return read(WITNESS).filter(seen -> owner.ledger().governs(seen.statement));
   }
@@ -86,20 +108,27 @@ final class LedgerSightings {
     if (!same || now - before.orElseThrow().at > PRECISION.toMillis()) {
       write(replica + ".ledger", seen);
     }
-    synchronized (LedgerSightings.class) {
-      if (owner.ledger().governs(statement) && statement.committed().height() > witnessedHeight()) {
-        write(WITNESS, seen);
-      }
+    if (statement.number() > 0 && Mark.of(statement).isPast(witnessed())) {
+      folder.locked(() -> raiseWitness(seen));
     }
     return Optional.of(seen);
   }
 
-  /** Below every height if nothing was witnessed in this generation. */
-  long witnessedHeight() throws IOException {
-    return witness().map(seen -> seen.statement.committed().height()).orElse(-1L);
+  /** The witness's place, whatever its generation. */
+  Mark witnessed() throws IOException {
+    return read(WITNESS).map(seen -> Mark.of(seen.statement)).orElse(Mark.NONE);
   }
 
-  private void write(String name, Seen seen) throws IOException {
+  /** Does not ask which generation is in force: a slow request would put an older one back. */
+  private boolean raiseWitness(Seen seen) throws IOException {
+    boolean higher = Mark.of(seen.statement).isPast(witnessed());
+    if (higher) {
+      write(WITNESS, seen);
+    }
+    return higher;
+  }
+
+  void write(String name, Seen seen) throws IOException {
     FieldWriter out = new FieldWriter().i32(FORMAT).i64(seen.at).i64(seen.since).i64(seen.serial);
     out.string(seen.state.name()).bytes(seen.statement.signed());
     files.write(name, HexFormat.of().formatHex(out.toBytes()));

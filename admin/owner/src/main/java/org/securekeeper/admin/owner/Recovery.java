@@ -16,18 +16,15 @@ import org.securekeeper.server.provision.Statement;
  */
 public final class Recovery {
   private final OwnerFolder folder;
-  private final LedgerSetting ledger;
-  private final Statement offered;
-  private final boolean losesCommits;
+  private final Offer offer;
   private final List<String> report = new ArrayList<>();
 
   private Recovery(OwnerFolder folder, OwnerState state, String replica, Statement offered)
       throws IOException {
     this.folder = folder;
-    this.ledger = state.ledger();
-    this.offered = offered;
+    LedgerSetting ledger = state.ledger();
     LedgerSightings sightings = new LedgerSightings(folder, state);
-    losesCommits = Generations.losesCommits(ledger, offered, sightings);
+    offer = new Offer(ledger, sightings.witnessed(), offered);
     report.add(
         offered.number() == 0
             ? replica + " offers its tree as it stands. No ledger vouches for any of it."
@@ -49,8 +46,13 @@ public final class Recovery {
                                 + ", at "
                                 + Instant.ofEpochSecond(it.at() / 1000))
                     .orElse("and no head of it")));
+    if (offer.witnessed().isNewsTo(ledger)) {
+      report.add(
+          "It also saw a generation %d that this folder never founded. Is the folder an old backup?"
+              .formatted(offer.witnessed().number()));
+    }
     report.add(
-        losesCommits
+        offer.losesCommits()
             ? "This state is OLDER than what the owner knows of. Acknowledged writes may be lost."
             : "The host may have dropped or reordered writes after the committed height.");
     report.add("Recovering ends every session.");
@@ -84,14 +86,17 @@ public final class Recovery {
 
   /** Whether the state is older than one that was seen committed, as after a restore. */
   public boolean losesCommits() {
-    return losesCommits;
+    return offer.losesCommits();
   }
 
   /** Starts the next generation on exactly the state that the report describes. */
   void carryOut() throws IOException {
-    String why = losesCommits ? "ledger recover, accepting a loss" : "ledger recover";
-    if (!Generations.found(folder, ledger, offered, true, why)) {
-      throw new CommandException("The ledger's setting has changed meanwhile. Run this again.");
+    String why = losesCommits() ? "ledger recover, accepting a loss" : "ledger recover";
+    boolean stillWaits = new LedgerSightings(folder, folder.read()).candidate().isPresent();
+    if (!stillWaits || !offer.found(folder, true, why)) {
+      throw new CommandException(
+          "Nothing was changed, because the cluster has moved on since that report. Check"
+              + " 'securekeeper status', and run this again if it still serves nobody.");
     }
   }
 

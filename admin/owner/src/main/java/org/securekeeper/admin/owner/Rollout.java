@@ -257,7 +257,11 @@ public final class Rollout {
   private CommandException timedOut(OwnerState state, List<String> lagging) throws IOException {
     List<String> details = new ArrayList<>();
     for (String replica : lagging) {
-      String problem = folder.sightings().of(replica).problem();
+      Sightings.Sighting sighting = folder.sightings().of(replica);
+      String problem = sighting.problem();
+      if (problem.isEmpty() && !lagging(state, false).contains(replica)) {
+        problem = "has the bundle, but its ledger is not in service; 'srvr' says why";
+      }
       details.add(problem.isEmpty() ? replica : replica + " (" + problem + ")");
     }
     return new CommandException(

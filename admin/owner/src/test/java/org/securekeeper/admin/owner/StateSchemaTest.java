@@ -65,6 +65,15 @@ class StateSchemaTest {
   }
 
   @Test
+  void aFolderStaysInFormat3OnceItHasHadALedger() throws IOException {
+    folder.update("on", OwnerState::enableLedger);
+    assertThat(stored().get("format").getAsInt()).isEqualTo(3);
+    folder.update("off", state -> state.switchLedger(LedgerSetting.Mode.OFF));
+    assertThat(stored().get("format").getAsInt()).isEqualTo(3);
+    assertThat(Grants.format(folder.read())).as("the bundle's").isEqualTo(1);
+  }
+
+  @Test
   void refusesALoweredFormatNumber() throws IOException {
     folder.update("set", state -> state.setTrust(state.trust().withMinTcbEvaluation(18)));
     JsonObject root = stored();
@@ -85,10 +94,10 @@ class StateSchemaTest {
     List<JsonObject> objects = objects(root, "").toList();
     assertThat(objects).hasSizeGreaterThan(15);
     for (JsonObject object : objects) {
-      object.addProperty("ledger", true);
+      object.addProperty("novelty", true);
       assertRefused(
-          withChecksum(root), "ledger', which this release does not know", "Use the release");
-      object.remove("ledger");
+          withChecksum(root), "novelty', which this release does not know", "Use the release");
+      object.remove("novelty");
     }
   }
 

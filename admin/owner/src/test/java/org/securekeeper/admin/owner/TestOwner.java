@@ -8,11 +8,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import org.bouncycastle.asn1.ASN1OctetString;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.LedgerReport;
 import org.securekeeper.server.provision.Request;
 import org.securekeeper.server.provision.Versions;
 
@@ -23,6 +25,7 @@ final class TestOwner {
   final List<String> progress = new ArrayList<>();
 
   Versions speaks = Versions.OURS;
+  Optional<LedgerReport> ledger = Optional.empty();
 
   TestOwner(Path dir, String... replicas) throws IOException {
     this.dir = dir;
@@ -76,7 +79,15 @@ final class TestOwner {
     String cluster = HexFormat.of().formatHex(enrolment.clusterId());
     Request request =
         new Request(
-            cluster, replica, TestEnclave.MEASUREMENT, held, unknownEpochs, "", evidence, speaks);
+            cluster,
+            replica,
+            TestEnclave.MEASUREMENT,
+            held,
+            unknownEpochs,
+            "",
+            evidence,
+            speaks,
+            ledger);
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return file;

@@ -1,0 +1,215 @@
+package org.securekeeper.admin.owner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.securekeeper.server.provision.LedgerReport.State.CANDIDATE;
+import static org.securekeeper.server.provision.LedgerReport.State.IN_SERVICE;
+import static org.securekeeper.server.provision.LedgerReport.State.WAITING;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.securekeeper.admin.owner.LedgerSetting.Mode;
+import org.securekeeper.admin.owner.LedgerSightings.Seen;
+import org.securekeeper.server.provision.Founding;
+import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.LedgerReport;
+import org.securekeeper.server.provision.Statement;
+
+/** What the owner founds with no person, and all that it must not. */
+class GenerationsTest extends LedgerCases {
+  @Test
+  void theFirstGenerationTakesTheTreeAsItStands() throws Exception {
+    assertThat(founding().isPaused()).isTrue();
+    TestLedger ledger = planted();
+
+    offer(ledger.at(0, 0));
+
+    Founding first = founding();
+    assertThat(first.number()).isEqualTo(1);
+    assertThat(first.parent()).isEqualTo(Statement.NO_GENERATION);
+    assertThat(first.founder().ledger()).isEqualTo(ledger.id);
+    assertThat(first.recovered()).isFalse();
+  }
+
+  @Test
+  void theTreeIsNotTakenWhileAnotherReplicaServesWithoutTheLedger() throws Exception {
+    for (String replica : List.of("zk1", "zk2")) {
+      Provisioning.record(
+          owner.folder, owner.request(replica, beforeTheLedger, List.of(), new byte[0]));
+    }
+    offer(planted().at(0, 0));
+    assertThat(founding().isPaused()).isTrue();
+
+    owner.catchUp("zk2");
+    Provisioning.record(
+        owner.folder, owner.request("zk1", beforeTheLedger, List.of(), new byte[0]));
+    offer(planted().at(0, 0));
+    assertThat(founding().number()).isEqualTo(1);
+  }
+
+  @Test
+  void aCleanStopHasOneSuccessor() throws Exception {
+    TestLedger ledger = turnOn();
+    Founding first = founding();
+    witness(ledger.at(9, 9));
+
+    offer(ledger.cleanAt(7, 9));
+
+    Founding second = founding();
+    assertThat(second.number()).isEqualTo(2);
+    assertThat(second.parent()).isEqualTo(first.generation()).isNotEqualTo(second.generation());
+    assertThat(second.height()).isEqualTo(9);
+    assertThat(second.hash()).isEqualTo(TestLedger.hash(9));
+    assertThat(second.recovered()).isFalse();
+    offer(ledger.cleanAt(7, 9));
+    assertThat(founding().encode()).isEqualTo(second.encode());
+  }
+
+  @Test
+  void ofTwoOffersThatWereJudgedAtOnceOnlyOneIsFounded() throws Exception {
+    TestLedger ledger = turnOn();
+    Offer offer =
+        new Offer(owner.folder.read().ledger(), sightings().witnessed(), ledger.cleanAt(9, 9));
+
+    assertThat(offer.found(owner.folder, false, "first")).isTrue();
+    assertThat(offer.found(owner.folder, false, "second")).isFalse();
+  }
+
+  @Test
+  void aStatementWithAnyByteChangedOrOfOtherKeysCountsForNothing() throws Exception {
+    TestLedger ledger = turnOn();
+    byte[] genuine = ledger.cleanAt(9, 9).signed();
+    Keyset keys = owner.folder.read().keyset();
+    int seatCount = genuine.length - Statement.MAC_LENGTH - 28;
+    for (int i = 4; i < genuine.length; i++) {
+      byte[] forged = genuine.clone();
+      forged[i] ^= 1;
+      if (i < seatCount || i >= seatCount + 4) {
+        assertThat(keys.vouchesFor(Statement.decode(forged))).as("byte %d", i).isFalse();
+      }
+    }
+
+    offer(ledger.withKeys(keys.successor()).cleanAt(9, 9));
+
+    assertThat(founding().number()).isEqualTo(1);
+    assertThat(sightings().witness()).isEmpty();
+  }
+
+  @Test
+  void onlyACandidateThatHasSeenTheLastFoundingIsHeard() throws Exception {
+    Holding paused = owner.newest();
+    Statement clean = turnOn().cleanAt(9, 9);
+
+    report("zk1", paused, CANDIDATE, clean);
+    report("zk1", owner.newest(), WAITING, clean);
+    report("zk1", owner.newest(), IN_SERVICE, clean);
+
+    assertThat(founding().number()).isEqualTo(1);
+  }
+
+  @Test
+  void aCrashWaitsForAPerson() throws Exception {
+    offerForAMinute(turnOn().at(9, 9));
+
+    assertThat(founding().number()).isEqualTo(1);
+    assertThat(ClusterStatus.of(owner.folder).ledger().awaitsOwner()).isTrue();
+  }
+
+  @Test
+  void aStandingOrderRecoversOnceTheOthersHaveHadTimeToReport() throws Exception {
+    Statement crashed = turnOn().at(7, 9);
+    giveStandingOrder();
+    offer(crashed);
+    assertThat(founding().number()).isEqualTo(1);
+
+    offerForAMinute(crashed);
+
+    assertThat(founding().number()).isEqualTo(2);
+    assertThat(founding().height()).isEqualTo(9);
+    assertThat(founding().recovered()).isTrue();
+  }
+
+  @Test
+  void notEvenAStandingOrderGoesBehindWhatTheOwnerHasSeen() throws Exception {
+    TestLedger old = turnOn();
+    offer(old.cleanAt(3, 3));
+    TestLedger ledger = TestLedger.current(owner.folder.read());
+    giveStandingOrder();
+    witness(ledger.at(8, 8));
+
+    for (Statement behind :
+        List.of(ledger.at(7, 20), ledger.cleanAt(7, 7), old.cleanAt(20, 20), planted().at(0, 0))) {
+      offerForAMinute(behind);
+      assertThat(founding().number()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void aSlowRequestCannotPutAnOlderWitnessBack() throws Exception {
+    TestLedger old = turnOn();
+    LedgerSightings slow = sightings();
+    offer(old.cleanAt(3, 3));
+    witness(TestLedger.current(owner.folder.read()).at(8, 8));
+
+    slow.record("zk2", 1, new LedgerReport(IN_SERVICE, Optional.of(old.at(3, 3))));
+
+    assertThat(ClusterStatus.of(owner.folder).ledger().committedHeight()).isEqualTo(8);
+  }
+
+  @Test
+  void aFolderFromABackupFoundsNothingOnceItHasSeenALaterGeneration() throws Exception {
+    Statement stopped = turnOn().cleanAt(3, 3);
+    byte[] backup = owner.folder.content();
+    offer(stopped);
+    Statement later = TestLedger.current(owner.folder.read()).at(8, 8);
+    Files.write(owner.folder.stateFile(), backup);
+    witness(later);
+
+    offer(stopped);
+
+    assertThat(founding().number()).isEqualTo(1);
+    assertThat(Recovery.offered(owner.folder).report()).anyMatch(it -> it.contains("old backup"));
+    Recovery.offered(owner.folder).carryOut();
+    assertThat(founding().number()).as("never 2 again").isEqualTo(3);
+  }
+
+  @Test
+  void whileItIsTurnedOffAndOnAgainNoOldStateIsTakenAndNoNumberComesTwice() throws Exception {
+    Statement stopped = turnOn().cleanAt(3, 3);
+    for (Mode mode : List.of(Mode.DISABLING, Mode.OFF, Mode.ENABLING)) {
+      owner.folder.update("switch", state -> state.switchLedger(mode));
+      offer(stopped);
+      if (mode != Mode.ENABLING) {
+        offer(planted().at(0, 0));
+      }
+      assertThat(owner.folder.read().ledger().mode()).isEqualTo(mode);
+    }
+    offer(planted().at(0, 0));
+    assertThat(founding().number()).isEqualTo(2);
+  }
+
+  @Test
+  void aRekeyTakesTheTreeAnewButOnlyUnderTheNewKeys() throws Exception {
+    turnOn();
+    TestLedger underOldKeys = planted();
+    owner.folder.update("rekey", state -> state.retireKeys(state.keyset().successor()));
+
+    offer(underOldKeys.at(0, 0));
+    assertThat(founding().isPaused()).isTrue();
+    offer(planted().at(0, 0));
+    assertThat(founding().number()).isEqualTo(2);
+  }
+
+  private void giveStandingOrder() throws IOException {
+    owner.folder.update("order", state -> state.setStandingOrder(true));
+  }
+
+  private void offerForAMinute(Statement statement) throws IOException {
+    long then = System.currentTimeMillis() - 60_000;
+    long serial = owner.newest().serial();
+    sightings().write("zk1.ledger", new Seen(then, then, serial, CANDIDATE, statement));
+    offer(statement);
+  }
+}

@@ -1,0 +1,63 @@
+package org.securekeeper.admin.owner;
+
+import static org.securekeeper.server.provision.LedgerReport.State.CANDIDATE;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+import org.securekeeper.server.provision.Founding;
+import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.LedgerReport;
+import org.securekeeper.server.provision.LedgerReport.State;
+import org.securekeeper.server.provision.Statement;
+
+/** An owner who has asked for the ledger, and two replicas whose reports a test makes up. */
+abstract class LedgerCases {
+  @TempDir Path dir;
+  TestOwner owner;
+  Holding beforeTheLedger;
+
+  @BeforeEach
+  void askForTheLedger() throws IOException {
+    owner = new TestOwner(dir, "zk1", "zk2");
+    beforeTheLedger = owner.newest();
+    owner.folder.update("enable", OwnerState::enableLedger);
+  }
+
+  /** Founds generation 1, and returns a ledger in it. */
+  TestLedger turnOn() throws Exception {
+    offer(planted().at(0, 0));
+    return TestLedger.current(owner.folder.read());
+  }
+
+  TestLedger planted() throws IOException {
+    return TestLedger.planted(owner.folder.read());
+  }
+
+  void offer(Statement statement) throws IOException {
+    report("zk1", owner.newest(), CANDIDATE, statement);
+  }
+
+  /** From the replica that makes no offers. */
+  void witness(Statement statement) throws IOException {
+    report("zk2", owner.newest(), State.WAITING, statement);
+  }
+
+  void report(String replica, Holding held, State state, Statement statement) throws IOException {
+    owner.ledger = Optional.of(new LedgerReport(state, Optional.of(statement)));
+    Provisioning.record(owner.folder, owner.request(replica, held, List.of(), new byte[0]));
+    owner.ledger = Optional.empty();
+  }
+
+  /** What the next bundle carries. */
+  Founding founding() throws IOException {
+    return Founding.decode(owner.folder.read().ledger().encoded());
+  }
+
+  LedgerSightings sightings() throws IOException {
+    return new LedgerSightings(owner.folder, owner.folder.read());
+  }
+}
