@@ -3,6 +3,8 @@ package org.securekeeper.admin.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.securekeeper.admin.offline.Migrator;
+import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.OwnerFolder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,6 +27,16 @@ final class MigrateCommand {
     Migrator.Result migrate(Migrator migrator, Path target) throws IOException {
       return migrator.encrypt(target);
     }
+
+    /** The switch stays as it is: this may be a rehearsal beside a cluster that serves. */
+    @Override
+    void advise(OwnerFolder folder) throws IOException {
+      if (ClusterStatus.of(folder).ledger().generation() != null) {
+        say(
+            "The ledger is on, and does not know this data. Delete each replica's dataDir/ledger,"
+                + " start them, and run 'securekeeper ledger recover --accept-loss'.");
+      }
+    }
   }
 
   @Command(name = "decrypt", description = "Decrypt data for stock ZooKeeper.", sortOptions = false)
@@ -46,8 +58,7 @@ final class MigrateCommand {
     }
 
     @Override
-    void run() throws IOException {
-      super.run();
+    void advise(OwnerFolder folder) {
       say("Back up the owner's folder now: older copies cannot read this data.");
     }
   }
@@ -69,13 +80,17 @@ final class MigrateCommand {
 
     abstract Migrator.Result migrate(Migrator migrator, Path target) throws IOException;
 
+    void advise(OwnerFolder folder) throws IOException {}
+
     @Override
     void run() throws IOException {
-      var migrator = new Migrator(owner.open(), from.source(), dropDamaged, this::say, this::note);
+      OwnerFolder folder = owner.open();
+      var migrator = new Migrator(folder, from.source(), dropDamaged, this::say, this::note);
       Migrator.Result result = migrate(migrator, target);
       sayf("Wrote %,d nodes at zxid 0x%x to %s", result.nodes(), result.zxid(), target);
       say(
           "Give every replica a copy of its version-2 folder, in place of its old snapshots and logs.");
+      advise(folder);
     }
   }
 }
