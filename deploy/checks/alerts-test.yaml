@@ -11,6 +11,8 @@ tests:
       - { series: 'securekeeper_serving{job="securekeeper",instance="sick"}', values: 0x30 }
       - { series: 'securekeeper_integrity_failures{job="securekeeper",instance="well"}', values: 3x30 }
       - { series: 'securekeeper_integrity_failures{job="securekeeper",instance="sick"}', values: 0x20 1x10 }
+      - { series: 'securekeeper_ledger_lies{job="securekeeper",instance="well"}', values: 2x20 0x10 }
+      - { series: 'securekeeper_ledger_lies{job="securekeeper",instance="sick"}', values: 0x20 1x10 }
       - { series: 'securekeeper_certificate_seconds_left{job="securekeeper",instance="well"}', values: 300000x30 }
       - { series: 'securekeeper_certificate_seconds_left{job="securekeeper",instance="sick"}', values: 80000x30 }
       - { series: 'securekeeper_bundle_serial{job="securekeeper",instance="well"}', values: 7x30 }
@@ -34,6 +36,7 @@ tests:
           - { labels: '{alertname="SecureKeeperDown",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperNotServing",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperIntegrityFailure",instance="sick"}', value: 1 }
+          - { labels: '{alertname="SecureKeeperLie",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperCertificateEnding",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperBundleBehind",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperNoIsolation",instance="sick"}', value: 1 }

@@ -23,6 +23,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} holds data that is not genuine. Verify a copy of it."
 
+      - alert: SecureKeeperLie
+        expr: increase(securekeeper_ledger_lies[15m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "The ledger contradicts what {{ $labels.instance }} has answered or stored."
+
       # A day suits the default lifetime of seven days. Lower it along with that lifetime.
       - alert: SecureKeeperCertificateEnding
         expr: securekeeper_certificate_seconds_left < 86400
