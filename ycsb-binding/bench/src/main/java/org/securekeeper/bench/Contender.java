@@ -11,6 +11,8 @@ enum Contender {
   SOFTWARE("SecureKeeper, software backend (no isolation)"),
   PROXY("software, through the proxy, whose CPU time counts too"),
   MODELLED("a model of SGX: software plus 20,000 cycles an ecall"),
+  LEDGER("software, with the ledger on"),
+  LEDGER_MODELLED("modelled, with the ledger on"),
   SGX_SIM("SecureKeeper, SGX simulator (no isolation)");
 
   static final int MODELLED_ECALL_CYCLES = 20_000;

@@ -26,6 +26,7 @@ import org.securekeeper.ycsb.ZooKeeperBinding;
 /** One system's running servers, with the nodes and clients that its rows share. */
 final class Deployment implements AutoCloseable {
   private static final int NODES_PER_DIRECTORY = 1000;
+  private static final int LEDGER_NODES = 50_000_000;
 
   private final Contender system;
   private final Cluster cluster;
@@ -86,14 +87,21 @@ final class Deployment implements AutoCloseable {
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
       case SOFTWARE, PROXY -> LocalCluster.open(options.backend(Backend.SOFTWARE));
       case SGX_SIM -> LocalCluster.open(options.backend(Backend.SGX_SIM));
-      case MODELLED ->
-          LocalCluster.open(
-              options
-                  .backend(Backend.SOFTWARE)
-                  .set(
-                      "securekeeper.modelledEcallCycles",
-                      String.valueOf(Contender.MODELLED_ECALL_CYCLES)));
+      case MODELLED -> LocalCluster.open(modelled(options));
+      case LEDGER -> LocalCluster.open(withLedger(options.backend(Backend.SOFTWARE)));
+      case LEDGER_MODELLED -> LocalCluster.open(withLedger(modelled(options)));
     };
+  }
+
+  private static ClusterOptions modelled(ClusterOptions options) {
+    return options
+        .backend(Backend.SOFTWARE)
+        .set("securekeeper.modelledEcallCycles", String.valueOf(Contender.MODELLED_ECALL_CYCLES));
+  }
+
+  /** The usual limit is that of an SGX heap, and a row of creates would reach it. */
+  private static ClusterOptions withLedger(ClusterOptions options) {
+    return options.ledger(true).set("securekeeper.ledgerMaxNodes", String.valueOf(LEDGER_NODES));
   }
 
   private static ClusterOptions withTls(ClusterOptions options) {

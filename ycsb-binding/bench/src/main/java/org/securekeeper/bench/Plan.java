@@ -1,6 +1,7 @@
 package org.securekeeper.bench;
 
 import static org.securekeeper.bench.Contender.CONTROL;
+import static org.securekeeper.bench.Contender.LEDGER;
 import static org.securekeeper.bench.Contender.SGX_SIM;
 import static org.securekeeper.bench.Contender.SOFTWARE;
 import static org.securekeeper.bench.Contender.STOCK_JDK;
@@ -42,8 +43,10 @@ final class Plan {
     plan.add(Row.usual(Workload.SESSIONS), USUAL);
     plan.add(Row.usual(Workload.SESSIONS), List.of(SGX_SIM));
     List.of(FEW_CLIENTS, MANY_CLIENTS, FEW_NODES, MANY_NODES).forEach(row -> plan.add(row, LEAST));
-    plan.add(PIPELINED.withReplicas(3), LEAST);
-    plan.add(SYNC.withReplicas(3), LEAST);
+    for (Row row : List.of(PIPELINED, SYNC)) {
+      plan.add(row.withReplicas(3), LEAST);
+      plan.add(row.withReplicas(3), List.of(LEDGER));
+    }
     return plan;
   }
 

@@ -130,6 +130,8 @@ final class SvgChart {
           case SOFTWARE -> "#3d8fd1";
           case PROXY -> "#8a6fc2";
           case MODELLED -> "#e69f00";
+          case LEDGER -> "#1f4e79";
+          case LEDGER_MODELLED -> "#a85400";
           case SGX_SIM -> "#2bb08a";
         };
     draw(

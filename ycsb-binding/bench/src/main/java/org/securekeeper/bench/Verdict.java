@@ -1,5 +1,6 @@
 package org.securekeeper.bench;
 
+import static org.securekeeper.bench.Contender.LEDGER;
 import static org.securekeeper.bench.Contender.MODELLED;
 import static org.securekeeper.bench.Contender.SGX_SIM;
 import static org.securekeeper.bench.Contender.SOFTWARE;
@@ -27,6 +28,8 @@ record Verdict(String target, Contender system, double ratio, boolean atMost, do
       judge.row(Row.usual(workload).with(Clients.SYNC), SOFTWARE, 0.9);
     }
     judge.row(Plan.PIPELINED, MODELLED, 0.95);
+    judge.row(Plan.PIPELINED, LEDGER, 1.0);
+    judge.row(Plan.SYNC, LEDGER, 0.85);
     judge.row(Row.usual(Workload.LATENCY), SOFTWARE, 1.1);
     judge.row(Row.usual(Workload.SESSIONS), SGX_SIM, 1.0);
     judge.scaling("1,000 clients against 100", Plan.MANY_CLIENTS, Plan.FEW_CLIENTS);

@@ -110,6 +110,19 @@ class ComparisonTest {
   }
 
   @Test
+  void theLedgerHasATargetForEachKindOfClientOnOneReplica() {
+    List<Comparison> results =
+        List.of(
+            steady(Plan.PIPELINED, 100, Contender.LEDGER, 90),
+            steady(Plan.SYNC, 100, Contender.LEDGER, 90),
+            steady(Plan.SYNC.withReplicas(3), 100, Contender.LEDGER, 90));
+
+    assertThat(Verdict.on(results))
+        .extracting(v -> v.target() + " " + v.bound() + " " + v.met())
+        .containsExactly("mix 5x200 1.0 false", "mix 300x1 0.85 true");
+  }
+
+  @Test
   void scalingComparesTheFallWithStocksFall() {
     List<Comparison> results =
         List.of(
