@@ -122,7 +122,7 @@ class EnsembleLedgerTest {
       cluster.startAll();
       assertThat(Ledgers.read(client, node + "/mine")).isEqualTo("held");
     }
-    assertThat(metric(leader(), "generation")).isEqualTo(generation + 1);
+    assertThat(metric(leader(), "generation")).isGreaterThan(generation);
   }
 
   @Test

@@ -71,6 +71,7 @@ final class Publisher {
   void silence() {
     notice = null;
     feed = null;
+    wake();
   }
 
   /** Gives the links a moment to carry the last news, before the process ends. */

@@ -22,6 +22,9 @@ final class Supervisor {
   /** Links and seats get this long to mend before clients are dropped or a generation ends. */
   private static final Duration GRACE = Duration.ofSeconds(2);
 
+  private static final String WAITS_FOR_SEATS =
+      "its ledger waits for its seat, or for those of other replicas";
+
   private final Members members;
   private final Journal journal;
   private final Custody custody;
@@ -85,6 +88,8 @@ final class Supervisor {
     custody.retire();
     publisher.publish(hello(null), null);
     publisher.flush();
+    // The process takes a while to end, and peers must not count on it meanwhile.
+    publisher.silence();
   }
 
   /** The owner has turned the ledger off. */
@@ -126,7 +131,7 @@ final class Supervisor {
       decide(
           new Standing(
               founding.number(),
-              whyStuck(founding, statement, current),
+              whyStuck(founding, term, statement, current),
               candidate,
               false,
               statement));
@@ -188,9 +193,12 @@ final class Supervisor {
         || (current && seating.isOver());
   }
 
-  private static String whyStuck(Founding founding, Statement statement, boolean current) {
+  private static String whyStuck(
+      Founding founding, Term term, Statement statement, boolean current) {
     if (founding.isPaused()) {
       return "the owner is turning the ledger on or off";
+    } else if (!statement.clean() && !term.withoutMajority.hasLasted(GRACE)) {
+      return WAITS_FOR_SEATS; // Word of a clean stop may be on its way.
     } else if (!current) {
       return "its data is not of the ledger's generation %d. If no replica has newer data, the owner must run 'securekeeper ledger recover'"
           .formatted(founding.number());
@@ -225,9 +233,7 @@ final class Supervisor {
       return null;
     }
     boolean serving = standing.refusal() == null && standing.generation() == founding.number();
-    return serving && !term.withoutSeat.hasLasted(GRACE)
-        ? null
-        : "its ledger waits for its seat, or for those of other replicas";
+    return serving && !term.withoutSeat.hasLasted(GRACE) ? null : WAITS_FOR_SEATS;
   }
 
   private Hello hello(@Nullable Statement statement) {
