@@ -1,10 +1,11 @@
 //! Turns an enclave's report into a DCAP quote, with Intel's quote library.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use libloading::Library;
 
-use crate::signals;
+use crate::{runtime, signals};
 
 const LIBRARY: &str = "libsgx_dcap_ql.so.1";
 const TARGET_INFO_LEN: usize = 512;
@@ -29,8 +30,20 @@ pub fn with_quoter<T>(work: impl FnOnce(&Quoter) -> Result<T, String>) -> Result
         Some(quoter) => quoter,
         empty => empty.insert(Quoter::load().map_err(|error| error.to_string())?),
     };
-    // It starts Intel's quoting enclave in this process, which may be the first enclave here.
-    signals::preserved(|| work(quoter))
+    // The library starts Intel's enclaves in this process and keeps them, so it takes a turn with
+    // ours until they run. Later calls do not: a slow caching service must not hold up a launch.
+    static RUNNING: AtomicBool = AtomicBool::new(false);
+    let _turn = (!RUNNING.load(Relaxed)).then(|| runtime::TURN.lock());
+    let result = signals::preserved(|| work(quoter));
+    RUNNING.store(!result.as_ref().is_err_and(|e| lacks_enclaves(e)), Relaxed);
+    result
+}
+
+/// Out of memory, not loadable, or lost: the next call starts them again.
+fn lacks_enclaves(error: &str) -> bool {
+    ["0xe003", "0xe00d", "0xe00f", "0xe012", "0xe016", "0xe035"]
+        .iter()
+        .any(|code| error.ends_with(code))
 }
 
 impl Quoter {
@@ -114,6 +127,12 @@ mod tests {
     fn refuses_the_simulators_proof() {
         let refusal = stand_in().quote(&[0; 96]).unwrap_err();
         assert_eq!(refusal, "this is not an SGX report");
+    }
+
+    #[test]
+    fn only_a_failure_of_intels_enclaves_makes_the_next_call_take_a_turn() {
+        assert!(lacks_enclaves(&check("any", 0xe00d).unwrap_err()));
+        assert!(!lacks_enclaves(&check("any", 0xe019).unwrap_err()));
     }
 
     #[test]

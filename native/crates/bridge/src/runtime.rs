@@ -49,7 +49,7 @@ static NO_OCALLS: OcallTable = OcallTable { count: 0, first: 0 };
 
 /// The hardware runtime looks up each page that it adds in a table of all enclaves, without the lock
 /// under which it changes that table. So launches and destructions take turns.
-static TURN: Mutex<()> = Mutex::new(());
+pub(crate) static TURN: Mutex<()> = Mutex::new(());
 
 const PAGE_LEN: usize = 4096;
 

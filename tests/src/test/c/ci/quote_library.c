@@ -15,7 +15,7 @@ enum {
   INVALID_PARAMETER = 0xe002,
   KEY_NOT_INITIALIZED = 0xe00f,
   ENCLAVE_LOAD_ERROR = 0xe016,
-  INVALID_PRIVILEGE = 0xe035,
+  INTERFACE_UNAVAILABLE = 0xe00d,
 };
 
 enum { TARGET_INFO_LEN = 512, REPORT_LEN = 432 };
@@ -64,7 +64,7 @@ uint32_t sgx_qe_get_target_info(uint8_t *info) {
     return ENCLAVE_LOAD_ERROR;
   }
   if (!can_open("/dev/sgx_provision")) {
-    return INVALID_PRIVILEGE;
+    return INTERFACE_UNAVAILABLE;
   }
   uint32_t status = ask('T', NULL, 0, info, TARGET_INFO_LEN);
   has_key = has_key || status == SUCCESS;

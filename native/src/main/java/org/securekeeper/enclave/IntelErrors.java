@@ -53,7 +53,11 @@ final class IntelErrors {
   static String ofQuote(int code) {
     return switch (code) {
       case 0xe003, 0xe012 -> "There is no memory left for the quoting enclave. " + FEWER_ENCLAVES;
-      case 0xe00d, 0xe016 ->
+      // The first of Intel's enclaves needs that device, and its loader has only this code.
+      case 0xe00d ->
+          "The process may not open /dev/sgx_provision, or libsgx-ae-pce is missing. "
+              + PROVISION_FIX;
+      case 0xe016 ->
           "Intel's own enclaves cannot be started. Install libsgx-ae-qe3, libsgx-ae-id-enclave and"
               + " libsgx-ae-pce, and check the rights on /dev/sgx_enclave.";
       case 0xe00f, 0xe014, 0xe015 ->

@@ -48,7 +48,10 @@ final class Quotes {
         return quote;
       }
     }
-    throw new UnavailableException("The quote has no platform certificate. " + PROVIDER_FIX);
+    throw new UnavailableException(
+        "The quote has no platform certificate. "
+            + PROVIDER_FIX
+            + " If both are there, check that the file is valid JSON.");
   }
 
   private static UnavailableException unavailable(IOException cause) {

@@ -112,7 +112,7 @@ class DoctorTest {
             "remount,exec",
             "MISSING  provisioning device",
             "supplementalGroups",
-            "returned 0xe035). The process may not open /dev/sgx_provision")
+            "returned 0xe00d). The process may not open /dev/sgx_provision")
         .doesNotContain("platform id");
   }
 
