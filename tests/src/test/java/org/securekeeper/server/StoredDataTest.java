@@ -116,7 +116,7 @@ class StoredDataTest {
               .toList();
       assertThat(reports).hasSizeBetween(2, 150);
       assertThat(reports.get(0)).endsWith(damaged);
-      assertThat(reports.get(1)).endsWith("/forged?line");
+      assertThat(reports.get(1)).endsWith("/forged\\x0aline");
     }
   }
 
