@@ -37,8 +37,12 @@ pub(super) fn translate(
     if let Some(audit) = audit {
         let body = input.rest();
         error = audit.reply(context, &pending, error, body)?;
-        // The client names this zxid when it sets its watches again.
-        zxid = zxid.max(audit.zxid);
+        zxid = match pending.expected {
+            // These come out of turn, so stock gives them none.
+            Expected::Auth | Expected::Sasl => 0,
+            // The client names this zxid when it sets its watches again.
+            _ => zxid.max(audit.zxid),
+        };
         input = Reader::new(body);
     }
 
