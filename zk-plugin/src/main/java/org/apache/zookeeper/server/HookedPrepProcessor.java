@@ -143,6 +143,13 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
     return zks.getZxid();
   }
 
+  /** Gives a prepared transaction the next zxid in place of the one that it has. */
+  @Internal
+  protected final void renumber(Request request) {
+    request.zxid = zks.getNextZxid();
+    request.getHdr().setZxid(request.zxid);
+  }
+
   /** The owner that a node will have as ZooKeeper stores it, or none if there is no such node. */
   @Internal
   protected final OptionalLong comingOwner(String path) {

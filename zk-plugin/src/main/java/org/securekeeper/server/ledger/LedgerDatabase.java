@@ -46,6 +46,7 @@ final class LedgerDatabase extends ZKDatabase {
     if (LogRecord.askedForMulti(wrapped) || whole.multiResult.isEmpty()) {
       return whole;
     }
+    // A multi that could not be read ends here too. With no parts, its reply is MARSHALLINGERROR.
     ProcessTxnResult only = whole.multiResult.get(0);
     if (only.path == null) {
       only.path = ""; // ZooKeeper's statistics of paths take no null, even for an error.

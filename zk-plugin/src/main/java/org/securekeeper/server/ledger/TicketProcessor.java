@@ -61,6 +61,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
   private volatile boolean shut;
   private long shutAt;
   private long generation;
+  private long zxidBefore;
   private @Nullable Ticket ticket;
 
   protected TicketProcessor(PrepRequestProcessor stock, Ledger ledger) {
@@ -99,6 +100,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
   protected void pRequest(Request request) throws RequestProcessorException {
     ticket = needsTicket(request.type) ? Ticket.behind(request.readRequestBytes()) : null;
     stamps.clear();
+    zxidBefore = lastZxidGiven();
     Founding founding = ledger.founding();
     if (founding != null && founding.number() != generation) {
       generation = founding.number();
@@ -176,6 +178,11 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     } else if (ticket != null) {
       if (ticket.isAttach() && !shut) {
         connections.put(request.sessionId, ticket.connection());
+      }
+      // Stock logs some requests that it cannot read under the last zxid, which no ledger takes
+      // twice.
+      if (request.getHdr().getZxid() == zxidBefore) {
+        renumber(request);
       }
       wrap(request, ticket);
     }
