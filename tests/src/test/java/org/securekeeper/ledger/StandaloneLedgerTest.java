@@ -6,6 +6,8 @@ import static org.securekeeper.ledger.Ledgers.metric;
 
 import java.nio.file.Files;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Op;
@@ -41,6 +43,16 @@ class StandaloneLedgerTest {
         assertThat(Nodes.read(next, "/last")).isEqualTo("acknowledged");
       }
       Ledgers.patiently().until(() -> !client.getState().isAlive());
+      Ledgers.assertNoAlarm(cluster);
+    }
+  }
+
+  @Test
+  void aDeleteThatRacesASessionsEndRaisesNoAlarm() throws Exception {
+    try (LocalCluster cluster =
+            LocalCluster.start(TestClusters.options("ledger-race").ledger(true));
+        ZooKeeper client = cluster.connect()) {
+      deleteParentsAsTheirEphemeralsGo(cluster, client);
       Ledgers.assertNoAlarm(cluster);
     }
   }
@@ -89,6 +101,37 @@ class StandaloneLedgerTest {
           .containsExactlyInAnyOrder("zookeeper", "box", "mine", "sixth", "seventh");
       Ledgers.assertNoAlarm(cluster);
     }
+  }
+
+  /** Stock can call a parent not empty whose last ephemeral goes in the transaction before. */
+  private static void deleteParentsAsTheirEphemeralsGo(LocalCluster cluster, ZooKeeper client)
+      throws Exception {
+    for (int round = 0; round < 5; round++) {
+      CountDownLatch deleted = new CountDownLatch(1);
+      Nodes.create(client, "/parent", "");
+      try (ZooKeeper holder = cluster.connect()) {
+        Nodes.create(holder, "/parent/held", "", CreateMode.EPHEMERAL);
+        for (int i = 0; i < 20; i++) {
+          deleteUntilGone(client, deleted);
+        }
+      }
+      assertThat(deleted.await(1, TimeUnit.MINUTES)).isTrue();
+      Nodes.catchUp(client);
+    }
+  }
+
+  private static void deleteUntilGone(ZooKeeper client, CountDownLatch deleted) {
+    client.delete(
+        "/parent",
+        -1,
+        (code, path, context) -> {
+          if (code == KeeperException.Code.NOTEMPTY.intValue()) {
+            deleteUntilGone(client, deleted);
+          } else {
+            deleted.countDown();
+          }
+        },
+        null);
   }
 
   private static Op create(String path) {

@@ -1,0 +1,99 @@
+package org.securekeeper.ledger;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.securekeeper.ledger.Ledgers.metric;
+import static org.securekeeper.ledger.Ledgers.patiently;
+
+import java.nio.file.Files;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.Watcher.Event.EventType;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.admin.ZooKeeperAdmin;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.securekeeper.admin.dev.LocalCluster;
+import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.Nodes;
+import org.securekeeper.cluster.TestClusters;
+
+/** The ledger in an ensemble whose members are not all alike, or change. */
+@Tag("long")
+class MembersTest {
+  @Test
+  void anObserverServesWithoutASeatAndSeatsFollowAReconfig() throws Exception {
+    try (LocalCluster cluster =
+        LocalCluster.start(
+            TestClusters.options("ledger-members")
+                .ledger(true)
+                .replicas(3)
+                .observers(1)
+                .set("reconfigEnabled", "true")
+                .set("skipACL", "yes")
+                .jvmFlags("-Dznode.container.checkIntervalMs=100"))) {
+      Replica observer = cluster.replica(4);
+      Replica leader = cluster.leader().orElseThrow();
+      Replica leaver = cluster.replica(leader.id() % 3 + 1);
+      Replica stayer = cluster.replica(leaver.id() % 3 + 1);
+      assertThat(metric(observer, "seated")).isZero();
+      try (ZooKeeper client = cluster.connect(observer)) {
+        Nodes.create(client, "/box", "", CreateMode.CONTAINER);
+        CompletableFuture<EventType> event = new CompletableFuture<>();
+        client.exists("/box", seen -> event.complete(seen.getType()));
+        client.delete(Nodes.create(client, "/box/", "", CreateMode.EPHEMERAL_SEQUENTIAL), -1);
+        assertThat(event.get(1, TimeUnit.MINUTES)).isEqualTo(EventType.NodeDeleted);
+      }
+
+      try (ZooKeeperAdmin admin = cluster.connect(leader)) {
+        List<String> joining = List.of(asVoter(observer));
+        admin.reconfigure(joining, List.of(String.valueOf(leaver.id())), null, -1, null);
+      }
+      patiently().until(() -> metric(observer, "seated") == 1 && metric(leaver, "seated") == 0);
+
+      // The leader and the former observer are a majority only of the new seats.
+      leaver.kill();
+      stayer.kill();
+      observer.awaitServing();
+      try (ZooKeeper client = cluster.connect(observer)) {
+        assertThat(Nodes.read(client, Nodes.create(client, "/after", "reconfig")))
+            .isEqualTo("reconfig");
+      }
+      assertThat(metric(observer, "generation")).isEqualTo(1);
+      Ledgers.assertNoAlarm(cluster);
+    }
+  }
+
+  @Test
+  void aReplicaWithLocalSessionsSaysWhyItServesNobody() throws Exception {
+    try (LocalCluster cluster =
+        LocalCluster.open(
+            TestClusters.options("ledger-local")
+                .ledger(true)
+                .replicas(2)
+                .editConfig(
+                    (id, config) -> config.put("localSessionsEnabled", String.valueOf(id == 1))))) {
+      cluster.replica(1).start();
+      cluster.replica(2).start();
+      cluster.replica(2).awaitServing();
+      assertThat(cluster.replica(1).ask("srvr"))
+          .contains("remove localSessionsEnabled")
+          .doesNotContain("Mode:");
+    }
+  }
+
+  private static String asVoter(Replica observer) throws Exception {
+    try (var files = Files.list(observer.dir())) {
+      for (var file :
+          files.filter(each -> each.getFileName().toString().startsWith("zoo.cfg")).toList()) {
+        for (String line : Files.readAllLines(file)) {
+          if (line.startsWith("server." + observer.id())) {
+            return line.replace("observer", "participant");
+          }
+        }
+      }
+    }
+    throw new AssertionError("The observer is in no configuration");
+  }
+}
