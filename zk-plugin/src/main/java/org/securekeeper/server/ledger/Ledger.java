@@ -31,6 +31,8 @@ public final class Ledger implements AutoCloseable {
   private static final long REVIEW_MILLIS = 50;
 
   /**
+   * What the ledger needs of its server.
+   *
    * @param obstacle why this server cannot have the ledger, or null
    */
   public record Setup(Path dataDir, int maxNodes, @Nullable String obstacle) {}
