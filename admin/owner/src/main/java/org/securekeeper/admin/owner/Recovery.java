@@ -25,15 +25,17 @@ public final class Recovery {
     LedgerSetting ledger = state.ledger();
     LedgerSightings sightings = new LedgerSightings(folder, state);
     offer = new Offer(ledger, sightings.witnessed(), offered);
-    report.add(
-        offered.number() == 0
-            ? replica + " offers its tree as it stands. No ledger vouches for any of it."
-            : "%s offers a state of generation %d.".formatted(replica, offered.number()));
-    report.add("Proved committed:   " + describe(offered.committed()));
-    report.add(
-        "Not proved:         %d transactions, up to zxid 0x%x"
-            .formatted(
-                offered.head().height() - offered.committed().height(), offered.head().zxid()));
+    Statement.Point head = offered.head();
+    if (offered.number() == 0) {
+      report.add(replica + " offers its tree as it stands. No ledger vouches for any of it.");
+      report.add("Not proved:         the whole tree, up to zxid 0x%x".formatted(head.zxid()));
+    } else {
+      report.add("%s offers a state of generation %d.".formatted(replica, offered.number()));
+      report.add("Proved committed:   " + describe(offered.committed()));
+      report.add(
+          "Not proved:         %d transactions, up to zxid 0x%x"
+              .formatted(head.height() - offered.committed().height(), head.zxid()));
+    }
     report.add(
         "The service saw:    generation %d, %s"
             .formatted(

@@ -44,7 +44,9 @@ class RecoveryTest extends LedgerCases {
       assertThat(recovery.losesCommits()).isTrue();
       assertThat(recovery.report()).anyMatch(line -> line.contains("OLDER"));
     }
-    Recovery.offered(owner.folder).carryOut();
+    Recovery ofTheTree = Recovery.offered(owner.folder);
+    assertThat(ofTheTree.report()).noneMatch(line -> line.startsWith("Proved"));
+    ofTheTree.carryOut();
     assertThat(founding().parent()).isEqualTo(Statement.NO_GENERATION);
     assertThat(owner.folder.auditFile()).content().contains("accepting a loss");
   }
