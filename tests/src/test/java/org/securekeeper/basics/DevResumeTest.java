@@ -67,6 +67,24 @@ class DevResumeTest {
   }
 
   @Test
+  void resumesWithTheLedgerAfterCtrlC() throws Exception {
+    try (Child dev = dev("--ledger", "--port", "0", "--backend", TestClusters.backend().label())) {
+      try (ZooKeeper client = connect()) {
+        Nodes.create(client, "/kept", "vouched for");
+      }
+      // A terminal sends it to both.
+      Child.run("sh", "-c", "kill -INT " + replica().pid() + " " + dev.process().pid()).succeeded();
+      dev.await(PATIENCE);
+    }
+    try (Child unused = dev();
+        ZooKeeper client = connect()) {
+      assertThat(read(client, "/kept")).isEqualTo("vouched for");
+      assertThat(Cli.run("status", "--owner", dir.resolve("owner")).succeeded().out())
+          .containsPattern("Generation: +2");
+    }
+  }
+
+  @Test
   void resumesInAnotherPlaceAfterAllCertificatesHaveEnded() throws Exception {
     Instant end;
     Path first;

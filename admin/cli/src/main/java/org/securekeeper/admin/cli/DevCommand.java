@@ -16,6 +16,8 @@ import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.dev.StopSignal;
+import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.OwnerFolder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -60,6 +62,12 @@ final class DevCommand extends Action {
         () -> {
           try (LocalCluster cluster = LocalCluster.open(options)) {
             note("Starting " + count(cluster) + " in " + cluster.dir());
+            if (ClusterStatus.of(OwnerFolder.open(cluster.ownerDir())).ledger().generation()
+                != null) {
+              note(
+                  "If the last run was killed, the ledger waits for: securekeeper ledger recover --owner "
+                      + quoted(cluster.ownerDir()));
+            }
             cluster.startAll();
             printHowToConnect(cluster);
             watch(cluster);
