@@ -22,7 +22,11 @@ class CommandTest {
         .hasSize(6)
         .allMatch(
             line -> line.matches("  host stores  ((/[\\w-]{44,})+|  01\\p{XDigit}+\\.\\.\\. .*)"));
-    assertThat(out).contains("NO isolation");
+    assertThat(out)
+        .contains(
+            "ledger off   the client reads \"plum-ferry-lantern-42\"",
+            "ledger on    the client gets DATAINCONSISTENCY");
+    assertThat(out).contains("NO isolation").doesNotContain("\\x0a");
     Path dir =
         Path.of(out.lines().findFirst().orElseThrow().replace("Starting three replicas in ", ""));
     assertThat(dir).isAbsolute().doesNotExist();

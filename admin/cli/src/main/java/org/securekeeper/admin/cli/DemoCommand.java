@@ -26,6 +26,7 @@ import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.dev.RollbackHost;
 import org.securekeeper.admin.dev.StopSignal;
 import org.securekeeper.enclave.Backend;
 import picocli.CommandLine.Command;
@@ -33,7 +34,7 @@ import picocli.CommandLine.Mixin;
 
 @Command(
     name = "demo",
-    description = "Show what a client sees beside what the host stores, on a temporary cluster.")
+    description = "Show what the host stores, and what comes of its lie, on a temporary cluster.")
 final class DemoCommand extends Action {
   private static final int SHOWN_BYTES = 24;
 
@@ -43,10 +44,12 @@ final class DemoCommand extends Action {
     }
   }
 
+  private static final Sample PASSWORD =
+      new Sample("/payments/db-password", "plum-ferry-lantern-42", CreateMode.PERSISTENT);
   private static final List<Sample> SAMPLES =
       List.of(
           new Sample("/payments", "owned by the billing team", CreateMode.PERSISTENT),
-          new Sample("/payments/db-password", "plum-ferry-lantern-42", CreateMode.PERSISTENT),
+          PASSWORD,
           new Sample(
               "/payments/invoice-", "EUR 1,250 for hosting", CreateMode.PERSISTENT_SEQUENTIAL));
 
@@ -65,7 +68,7 @@ final class DemoCommand extends Action {
             show(ClusterOptions.in(dir).replicas(3).backend(chosen).quickStart());
           }
           say("");
-          say(BackendOption.describe(chosen));
+          BackendOption.describe(chosen).lines().forEach(this::say);
           say("");
           say("The demo's cluster is gone. For one that stays: securekeeper dev");
         });
@@ -73,11 +76,13 @@ final class DemoCommand extends Action {
 
   private void show(ClusterOptions options)
       throws IOException, InterruptedException, KeeperException {
-    try (LocalCluster cluster = LocalCluster.open(options)) {
+    try (LocalCluster cluster = LocalCluster.open(options.mainClass(RollbackHost.class))) {
       say("Starting three replicas in " + cluster.dir());
       cluster.startAll();
       say("Writing to replica 1 and reading from replica 3, with ZooKeeper's stock client");
       List<Seen> nodes = writeAndRead(cluster);
+      say("Letting the host of replica 3 lie, before and after the owner turns the ledger on");
+      DemoRollback rollback = DemoRollback.run(cluster, PASSWORD.path(), PASSWORD.value());
       cluster.stopAll();
       say("Reading what the host stored, from the replicas' transaction logs");
       for (Seen node : nodes) {
@@ -95,6 +100,11 @@ final class DemoCommand extends Action {
           "None of these names or values is in any of the replicas' "
               + search(cluster)
               + " files.");
+      say("");
+      say("A client changed the password, and the host put the old one back.");
+      say("");
+      say("  ledger off   the client " + rollback.withoutLedger());
+      say("  ledger on    the client " + rollback.withLedger());
     }
   }
 
