@@ -8,8 +8,11 @@ import static org.securekeeper.ledger.Ledgers.patiently;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -27,6 +30,9 @@ import org.securekeeper.cluster.TestClusters;
 class EnsembleLedgerTest {
   /** More than a leader keeps in memory, so one who missed them gets a snapshot. */
   private static final int MANY_WRITES = 600;
+
+  /** Enough that planting and an export each take several calls. */
+  private static final int MANY_NODES = 10_000;
 
   private static LocalCluster cluster;
   private String node;
@@ -154,9 +160,11 @@ class EnsembleLedgerTest {
       Cli.run("ledger", "disable", "--owner", cluster.ownerDir()).succeeded();
       assertThat(Ledgers.read(client, node + "/mine")).isEqualTo("on");
       Nodes.write(client, node + "/mine", "off");
+      addChildren(client);
 
       Cli.run("ledger", "enable", "--owner", cluster.ownerDir()).succeeded();
       assertThat(Ledgers.read(client, node + "/mine")).isEqualTo("off");
+      assertThat(client.getAllChildrenNumber(node)).isEqualTo(MANY_NODES + 1);
       // A follower learns of an error only from the log.
       assertThatThrownBy(() -> client.setData(node, new byte[0], 7))
           .isInstanceOf(KeeperException.BadVersionException.class);
@@ -164,6 +172,19 @@ class EnsembleLedgerTest {
     for (Replica replica : cluster.replicas()) {
       assertThat(metric(replica, "seated")).isEqualTo(1);
     }
+  }
+
+  private void addChildren(ZooKeeper client) throws Exception {
+    client.multi(
+        IntStream.range(0, MANY_NODES)
+            .mapToObj(
+                i ->
+                    Op.create(
+                        node + "/" + Integer.toString(i, 36),
+                        null,
+                        Ids.OPEN_ACL_UNSAFE,
+                        CreateMode.PERSISTENT))
+            .toList());
   }
 
   private void writeAndReturn(Replica absent, String value) throws Exception {

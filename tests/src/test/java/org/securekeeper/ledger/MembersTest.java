@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.securekeeper.ledger.Ledgers.metric;
 import static org.securekeeper.ledger.Ledgers.patiently;
 
+import java.io.File;
+import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -14,6 +18,7 @@ import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.admin.ZooKeeperAdmin;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.Nodes;
@@ -62,6 +67,47 @@ class MembersTest {
       }
       assertThat(metric(observer, "generation")).isEqualTo(1);
       Ledgers.assertNoAlarm(cluster);
+    }
+  }
+
+  @Test
+  void theLinksWorkUnderTheQuorumsTls() throws Exception {
+    String store = TestClusters.newFolder("quorum-tls").resolve("store.p12").toString();
+    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
+    ProcessBuilder making =
+        new ProcessBuilder(
+            keytool,
+            "-genkeypair",
+            "-keyalg",
+            "EC",
+            "-dname",
+            "CN=peer",
+            "-keystore",
+            store,
+            "-storepass",
+            "secret");
+    assertThat(making.start().waitFor()).isZero();
+    KeyStore keys = KeyStore.getInstance(new File(store), "secret".toCharArray());
+    keys.setCertificateEntry("trusted", keys.getCertificate("mykey"));
+    try (OutputStream out = Files.newOutputStream(Path.of(store))) {
+      keys.store(out, "secret".toCharArray());
+    }
+    ClusterOptions options =
+        TestClusters.options("ledger-tls")
+            .ledger(true)
+            .replicas(2)
+            .set("sslQuorum", "true")
+            .set("ssl.quorum.hostnameVerification", "false");
+    for (String kind : List.of("keyStore", "trustStore")) {
+      options.set("ssl.quorum." + kind + ".location", store);
+      options.set("ssl.quorum." + kind + ".password", "secret");
+    }
+    try (LocalCluster cluster = LocalCluster.start(options);
+        ZooKeeper client = cluster.connect()) {
+      assertThat(Nodes.read(client, Nodes.create(client, "/both", "endorsed")))
+          .isEqualTo("endorsed");
+      assertThat(metric(cluster.replica(1), "seated") + metric(cluster.replica(2), "seated"))
+          .isEqualTo(2);
     }
   }
 
