@@ -25,6 +25,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.Nodes;
@@ -220,6 +222,9 @@ class LiesTest {
     cluster.startAll();
     try (ZooKeeper client = cluster.connect()) {
       Nodes.write(client, "/value", "new");
+      if (cluster == on) {
+        awaitWitness(client.exists("/value", false).getMzxid());
+      }
     }
     replica.stop();
     Ledgers.delete(replica.dataDir());
@@ -227,6 +232,18 @@ class LiesTest {
     Files.move(copy.resolve("data"), replica.dataDir());
     Files.move(copy.resolve("state"), replica.stateDir());
     replica.start();
+  }
+
+  /**
+   * The cluster stands still either way, but the owner can be warned only of what it has heard.
+   * This one's ledger is as old as its log, so each height is the zxid.
+   */
+  private static void awaitWitness(long height) throws IOException {
+    OwnerFolder owner = OwnerFolder.open(on.ownerDir());
+    Ledgers.patiently()
+        .until(
+            () -> ClusterStatus.of(owner).ledger().committedHeight(),
+            heard -> heard != null && heard >= height);
   }
 
   /** A false answer to a read is an error. One to a write ends the connection: its fate is open. */
