@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.ref.Reference;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -135,7 +136,10 @@ class MillionNodesTest {
     command.command().addAll(List.of("--owner", owner.toString()));
     command.environment().put("SECUREKEEPER_JAVA_OPTS", "-Xmx" + heap + "m");
     command.environment().put("TIMEFORMAT", "%1R s elapsed, %1U s user, %1S s system");
-    List<String> err = Child.run(command).succeeded().err().lines().toList();
+    List<String> err;
+    try (Child child = Child.start(command)) {
+      err = child.await(Duration.ofMinutes(30)).succeeded().err().lines().toList();
+    }
     System.out.printf(
         Locale.ROOT,
         "%,9d nodes  %-10s  %s; heap limit %d MB, ZooKeeper's tree %d MB%n",
