@@ -85,7 +85,7 @@
             <configuration>
               <skip>${cargo.test.skip}</skip>
               <timeout>${test.jvm.seconds}000</timeout>
-              <commandlineArgs>test --release --workspace --locked --quiet</commandlineArgs>
+              <commandlineArgs>test --release --workspace --tests --locked --quiet</commandlineArgs>
             </configuration>
           </execution>
         </executions>
