@@ -120,8 +120,9 @@ class BenchCommandTest {
                   .collect(Collectors.toMap(s -> s, s -> Results.throughputs(1, 1, 1, 1, 1)))));
     }
 
-    // Two mixes, five YCSB workloads, six operations, the model, latency, sessions, two scalings.
-    assertThat(Verdict.on(results)).hasSize(18);
+    // Two mixes, with the ledger and without; five YCSB workloads, six operations, the model,
+    // latency, sessions and two scalings.
+    assertThat(Verdict.on(results)).hasSize(20);
   }
 
   private Path servers() {
