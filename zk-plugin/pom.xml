@@ -38,7 +38,14 @@
       <groupId>commons-cli</groupId>
       <artifactId>commons-cli</artifactId>
     </dependency>
-    <!-- For the admin server. ZooKeeper links to Jetty 9, and this is its last public release. -->
+    <dependency>
+      <groupId>org.apache.zookeeper</groupId>
+      <artifactId>zookeeper-prometheus-metrics</artifactId>
+      <!-- It uses only ZooKeeper's interface for metrics providers, so it need not match the server. -->
+      <version>3.9.4</version>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- For the admin server and Prometheus. ZooKeeper links to Jetty 9, and this is its last public release. -->
     <dependency>
       <groupId>org.eclipse.jetty</groupId>
       <artifactId>jetty-servlet</artifactId>
