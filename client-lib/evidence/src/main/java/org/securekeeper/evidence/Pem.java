@@ -6,7 +6,9 @@ import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.security.PrivateKey;
 import java.security.PublicKey;
+import java.security.cert.CRLException;
 import java.security.cert.CertificateException;
+import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -14,7 +16,9 @@ import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
+import org.bouncycastle.cert.X509CRLHolder;
 import org.bouncycastle.cert.X509CertificateHolder;
+import org.bouncycastle.cert.jcajce.JcaX509CRLConverter;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.openssl.PEMEncryptedKeyPair;
@@ -58,6 +62,19 @@ public final class Pem {
       }
     }
     return List.copyOf(certificates);
+  }
+
+  /** All revocation lists of a file; at least one. Their signatures are not checked here. */
+  public static List<X509CRL> revocationLists(Path file) throws IOException {
+    List<X509CRL> lists = new ArrayList<>();
+    for (PemBlock block : blocks(file, "X509 CRL")) {
+      try {
+        lists.add(new JcaX509CRLConverter().getCRL(as(X509CRLHolder.class, block.parse(), block)));
+      } catch (CRLException e) {
+        throw block.unusable("is not a valid revocation list: " + e.getMessage());
+      }
+    }
+    return List.copyOf(lists);
   }
 
   /** The one private key of a file: PKCS#8, PKCS#1 or SEC1, not encrypted. */

@@ -3,10 +3,13 @@ package org.securekeeper.admin.owner;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Subject;
@@ -26,6 +29,9 @@ public final class OutsideCas {
       revocations = new ArrayList<>(revocations);
     }
   }
+
+  /** Every enclave holds each revocation, once for each CA of its family. */
+  private static final int MAX_IMPORTED = 2000;
 
   private final Map<String, Family> families;
 
@@ -108,6 +114,25 @@ public final class OutsideCas {
   boolean revoke(String name, List<X509Certificate> chain) {
     requireIssued(name, chain);
     return add(name, Revocation.of(chain.get(0).getSerialNumber()));
+  }
+
+  /** Revokes all that the lists name, and returns how many certificates that adds. */
+  int revokeListed(String name, List<X509CRL> lists) {
+    List<X509Certificate> cas =
+        family(name).certificates().stream().map(Certificates::fromBase64).toList();
+    List<Revocation> known = family(name).revocations();
+    Set<Revocation> added = new LinkedHashSet<>();
+    for (X509CRL list : lists) {
+      RevocationLists.serials(list, name, cas).forEach(serial -> added.add(Revocation.of(serial)));
+    }
+    known.forEach(added::remove);
+    known.addAll(added);
+    if (!added.isEmpty() && known.size() > MAX_IMPORTED) {
+      throw new CommandException(
+          "\"%s\" would have %d revocations, and the limit is %d. Issue this cluster's clients from an intermediate of their own, and trust only that."
+              .formatted(name, known.size(), MAX_IMPORTED));
+    }
+    return added.size();
   }
 
   private void requireIssued(String name, List<X509Certificate> chain) {
