@@ -17,6 +17,8 @@ tests:
       - { series: 'securekeeper_certificate_seconds_left{job="securekeeper",instance="sick"}', values: 80000x30 }
       - { series: 'securekeeper_bundle_serial{job="securekeeper",instance="well"}', values: 7x30 }
       - { series: 'securekeeper_bundle_serial{job="securekeeper",instance="sick"}', values: 6x30 }
+      - { series: 'securekeeper_quorum{job="securekeeper",instance="well"}', values: 1x29 0 }
+      - { series: 'securekeeper_quorum{job="securekeeper",instance="sick"}', values: 0x30 }
       - { series: 'securekeeper_isolated{job="securekeeper",instance="well"}', values: 1x30 }
       - { series: 'securekeeper_isolated{job="securekeeper",instance="sick"}', values: 0x30 }
       - { series: 'securekeeper_enclaves_in_use{job="securekeeper",instance="well"}', values: 50x30 }
@@ -36,6 +38,7 @@ tests:
           - { labels: '{alertname="SecureKeeperDown",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperNotServing",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperIntegrityFailure",instance="sick"}', value: 1 }
+          - { labels: '{alertname="SecureKeeperNoQuorum",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperLie",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperCertificateEnding",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperBundleBehind",instance="sick"}', value: 1 }

@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} serves no client. The word srvr gives the reason."
 
+      - alert: SecureKeeperNoQuorum
+        expr: securekeeper_quorum == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} is in no quorum. Check the other replicas, and its links to them."
+
       - alert: SecureKeeperIntegrityFailure
         expr: increase(securekeeper_integrity_failures[15m]) > 0
         labels: { severity: critical }

@@ -6,12 +6,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 
 /** The first things that a user types. */
 class CommandTest {
+  @Test
+  void bashCompletesACommand() throws Exception {
+    String script = Cli.run("completion").succeeded().out();
+    String typing =
+        "COMP_WORDS=(securekeeper history ov) COMP_CWORD=2 COMP_LINE='securekeeper history ov'; _complete_securekeeper; echo \"${COMPREPLY[*]}\"";
+    try (Child bash = Child.start(new ProcessBuilder("bash"))) {
+      assertThat(bash.finish(script + typing).succeeded().out()).isEqualTo("overrule\n");
+    }
+  }
+
   @Test
   void demoShowsBothViewsAndCleansUp() {
     String out = Cli.run("demo", "--backend", TestClusters.backend()).succeeded().out();

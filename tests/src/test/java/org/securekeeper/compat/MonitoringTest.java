@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.InputStream;
 import java.net.Proxy;
 import java.net.URI;
+import java.nio.file.Files;
 import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
 import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
@@ -24,12 +27,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.Child;
+import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
 
-/** Four-letter words, the admin server and JMX work, and show stored names only. */
+/** Four-letter words, the admin server, Prometheus and JMX work, and show stored names only. */
 class MonitoringTest {
   private static final String NAME = "marked-name";
   private static final int ADMIN_PORT = FreePorts.next();
+  private static final int METRICS_PORT = FreePorts.next();
   private static final int JMX_PORT = FreePorts.next();
 
   private static LocalCluster cluster;
@@ -44,6 +50,11 @@ class MonitoringTest {
                 .set("admin.enableServer", "true")
                 .set("admin.serverAddress", "127.0.0.1")
                 .set("admin.serverPort", Integer.toString(ADMIN_PORT))
+                .set(
+                    "metricsProvider.className",
+                    "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider")
+                .set("metricsProvider.httpHost", "127.0.0.1")
+                .set("metricsProvider.httpPort", Integer.toString(METRICS_PORT))
                 .jvmFlags(
                     "-Dcom.sun.management.jmxremote.port=" + JMX_PORT,
                     "-Dcom.sun.management.jmxremote.host=127.0.0.1",
@@ -102,6 +113,57 @@ class MonitoringTest {
           .contains(expected.replace("STORED", storedPath))
           .doesNotContain(NAME);
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"alerts.yaml", "grafana-dashboard.json"})
+  void prometheusGetsEveryMetricThatOurFilesRead(String name) throws Exception {
+    String file = Files.readString(TestClusters.checkout().resolve("deploy/prometheus/" + name));
+    URI uri = URI.create("http://127.0.0.1:" + METRICS_PORT + "/metrics");
+
+    try (InputStream answer = uri.toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+      String metrics = new String(answer.readAllBytes(), UTF_8);
+      assertThat(metrics).contains("\nsecurekeeper_quorum 1.0").doesNotContain(NAME);
+      assertThat(Pattern.compile("securekeeper_\\w+").matcher(file).results())
+          .isNotEmpty()
+          .allSatisfy(used -> assertThat(metrics).contains("\n" + used.group() + " "));
+    }
+  }
+
+  @Test
+  void theOwnerConcealsAPathAndRevealsEveryOneInAHostsText() throws Exception {
+    String odd = "/" + NAME + "/Zoë $1 \\ " + "long".repeat(9);
+    String quota = "/zookeeper/quota" + odd + "/zookeeper_limits";
+    List<String> stored =
+        Cli.run("conceal", "--owner", cluster.ownerDir(), "/" + NAME, odd, quota)
+            .succeeded()
+            .out()
+            .lines()
+            .toList();
+    assertThat(stored).first().isEqualTo(storedPath);
+    String damaged = "/A" + "x".repeat(43);
+    String text = "%s\r\n{\"%s\":[%s]} %s%s, /var/lib%s %s.";
+    String dump = cluster.replica(1).ask("dump");
+
+    ProcessBuilder command = Cli.command("reveal", "--owner", cluster.ownerDir());
+    command.environment().put("LC_ALL", "C.UTF-8");
+    try (Child reveal = Child.start(command)) {
+      String input =
+          text.formatted(
+              dump, stored.get(1), stored.get(2), storedPath, damaged, damaged, storedPath);
+      assertThat(reveal.finish(input).succeeded().out())
+          .isEqualTo(
+              text.formatted(
+                  dump.replace(storedPath, "/" + NAME),
+                  odd,
+                  quota,
+                  "/" + NAME,
+                  damaged,
+                  damaged,
+                  "/" + NAME));
+    }
+    assertThat(Cli.run("conceal", "--owner", cluster.ownerDir(), "a/").failed().err())
+        .contains("Bad path 'a/'", "such as /app");
   }
 
   @Test

@@ -5,11 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Properties;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.securekeeper.cluster.TestClusters;
@@ -18,23 +14,6 @@ import org.securekeeper.server.Settings;
 /** The files in deploy/ agree with the server. deploy/checks/validate checks their syntax. */
 class DeployFilesTest {
   private static final Path DEPLOY = TestClusters.checkout().resolve("deploy");
-
-  @Test
-  void everyAlertReadsMetricsThatAReplicaHas() throws Exception {
-    String rules = Files.readString(DEPLOY.resolve("prometheus/alerts.yaml"));
-    List<String> used =
-        Pattern.compile("securekeeper_\\w+")
-            .matcher(rules)
-            .results()
-            .map(MatchResult::group)
-            .toList();
-
-    String metrics = TestClusters.shared().replica(1).ask("mntr");
-
-    assertThat(used)
-        .isNotEmpty()
-        .allSatisfy(name -> assertThat(metrics).contains("zk_" + name + "\t"));
-  }
 
   @ParameterizedTest
   @CsvSource({

@@ -38,6 +38,19 @@ final class Openssl {
     return issue(name, issuer, "extendedKeyUsage=clientAuth");
   }
 
+  /** The issuer's revocation list, with these names on it. */
+  Path revocationList(String issuer, String... names) throws IOException, InterruptedException {
+    Files.writeString(dir.resolve("index"), "");
+    Files.writeString(
+        dir.resolve("ca.cnf"), "[ca]\ndefault_ca=it\n[it]\ndatabase=index\ndefault_md=sha256\n");
+    String ca = "ca -config ca.cnf -cert %1$s.pem -keyfile %1$s.key %2$s";
+    for (String name : names) {
+      run(ca, issuer, "-crl_reason keyCompromise -revoke " + name + ".pem");
+    }
+    run(ca, issuer, "-gencrl -crldays 1 -out list.crl");
+    return dir.resolve("list.crl");
+  }
+
   private Path issue(String name, String issuer, String extension)
       throws IOException, InterruptedException {
     return issue(name, P384, issuer, "-sha256", extension);

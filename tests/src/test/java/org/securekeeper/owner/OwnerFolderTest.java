@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assumptions.assumeThat;
 
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +14,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -90,6 +93,37 @@ class OwnerFolderTest {
   }
 
   @Test
+  void aCommandCanGiveThePassphraseAndNoErrorQuotesIt() {
+    Owner owner = new Owner(dir.resolve("owner"));
+    owner.run("init --passphrase-command", "printf 'from the vault\\r\\n'").succeeded();
+    String status = "status --passphrase-command";
+    owner.run(status, "echo from the vault").succeeded();
+    Map.of(
+            "echo other # token", "Wrong passphrase",
+            "echo from the vault; exit 3 # token", "exited with 3",
+            "true # token", "is empty",
+            "yes # token", "over 4096 bytes")
+        .forEach(
+            (command, cause) ->
+                assertThat(owner.run(status, command).failed().err())
+                    .contains(cause)
+                    .doesNotContain("token"));
+  }
+
+  @Test
+  void aScriptGetsTheClientsAsJson() {
+    Owner owner = Owner.init(dir.resolve("owner"));
+    owner.run("client issue --name", "a \"b\"", "--out", dir.resolve("client")).succeeded();
+    JsonObject row =
+        JsonParser.parseString(owner.run("client list --json").succeeded().out())
+            .getAsJsonArray()
+            .get(0)
+            .getAsJsonObject();
+    assertThat(row.get("client").getAsString()).isEqualTo("a \"b\"");
+    assertThat(row.get("state").getAsString()).isEqualTo("valid");
+  }
+
+  @Test
   void aDamagedOrNewerFileIsRefusedAndLeftAlone() throws IOException {
     Owner owner = Owner.init(dir.resolve("owner"));
     String good = Files.readString(owner.file());
@@ -99,7 +133,7 @@ class OwnerFolderTest {
       assertThat(owner.run("keys rotate").failed().err()).contains("is damaged", "backup");
       assertThat(owner.file()).content().isEqualTo(bad);
     }
-    Files.writeString(owner.file(), good.replace("\"format\": 1", "\"format\": 99"));
+    Files.writeString(owner.file(), good.replaceFirst("\"format\": \\d", "\"format\": 99"));
     assertThat(owner.run("status").failed().err()).contains("has format 99");
     Files.writeString(owner.file(), "\uFEFF" + good.replace("\n", "\r\n"));
     owner.run("status").succeeded();

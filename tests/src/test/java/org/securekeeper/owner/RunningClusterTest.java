@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
@@ -176,6 +177,34 @@ class RunningClusterTest {
     owner.run("trust remove-ca --name corp").succeeded();
     assertThat(letIn(cay, cluster.client())).containsExactly(false, true);
     assertThat(owner.state().keyset().writeEpoch()).isEqualTo(epoch + 1);
+  }
+
+  @Test
+  void anOutsideCasRevocationListIsTakenOnlyFromThatCa() throws Exception {
+    Openssl openssl = new Openssl(dir);
+    owner.run("trust add-ca --name listed", openssl.root("top", "rsa:2048")).succeeded();
+    owner.run("trust add-ca --name listed", openssl.intermediate("branch", "top")).succeeded();
+    openssl.root("stranger", "rsa:2048");
+    openssl.leaf("dan", "branch");
+    openssl.leaf("eve", "branch");
+    String command = "trust import-crl --name listed";
+
+    assertThat(owner.run(command, openssl.revocationList("stranger")).failed().err())
+        .contains("did not sign");
+    assertThat(owner.run(command, openssl.revocationList("top", "branch")).failed().err())
+        .contains("revokes the CA CN=branch", "remove-ca");
+    assertThat(owner.run(command, dir.resolve("top.pem")).failed().err()).contains("no X509 CRL");
+
+    Path list = openssl.revocationList("branch", "dan");
+    String pem = Files.readString(list);
+    Files.writeString(list, ("\uFEFFThis week's list\n" + pem).replace("\n", "\r\n"));
+    assertThat(owner.run(command, list).succeeded().out()).contains("newly revoked: 1.");
+    assertThat(letIn(outsider("dan", ""), outsider("eve", ""))).containsExactly(false, true);
+
+    long serial = owner.state().serial();
+    Files.write(list, Base64.getMimeDecoder().decode(pem.replaceAll("-----.*-----", "")));
+    assertThat(owner.run(command, list).succeeded().out()).contains("newly revoked: 0.");
+    assertThat(owner.state().serial()).isEqualTo(serial);
   }
 
   @Test

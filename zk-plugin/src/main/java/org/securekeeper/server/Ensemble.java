@@ -16,6 +16,7 @@ import org.apache.zookeeper.server.quorum.Leader;
 import org.apache.zookeeper.server.quorum.LearnerZooKeeperServer;
 import org.apache.zookeeper.server.quorum.QuorumPeer;
 import org.apache.zookeeper.server.quorum.QuorumPeerMain;
+import org.apache.zookeeper.server.quorum.ReadOnlyZooKeeperServer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.ledger.Members;
 import org.securekeeper.server.monitor.GuardedStorage;
@@ -36,6 +37,7 @@ final class Ensemble extends QuorumPeerMain {
   }
 
   private final class Peer extends HookedQuorumPeer implements Members {
+    private volatile boolean inQuorum;
     private boolean opened;
 
     Peer() throws SaslException {}
@@ -68,6 +70,7 @@ final class Ensemble extends QuorumPeerMain {
     /** A learner calls this once it is up to date, and every member with null as its term ends. */
     @Override
     public void setZooKeeperServer(@Nullable ZooKeeperServer server) {
+      inQuorum = server != null && !(server instanceof ReadOnlyZooKeeperServer);
       if (server == null) {
         replica.ledger.endTerm();
       } else if (server instanceof LearnerZooKeeperServer) {
@@ -110,7 +113,7 @@ final class Ensemble extends QuorumPeerMain {
     public synchronized void startLeaderElection() {
       if (!opened) {
         opened = true;
-        replica.open(this);
+        replica.open(this, () -> inQuorum);
       }
       super.startLeaderElection();
     }

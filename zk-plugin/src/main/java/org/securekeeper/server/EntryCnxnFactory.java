@@ -45,7 +45,7 @@ public final class EntryCnxnFactory extends HookedCnxnFactory {
     server.setZKDatabase(replica.ledger.database());
     setZooKeeperServer(server);
     server.startdata();
-    replica.open(Members.ALONE);
+    replica.open(Members.ALONE, server::isRunning);
     server.startup();
     replica.hookCounter(prepProcessorOf(server));
     start();

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.zookeeper.metrics.Gauge;
 import org.apache.zookeeper.server.HookedCnxn;
@@ -44,6 +45,7 @@ final class Replica implements AutoCloseable {
   private final CounterEnclave counter;
   private final Readiness readiness;
   private final Entrance entrance;
+  private volatile BooleanSupplier inQuorum = () -> false;
 
   /** Takes up the sealed file, and from then on talks to the owner in the background. */
   Replica(
@@ -67,11 +69,12 @@ final class Replica implements AutoCloseable {
     readiness = new Readiness(enclaves, pool, thread("securekeeper-review"));
     ledger = new Ledger(setup, enclaves, storage, thread("securekeeper-ledger"));
     entrance = new Entrance(pool, ledger, limits, this::refusal, keys::unknownEpoch);
-    keys.start(readiness, new Reporter(ledger::report, ledger::witness));
+    keys.start(readiness, new Reporter(ledger::report, ledger::witness, this::serves));
   }
 
   /** Call this between loading the data and the first vote or client. */
-  void open(Members members) {
+  void open(Members members, BooleanSupplier inQuorum) {
+    this.inQuorum = inQuorum;
     ledger.open(
         members,
         () -> {
@@ -100,6 +103,7 @@ final class Replica implements AutoCloseable {
   /** All are gauges, since the totals start before ZooKeeper's provider does. */
   void registerMetrics() {
     gauge("serving", () -> refusal() == null ? 1 : 0);
+    gauge("quorum", () -> inQuorum.getAsBoolean() ? 1 : 0);
     gauge("isolated", () -> backend.isolates() ? 1 : 0);
     for (Backend each : Backend.values()) {
       gauge("backend_" + each.label().replace('-', '_'), () -> backend == each ? 1 : 0);
@@ -125,6 +129,10 @@ final class Replica implements AutoCloseable {
   public void close() {
     ledger.close();
     keys.close();
+  }
+
+  private boolean serves() {
+    return inQuorum.getAsBoolean() && refusal() == null;
   }
 
   private @Nullable String refusal() {

@@ -32,20 +32,7 @@ record Collateral(
 
   /** Returns when its first part ends, by dates that are not verified, unless that is past. */
   Instant requireCurrent(Instant now, Object origin) throws IOException {
-    NativeVerifier.Answer dates = describe(tcbInfo, qeIdentity, origin);
-    Map.Entry<String, Instant> first;
-    try {
-      first =
-          Collections.min(
-              List.of(
-                  Map.entry("TCB info", Instant.parse(dates.get("tcbInfoEnds"))),
-                  Map.entry("QE identity", Instant.parse(dates.get("qeIdentityEnds"))),
-                  Map.entry("PCK revocation list", end(pckCrl)),
-                  Map.entry("root's revocation list", end(rootCrl))),
-              Map.Entry.comparingByValue());
-    } catch (DateTimeException | GeneralSecurityException e) {
-      throw new IOException("the collateral from " + origin + " has a date that cannot be read", e);
-    }
+    Map.Entry<String, Instant> first = firstEnd(origin);
     if (first.getValue().isBefore(now)) {
       throw new IOException(
           "the %s from %s expired at %s, and it is now %s. Some cloud caches serve such copies, and a folder lasts about a month. Use Intel's own service, %s, directly or with 'securekeeper collateral fetch'"
@@ -57,6 +44,22 @@ record Collateral(
                   CollateralApi.INTEL));
     }
     return first.getValue();
+  }
+
+  /** The part that ends first, and when. */
+  Map.Entry<String, Instant> firstEnd(Object origin) throws IOException {
+    NativeVerifier.Answer dates = describe(tcbInfo, qeIdentity, origin);
+    try {
+      return Collections.min(
+          List.of(
+              Map.entry("TCB info", Instant.parse(dates.get("tcbInfoEnds"))),
+              Map.entry("QE identity", Instant.parse(dates.get("qeIdentityEnds"))),
+              Map.entry("PCK revocation list", end(pckCrl)),
+              Map.entry("root's revocation list", end(rootCrl))),
+          Map.Entry.comparingByValue());
+    } catch (DateTimeException | GeneralSecurityException e) {
+      throw new IOException("the collateral from " + origin + " has a date that cannot be read", e);
+    }
   }
 
   static NativeVerifier.Answer describe(byte[] tcbInfo, byte[] qeIdentity, Object origin)

@@ -52,7 +52,8 @@ final class DcapQuotes {
     }
   }
 
-  private Report verify(byte[] quote, Collateral collateral) throws EvidenceRefusedException {
+  private Report verify(byte[] quote, Collateral collateral)
+      throws EvidenceRefusedException, IOException {
     NativeVerifier.Answer answer;
     try {
       answer =
@@ -90,6 +91,7 @@ final class DcapQuotes {
             answer.get("platform"),
             answer.get("status"),
             advisories.isEmpty() ? List.of() : List.of(advisories.split(",", -1)),
-            answer.number("evaluation")));
+            answer.number("evaluation"),
+            collateral.firstEnd(source).getValue()));
   }
 }

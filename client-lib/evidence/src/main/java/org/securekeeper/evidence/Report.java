@@ -1,5 +1,6 @@
 package org.securekeeper.evidence;
 
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -9,7 +10,12 @@ import org.jspecify.annotations.Nullable;
 record Report(String measurement, String reportData, @Nullable Hardware hardware) {
   /** What only a quote can say. */
   record Hardware(
-      Launch launch, String platform, String tcbStatus, List<String> advisories, long evaluation) {}
+      Launch launch,
+      String platform,
+      String tcbStatus,
+      List<String> advisories,
+      long evaluation,
+      Instant collateralEnds) {}
 
   /** Reads the proof of a backend without isolation, which nobody has signed. */
   static Report unsigned(byte[] proof) {

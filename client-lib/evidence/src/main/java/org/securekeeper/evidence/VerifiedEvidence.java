@@ -1,6 +1,7 @@
 package org.securekeeper.evidence;
 
 import java.security.PublicKey;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -41,6 +42,11 @@ public final class VerifiedEvidence {
   /** The TCB evaluation number of the collateral that gave the status. Empty without hardware. */
   public Optional<Long> tcbEvaluation() {
     return hardware().map(Report.Hardware::evaluation);
+  }
+
+  /** When the first part of that collateral ends. Empty without hardware. */
+  public Optional<Instant> collateralEnds() {
+    return hardware().map(Report.Hardware::collateralEnds);
   }
 
   /** The machine's PPID in lower-case hex. Empty without hardware. */

@@ -40,6 +40,7 @@ final class SealedBundle {
   private final String measurement;
   private final Path stateDir;
   private final Path file;
+  private final ReceiptFile receipt;
   private final Set<Integer> unknownEpochs = ConcurrentHashMap.newKeySet();
 
   private @Nullable ByteBuffer sealed;
@@ -60,6 +61,7 @@ final class SealedBundle {
     // One file for each measurement: after an upgrade, the old one is the way back.
     measurement = HexFormat.of().formatHex(backend.measurement());
     file = stateDir.resolve(measurement + ".sealed");
+    receipt = new ReceiptFile(stateDir);
   }
 
   /** The file is a cache: if it is missing or unusable, the owner sends a new bundle. */
@@ -101,7 +103,9 @@ final class SealedBundle {
         diskProblem,
         evidence,
         Versions.OURS,
-        reporter.report().get());
+        reporter.report().get(),
+        receipt.get(),
+        !reporter.serves().getAsBoolean());
   }
 
   void install(Enclave candidate, Answer answer) throws IOException {
@@ -112,6 +116,7 @@ final class SealedBundle {
       LOG.info("The owner speaks {}, and this replica {}", ownerSpeaks, Versions.OURS);
     }
     reporter.witness().accept(answer.witness());
+    receipt.replace(answer.receipt());
     saved = false;
     save();
     unknownEpochs.addAll(answer.dismissed());
@@ -126,6 +131,7 @@ final class SealedBundle {
     try {
       PrivateFiles.createFolder(stateDir);
       PrivateFiles.write(file, sealed);
+      receipt.save();
       saved = true;
       diskProblem = "";
     } catch (IOException e) {

@@ -1,5 +1,6 @@
 package org.securekeeper.admin.cli;
 
+import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.Callable;
@@ -37,6 +38,19 @@ abstract class Action implements Callable<Integer> {
   /** Prints a formatted line of the result, alike in every locale. */
   final void sayf(String format, Object... values) {
     say(String.format(Locale.ROOT, format, values));
+  }
+
+  /** Prints the result for a script. */
+  final void sayJson(Object result) {
+    out()
+        .println(
+            new GsonBuilder()
+                .disableHtmlEscaping()
+                .setPrettyPrinting()
+                .serializeNulls()
+                .create()
+                .toJson(result));
+    out().flush();
   }
 
   /** Prints a line of progress, on standard error. */

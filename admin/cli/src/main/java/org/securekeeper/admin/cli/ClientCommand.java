@@ -2,9 +2,12 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import org.securekeeper.admin.owner.Clients;
 import org.securekeeper.base.Table;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "client",
@@ -17,14 +20,25 @@ import picocli.CommandLine.Command;
 final class ClientCommand {
   @Command(name = "list", description = "Print every certificate that was issued.")
   static final class Listing extends OwnerAction {
+    private record Row(String client, String state, String ends, String serial) {}
+
+    @Option(names = "--json", description = "For scripts.")
+    private boolean json;
+
     @Override
     void run() throws IOException {
-      Table table = new Table("CLIENT", "STATE", "ENDS", "SERIAL");
+      List<Row> rows = new ArrayList<>();
       for (Clients.Issued each : owner.open().read().clients().certificates()) {
         Instant end = Instant.ofEpochSecond(each.notAfter());
         String state = each.revoked() ? "revoked" : end.isBefore(Instant.now()) ? "ended" : "valid";
-        table.add(each.name(), state, end, each.serial());
+        rows.add(new Row(each.name(), state, end.toString(), each.serial()));
       }
+      if (json) {
+        sayJson(rows);
+        return;
+      }
+      Table table = new Table("CLIENT", "STATE", "ENDS", "SERIAL");
+      rows.forEach(row -> table.add(row.client(), row.state(), row.ends(), row.serial()));
       table.print(out());
     }
   }

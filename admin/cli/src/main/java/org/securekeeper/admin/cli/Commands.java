@@ -20,6 +20,7 @@ public final class Commands implements CommandGroup {
           ClientCommand.class,
           KeysCommand.class,
           LedgerCommand.class,
+          HistoryCommand.class,
           StatusCommand.class,
           SuperDigestCommand.class);
   private static final List<Class<?>> CLIENTS = List.of(ProxyCommand.class);
@@ -28,8 +29,13 @@ public final class Commands implements CommandGroup {
       List.of(MigrateCommand.class, CheckpointCommand.class, VerifyCommand.class);
   public static final List<Class<?>> PLATFORM = List.of(DoctorCommand.class, MeasureCommand.class);
 
+  private static final List<Class<?>> AIDS =
+      List.of(NameCommands.Conceal.class, NameCommands.Reveal.class, CompletionCommand.class);
+
   @Override
   public List<Class<?>> commands() {
-    return Stream.of(DEV, OWNER, CLIENTS, POLICY, OFFLINE, PLATFORM).flatMap(List::stream).toList();
+    return Stream.of(DEV, OWNER, CLIENTS, POLICY, OFFLINE, PLATFORM, AIDS)
+        .flatMap(List::stream)
+        .toList();
   }
 }

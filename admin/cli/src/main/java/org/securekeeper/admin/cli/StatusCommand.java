@@ -1,6 +1,5 @@
 package org.securekeeper.admin.cli;
 
-import com.google.gson.GsonBuilder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -20,18 +19,17 @@ final class StatusCommand extends OwnerAction {
   @Option(names = "--json", description = "For scripts.")
   private boolean json;
 
+  @Option(names = "--check", description = "Print only what needs a person, and fail if any.")
+  private boolean check;
+
   @Override
   void run() throws IOException {
     ClusterStatus status = ClusterStatus.of(owner.open());
+    failed = check && !status.concerns().isEmpty();
     if (json) {
-      out()
-          .println(
-              new GsonBuilder()
-                  .disableHtmlEscaping()
-                  .setPrettyPrinting()
-                  .serializeNulls()
-                  .create()
-                  .toJson(status));
+      sayJson(status);
+    } else if (check) {
+      (failed ? status.concerns() : List.of("Nothing needs a person.")).forEach(this::say);
     } else {
       printCluster(status);
       say("");

@@ -43,6 +43,22 @@ final class TrustCaCommands {
     }
   }
 
+  @Command(name = "import-crl", description = "Revoke what an outside CA's revocation list names.")
+  static final class ImportCrl extends OwnerAction {
+    @Mixin private RolloutOptions rollout;
+
+    @Option(names = "--name", required = true, paramLabel = "NAME", description = "As in add-ca.")
+    private String name;
+
+    @Parameters(paramLabel = "FILE", description = "One or more CRLs, in PEM or DER.")
+    private Path file;
+
+    @Override
+    void run() throws IOException, InterruptedException {
+      rollout.on(owner.open(), this::say).revokeListed(name, file);
+    }
+  }
+
   @Command(name = "remove-ca", description = "Shut out an outside CA's clients, and then rotate.")
   static final class Remove extends OwnerAction {
     @Mixin private RolloutOptions rollout;

@@ -26,6 +26,7 @@ import picocli.CommandLine.Option;
       TrustCommand.Remove.class,
       TrustCaCommands.Add.class,
       TrustCaCommands.Remove.class,
+      TrustCaCommands.ImportCrl.class,
       TrustCommand.Settings.class
     })
 final class TrustCommand {

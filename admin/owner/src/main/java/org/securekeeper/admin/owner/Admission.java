@@ -21,15 +21,23 @@ final class Admission {
   /** A request from an enrolled replica, and the state to decide it by. Read the state only. */
   static final class Admitted {
     final OwnerState state;
+    final History history;
     final Roster.Replica replica;
     final Request request;
     final String origin;
 
-    private Admitted(OwnerState state, Roster.Replica replica, Request request, String origin) {
-      this.state = state;
+    private Admitted(Current current, Roster.Replica replica, Request request, String origin) {
+      this.state = current.state();
+      this.history = current.history();
       this.replica = replica;
       this.request = request;
       this.origin = origin;
+    }
+  }
+
+  private record Current(OwnerState state, History history) {
+    Current(OwnerState state) {
+      this(state, History.of(state));
     }
   }
 
@@ -41,12 +49,12 @@ final class Admission {
   private final AtomicLong unlogged = new AtomicLong();
 
   private byte[] content;
-  private OwnerState state;
+  private Current current;
 
   Admission(OwnerFolder folder) throws IOException {
     this.folder = folder;
     content = folder.content();
-    state = folder.decode(content);
+    current = new Current(folder.decode(content));
   }
 
   /**
@@ -64,7 +72,8 @@ final class Admission {
       turnAway("the request does not parse: " + e.getMessage(), "", origin);
       throw e;
     }
-    OwnerState now = currentState();
+    Current latest = current();
+    OwnerState now = latest.state();
     Roster.Replica replica = now.roster().find(request.replica()).orElse(null);
     String credential =
         new String(message, split, Request.CREDENTIAL_LENGTH, StandardCharsets.US_ASCII);
@@ -76,7 +85,9 @@ final class Admission {
         || !replica.credential().matches(HexFormat.of().parseHex(credential))) {
       turnAway("its credential is wrong", request.replica(), origin);
     } else {
-      return Optional.of(new Admitted(now, replica, request, origin));
+      Admitted admitted = new Admitted(latest, replica, request, origin);
+      noteReceipt(admitted);
+      return Optional.of(admitted);
     }
     return Optional.empty();
   }
@@ -84,18 +95,33 @@ final class Admission {
   /** Notes what a request says of the ledger. If that founds a generation, it is decided anew. */
   Admitted observe(Admitted admitted) throws IOException {
     return Generations.observe(folder, admitted)
-        ? new Admitted(currentState(), admitted.replica, admitted.request, admitted.origin)
+        ? new Admitted(current(), admitted.replica, admitted.request, admitted.origin)
         : admitted;
   }
 
   /** Reads the file for every request, so that no decision rests on what the owner has changed. */
-  private synchronized OwnerState currentState() throws IOException {
+  private synchronized Current current() throws IOException {
     byte[] latest = folder.content();
     if (!Arrays.equals(latest, content)) {
-      state = folder.decode(latest);
+      current = new Current(folder.decode(latest));
       content = latest;
     }
-    return state;
+    return current;
+  }
+
+  /** Comes before any decision, so that the request which proves a fork gets nothing either. */
+  private void noteReceipt(Admitted admitted) throws IOException {
+    Optional<Receipt> shown =
+        Receipt.decode(admitted.request.receipt())
+            .filter(it -> it.provesFork(admitted.state, admitted.history));
+    if (shown.isPresent() && folder.receipts().keep(shown.get())) {
+      folder
+          .audit()
+          .append(
+              "fork",
+              "the replica has the receipt of a change that this folder lacks",
+              Map.of("replica", admitted.replica.name(), "serial", shown.get().serial()));
+    }
   }
 
   private void turnAway(String reason, String name, String origin) throws IOException {

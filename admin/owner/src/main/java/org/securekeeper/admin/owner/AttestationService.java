@@ -34,6 +34,7 @@ public final class AttestationService implements AutoCloseable {
   private static final int WORKERS = 8;
 
   private final Admission admission;
+  private final RollCall rollCall;
   private final Attester attester;
   private final SslContext tls;
   private final EventLoopGroup loop;
@@ -55,6 +56,7 @@ public final class AttestationService implements AutoCloseable {
     workers =
         Executors.newFixedThreadPool(
             WORKERS, new DefaultThreadFactory("securekeeper-attest", true));
+    rollCall = new RollCall();
     binding =
         new ServerBootstrap()
             .group(loop)
@@ -132,7 +134,8 @@ public final class AttestationService implements AutoCloseable {
             tls.newHandler(channel.alloc()),
             new LengthFieldBasedFrameDecoder(Request.MAX_BYTES, 0, 4, 0, 4),
             new LengthFieldPrepender(4),
-            new ReplicaConnection(admission, attester, workers, () -> onLoop(noStranger)));
+            new ReplicaConnection(
+                admission, rollCall, attester, workers, () -> onLoop(noStranger)));
   }
 
   private void onLoop(Runnable task) {

@@ -49,6 +49,7 @@ final class Attester {
             && held.epochs().equals(state.keyset().epochs())
             && !isDue(held)
             && mismatch(admitted).isEmpty()
+            && Fork.of(folder, admitted.history).isEmpty()
             && attested != null
             && attested.measurement().equals(admitted.request.measurement());
     // Only against the owner's newest bundle does an unknown epoch prove damage.
@@ -83,7 +84,11 @@ final class Attester {
       return Answer.refused(
           state.serial(), "it asked for over " + ATTESTATIONS_A_MINUTE + " bundles in a minute");
     }
-    Optional<String> obstacle = mismatch(admitted).or(() -> aheadOfOwner(admitted));
+    Optional<String> obstacle =
+        Fork.of(folder, admitted.history)
+            .map(Fork::reason)
+            .or(() -> mismatch(admitted))
+            .or(() -> aheadOfOwner(admitted));
     if (obstacle.isPresent()) {
       return refuse(admitted, obstacle.get());
     }
@@ -105,15 +110,18 @@ final class Attester {
     enclave.tcbEvaluation().ifPresent(number -> details.put("tcbEvaluation", number));
     // No key leaves before the log has it.
     folder.audit().append("granted", occasion(admitted), details);
+    Receipt receipt = Receipt.of(state, admitted.history);
+    folder.receipts().keep(receipt);
     Attested attested =
         new Attested(
             enclave.backend(),
             enclave.measurement(),
             enclave.tcbStatus().orElse(null),
-            enclave.tcbEvaluation().orElse(null));
+            enclave.tcbEvaluation().orElse(null),
+            enclave.collateralEnds().map(Instant::getEpochSecond).orElse(null));
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
-    return Answer.granted(state.serial(), grant, dismissed);
+    return Answer.granted(state.serial(), grant, dismissed).withReceipt(receipt.encode());
   }
 
   private Answer refuse(Admitted admitted, String reason) throws IOException {

@@ -3,20 +3,29 @@ package org.securekeeper.admin.owner;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonParseException;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** One line of JSON for each change and decision. It is opened for each, so it can be rotated. */
 final class AuditLog {
   private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
+
+  private record Change(String time, String event, String reason, long serial, String hash) {}
+
   private final Path file;
 
   AuditLog(Path file) {
@@ -38,6 +47,31 @@ final class AuditLog {
       log.force(false);
     } catch (IOException e) {
       throw new IOException("cannot write the audit log " + file + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** The logged changes that {@code history} lacks, each with its time. */
+  List<String> changesOutside(History history) throws IOException {
+    if (Files.notExists(file)) {
+      return List.of();
+    }
+    // A cut line may end inside a character.
+    try (var in = new InputStreamReader(Files.newInputStream(file), StandardCharsets.UTF_8)) {
+      return new BufferedReader(in)
+          .lines()
+          .flatMap(AuditLog::change)
+          .filter(it -> history.lacks(it.serial(), it.hash()))
+          .map(it -> "change %d at %s: %s".formatted(it.serial(), it.time(), it.reason()))
+          .toList();
+    }
+  }
+
+  private static Stream<Change> change(String line) {
+    try {
+      return Stream.ofNullable(JSON.fromJson(line, Change.class))
+          .filter(it -> "change".equals(it.event()) && it.hash() != null);
+    } catch (JsonParseException e) {
+      return Stream.empty();
     }
   }
 

@@ -15,6 +15,8 @@ import org.securekeeper.server.provision.Holding;
 /**
  * What {@code status} shows. Scripts read these names in its JSON. Later releases add components,
  * so read these records and do not construct them.
+ *
+ * @param concerns a sentence for each thing that needs a person
  */
 public record ClusterStatus(
     String cluster,
@@ -28,7 +30,8 @@ public record ClusterStatus(
     boolean requiresTls13,
     CollateralStatus collateral,
     LedgerStatus ledger,
-    List<Replica> replicas) {
+    List<Replica> replicas,
+    List<String> concerns) {
 
   @Internal
   public ClusterStatus {}
@@ -77,7 +80,8 @@ public record ClusterStatus(
                 .min(Long::compare)
                 .orElse(null)),
         LedgerStatus.of(folder, state),
-        replicas);
+        replicas,
+        Concerns.of(folder, state, Instant.now()));
   }
 
   private static Replica replica(Roster.Replica enrolled, Sighting sighting) {

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -115,11 +116,27 @@ public final class OwnerFolder {
         () -> {
           OwnerState state = read();
           String before = StateFile.snapshot(state);
+          History history = History.of(state);
           change.accept(state);
           if (!StateFile.snapshot(state).equals(before)) {
-            state.raiseSerial();
+            state.setPlaceInHistory(state.serial() + 1, history.asAncestors());
             store(state, what);
           }
+          return state;
+        });
+  }
+
+  /** Goes on from {@code judged} with a serial past another history's, and forgets both. */
+  void restartHistory(OwnerState judged, long otherSerial) throws IOException {
+    locked(
+        () -> {
+          OwnerState state = read();
+          if (!History.of(state).equals(History.of(judged))) {
+            throw new CommandException(
+                "Another command changed the folder meanwhile. Run this one again.");
+          }
+          state.setPlaceInHistory(Math.max(state.serial(), otherSerial) + 1, List.of());
+          store(state, "history overrule");
           return state;
         });
   }
@@ -157,6 +174,10 @@ public final class OwnerFolder {
 
   Sightings sightings() {
     return new Sightings(path.resolve("replicas"));
+  }
+
+  Receipts receipts() {
+    return new Receipts(path.resolve("receipts"));
   }
 
   /** Not reentrant. The system drops the lock when a process dies, so none is ever stale. */
@@ -201,8 +222,11 @@ public final class OwnerFolder {
       }
     }
     // The log comes first, so that no change escapes it. After a crash a serial may appear twice.
-    audit().append("change", what, Map.of("serial", state.serial()));
+    audit()
+        .append("change", what, Map.of("serial", state.serial(), "hash", History.of(state).head()));
     PrivateFiles.write(stateFile(), format.encode(state));
+    // The receipt comes last, or a crash would leave proof of a state that never was.
+    receipts().advanceTo(state);
   }
 
   private static void requireUnused(Path path) throws IOException {

@@ -12,6 +12,8 @@ import org.bouncycastle.util.Arrays;
 public final class OwnerKey {
   private static final byte[] CHECKPOINT =
       "securekeeper checkpoint 1".getBytes(StandardCharsets.US_ASCII);
+  private static final byte[] RECEIPT =
+      "securekeeper receipt 1".getBytes(StandardCharsets.US_ASCII);
 
   private final Ed25519PrivateKeyParameters key;
 
@@ -28,10 +30,21 @@ public final class OwnerKey {
   }
 
   public boolean signedCheckpoint(byte[] content, byte[] signature) {
+    return signed(Arrays.concatenate(CHECKPOINT, content), signature);
+  }
+
+  byte[] signReceipt(byte[] content) {
+    return sign(Arrays.concatenate(RECEIPT, content));
+  }
+
+  boolean signedReceipt(byte[] content, byte[] signature) {
+    return signed(Arrays.concatenate(RECEIPT, content), signature);
+  }
+
+  private boolean signed(byte[] message, byte[] signature) {
     Ed25519Signer verifier = new Ed25519Signer();
     verifier.init(false, key.generatePublicKey());
-    verifier.update(CHECKPOINT, 0, CHECKPOINT.length);
-    verifier.update(content, 0, content.length);
+    verifier.update(message, 0, message.length);
     return verifier.verifySignature(signature);
   }
 

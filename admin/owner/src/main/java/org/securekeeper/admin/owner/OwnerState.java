@@ -24,6 +24,7 @@ public final class OwnerState {
   private static final Duration LONGEST_LIFETIME = Duration.ofDays(3650);
 
   private long serial;
+  private List<String> ancestors = List.of();
   private long certificateSeconds = Duration.ofDays(7).toSeconds();
   private final Secret ownerSeed;
   private Keyset keyset;
@@ -81,8 +82,14 @@ public final class OwnerState {
     return serial;
   }
 
-  void raiseSerial() {
-    serial++;
+  /** The hashes of the states before this one: see {@link History}. */
+  List<String> ancestors() {
+    return ancestors;
+  }
+
+  void setPlaceInHistory(long serial, List<String> ancestors) {
+    this.serial = serial;
+    this.ancestors = List.copyOf(ancestors);
   }
 
   public byte[] clusterId() {

@@ -1,7 +1,10 @@
 package org.securekeeper.admin.owner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.Console;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -9,13 +12,21 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.TextFile;
 
-/** Finds a passphrase: in a file, in the environment or at the terminal, in that order. */
+/**
+ * Finds a passphrase: in a file, in the environment, from a command or at the terminal, in that
+ * order.
+ */
 @Internal
 public final class Passphrase {
   public static final String VARIABLE = "SECUREKEEPER_PASSPHRASE";
+  public static final String COMMAND_VARIABLE = VARIABLE + "_COMMAND";
+
+  private static final int LONGEST_OUTPUT = 4096;
 
   private static final String OTHERWISE =
-      "Give the folder's passphrase with --passphrase-file, or in " + VARIABLE + ".";
+      "Give the folder's passphrase with --passphrase-file or --passphrase-command, or in "
+          + VARIABLE
+          + ".";
 
   private Passphrase() {}
 
@@ -27,7 +38,38 @@ public final class Passphrase {
     if (value != null && value.isEmpty()) {
       throw new CommandException(VARIABLE + " is empty. Set it to the passphrase, or unset it.");
     }
-    return Optional.ofNullable(value).map(text -> readable(text, VARIABLE));
+    return Optional.ofNullable(value)
+        .map(text -> readable(text, VARIABLE))
+        .or(() -> Optional.ofNullable(System.getenv(COMMAND_VARIABLE)).map(Passphrase::printedBy));
+  }
+
+  /** Runs a shell command that has no input. No error quotes it, since it may hold a token. */
+  public static String printedBy(String command) {
+    String source = "the passphrase command's output";
+    try {
+      Process process =
+          new ProcessBuilder("/bin/sh", "-c", command).redirectError(Redirect.INHERIT).start();
+      process.getOutputStream().close();
+      byte[] printed = process.getInputStream().readNBytes(LONGEST_OUTPUT + 1);
+      if (printed.length > LONGEST_OUTPUT) {
+        process.destroy();
+        throw new CommandException(
+            "The passphrase command printed over %d bytes. Make it print the passphrase alone."
+                .formatted(LONGEST_OUTPUT));
+      }
+      if (process.waitFor() != 0) {
+        throw new CommandException(
+            "The passphrase command exited with %d. Run it by hand to see why."
+                .formatted(process.exitValue()));
+      }
+      return firstLine(new String(printed, UTF_8), source);
+    } catch (IOException e) {
+      throw new CommandException(
+          "Cannot run /bin/sh for the passphrase. Use --passphrase-file.", e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new CommandException("The wait for the passphrase was interrupted. Try again.", e);
+    }
   }
 
   public static String require(@Nullable Path file, Path folder) {
@@ -43,21 +85,24 @@ public final class Passphrase {
   }
 
   public static String firstLine(Path file) {
-    String line;
     try {
-      line = TextFile.read(file).lines().findFirst().orElse("");
+      return firstLine(TextFile.read(file), file.toString());
     } catch (IOException e) {
       throw new CommandException(e.getMessage() + ".", e);
     }
+  }
+
+  private static String firstLine(String text, String source) {
+    String line = text.lines().findFirst().orElse("");
     if (line.isBlank()) {
-      throw new CommandException("The first line of " + file + " is empty.");
+      throw new CommandException("The first line of " + source + " is empty.");
     }
     // Nobody sees such a space, so nobody would type it when the file is gone.
     if (!line.equals(line.strip())) {
       throw new CommandException(
-          "The first line of " + file + " begins or ends with a space. Remove it.");
+          "The first line of " + source + " begins or ends with a space. Remove it.");
     }
-    return readable(line, file.toString());
+    return readable(line, source);
   }
 
   @SuppressWarnings(

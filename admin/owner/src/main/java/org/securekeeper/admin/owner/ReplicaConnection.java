@@ -8,6 +8,7 @@ import io.netty.channel.ChannelPromise;
 import io.netty.channel.SimpleChannelInboundHandler;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.securekeeper.admin.CommandException;
@@ -24,6 +25,7 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
   private static final RateLimit COMPLAINTS = RateLimit.perMinute(3);
 
   private final Admission admission;
+  private final RollCall rollCall;
   private final Attester attester;
   private final Executor workers;
   private final Runnable onAdmitted;
@@ -32,8 +34,14 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
   private volatile boolean enrolled;
   private volatile byte[] challenge = new byte[0];
 
-  ReplicaConnection(Admission admission, Attester attester, Executor workers, Runnable onAdmitted) {
+  ReplicaConnection(
+      Admission admission,
+      RollCall rollCall,
+      Attester attester,
+      Executor workers,
+      Runnable onAdmitted) {
     this.admission = admission;
+    this.rollCall = rollCall;
     this.attester = attester;
     this.workers = workers;
     this.onAdmitted = onAdmitted;
@@ -70,6 +78,9 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
       }
       enrolled = true;
       onAdmitted.run();
+      if (!rollCall.isOverWith(admitted.get())) {
+        return Answer.current(admitted.get().state.serial(), List.of());
+      }
       Admitted asking = admission.observe(admitted.get());
       Answer answer =
           asking.request.evidence().length == 0

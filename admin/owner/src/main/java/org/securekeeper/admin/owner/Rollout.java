@@ -2,11 +2,13 @@ package org.securekeeper.admin.owner;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -14,6 +16,7 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
 import org.securekeeper.admin.policy.PolicyChange;
 import org.securekeeper.admin.policy.Subject;
+import org.securekeeper.evidence.Pem;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.LedgerReport.State;
 
@@ -60,6 +63,18 @@ public final class Rollout {
     String label = "Certificate %x of %s".formatted(chain.get(0).getSerialNumber(), ca);
     apply("client revoke " + label, state -> state.clients().outside().revoke(ca, chain));
     return label;
+  }
+
+  /** Revokes what the outside CA's revocation lists in {@code file} name. */
+  public void revokeListed(String ca, Path file) throws IOException, InterruptedException {
+    List<X509CRL> lists = Pem.revocationLists(file);
+    apply(
+        "trust import-crl " + ca,
+        state -> {
+          int added = state.clients().outside().revokeListed(ca, lists);
+          progress.accept("Certificates of " + ca + " that are newly revoked: " + added + ".");
+          return added > 0;
+        });
   }
 
   /** Revokes an outside CA's certificates with a subject, for good. Returns words for them. */
@@ -196,7 +211,7 @@ public final class Rollout {
    * hold epochs that a folder from an old backup has never heard of.
    */
   private static Set<Integer> takenEpochs(OwnerFolder folder) throws IOException {
-    Set<Integer> taken = new HashSet<>();
+    Set<Integer> taken = new HashSet<>(Fork.of(folder).map(Fork::epochs).orElse(List.of()));
     for (String replica : folder.read().roster().names()) {
       Sightings.Sighting sighting = folder.sightings().of(replica);
       taken.addAll(sighting.dismissed());
@@ -214,6 +229,11 @@ public final class Rollout {
   }
 
   private void await(OwnerState state, boolean inService) throws IOException, InterruptedException {
+    Optional<Fork> fork = Fork.of(folder);
+    if (fork.isPresent() && !skipped.containsAll(state.roster().names())) {
+      throw new CommandException(
+          "The change is saved, but no replica gets it: " + fork.get().reason() + ".");
+    }
     long start = System.nanoTime();
     List<String> announced = List.of();
     while (true) {

@@ -31,7 +31,8 @@ final class Sightings {
       String backend,
       String measurement,
       @Nullable String tcbStatus,
-      @Nullable Long tcbEvaluation) {}
+      @Nullable Long tcbEvaluation,
+      @Nullable Long collateralEnds) {}
 
   record Sighting(
       int format,
@@ -40,20 +41,29 @@ final class Sightings {
       Holding holding,
       List<Integer> dismissed,
       String refusal,
-      String hostProblem) {
-    static final Sighting NONE = new Sighting(FORMAT, 0, null, Holding.NOTHING, List.of(), "", "");
+      String hostProblem,
+      boolean idle) {
+    static final Sighting NONE =
+        new Sighting(FORMAT, 0, null, Holding.NOTHING, List.of(), "", "", false);
 
     Sighting reported(long now, Request request, List<Integer> dismissed) {
       return new Sighting(
-          FORMAT, now, attested, request.holding(), dismissed, refusal, request.problem());
+          FORMAT,
+          now,
+          attested,
+          request.holding(),
+          dismissed,
+          refusal,
+          request.problem(),
+          request.idle());
     }
 
     Sighting granted(Attested evidence) {
-      return new Sighting(FORMAT, seen, evidence, holding, dismissed, "", hostProblem);
+      return new Sighting(FORMAT, seen, evidence, holding, dismissed, "", hostProblem, idle);
     }
 
     Sighting refused(String reason) {
-      return new Sighting(FORMAT, seen, attested, holding, dismissed, reason, hostProblem);
+      return new Sighting(FORMAT, seen, attested, holding, dismissed, reason, hostProblem, idle);
     }
 
     /** Empty if there is none. */

@@ -23,7 +23,7 @@ import org.securekeeper.evidence.TrustPolicy;
  * through {@link #since} and read it if the object {@link StoredObject#has has} it.
  */
 final class StateSchema {
-  static final int NEWEST_FORMAT = 3;
+  static final int NEWEST_FORMAT = 4;
 
   /** A state's fields, and the lowest format that has them all. */
   record Written(int format, Object fields) {}
@@ -66,7 +66,8 @@ final class StateSchema {
         .and("authSchemes", state.authSchemes())
         .and("requiresTls13", since(2, state.requiresTls13(), false))
         .and("ledger", ledger(since(3, state.ledger(), LedgerSetting.NEVER_ON)))
-        .and("policy", policy(state.policy()));
+        .and("policy", policy(state.policy()))
+        .and("ancestors", since(4, state.ancestors(), List.of()));
   }
 
   static OwnerState read(StoredObject in) {
@@ -87,6 +88,9 @@ final class StateSchema {
     state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
     state.setRequiresTls13(in.has("requiresTls13") && in.flag("requiresTls13"));
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
+    if (in.has("ancestors")) {
+      state.setPlaceInHistory(state.serial(), in.texts("ancestors"));
+    }
     if (in.has("ledger")) {
       state.setLedger(in.object("ledger", StateSchema::readLedger));
     }

@@ -6,7 +6,6 @@ import static org.securekeeper.server.provision.LedgerReport.State.IN_SERVICE;
 import static org.securekeeper.server.provision.LedgerReport.State.WAITING;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
@@ -164,7 +163,7 @@ class GenerationsTest extends LedgerCases {
     byte[] backup = owner.folder.content();
     offer(stopped);
     Statement later = TestLedger.current(owner.folder.read()).at(8, 8);
-    Files.write(owner.folder.stateFile(), backup);
+    owner.restoreWhole(backup);
     witness(later);
 
     offer(stopped);

@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -48,29 +47,22 @@ class StateSchemaTest {
   }
 
   @Test
-  void aFolderHasTheLowestFormatThatHoldsItsSettings() throws IOException {
-    JsonElement before = stored().getAsJsonObject("state").get("trust");
-    assertThat(stored().get("format").getAsInt()).isEqualTo(1);
-    for (UnaryOperator<TrustPolicy> setting :
-        List.<UnaryOperator<TrustPolicy>>of(
-            it -> it.withMinTcbEvaluation(18), it -> it.withTcbList(TcbList.EARLY))) {
-      TrustPolicy old = folder.read().trust();
-      folder.update("set", state -> state.setTrust(setting.apply(old)));
-      assertThat(stored().get("format").getAsInt()).isEqualTo(2);
-      assertThat(folder.read().trust()).isEqualTo(setting.apply(old));
-      folder.update("unset", state -> state.setTrust(old));
-      assertThat(stored().get("format").getAsInt()).isEqualTo(1);
-      assertThat(stored().getAsJsonObject("state").get("trust")).isEqualTo(before);
+  void aStateHasTheLowestFormatThatHoldsIt() throws IOException {
+    OwnerState state = folder.read();
+    assertThat(StateSchema.write(state).format()).isEqualTo(4);
+    state.setPlaceInHistory(state.serial(), List.of());
+    TrustPolicy old = state.trust();
+    for (TrustPolicy newer :
+        List.of(old.withMinTcbEvaluation(18), old.withTcbList(TcbList.EARLY))) {
+      state.setTrust(newer);
+      assertThat(StateSchema.write(state).format()).isEqualTo(2);
+      state.setTrust(old);
+      assertThat(StateSchema.write(state).format()).isEqualTo(1);
     }
-  }
-
-  @Test
-  void aFolderStaysInFormat3OnceItHasHadALedger() throws IOException {
-    folder.update("on", OwnerState::enableLedger);
-    assertThat(stored().get("format").getAsInt()).isEqualTo(3);
-    folder.update("off", state -> state.switchLedger(LedgerSetting.Mode.OFF));
-    assertThat(stored().get("format").getAsInt()).isEqualTo(3);
-    assertThat(Grants.format(folder.read())).as("the bundle's").isEqualTo(1);
+    state.enableLedger();
+    state.switchLedger(LedgerSetting.Mode.OFF);
+    assertThat(StateSchema.write(state).format()).as("once it has had a ledger").isEqualTo(3);
+    assertThat(Grants.format(state)).as("the bundle's").isEqualTo(1);
   }
 
   @Test
@@ -108,7 +100,7 @@ class StateSchemaTest {
     for (JsonObject object : objects(root.get("state"), "").toList()) {
       for (String name : List.copyOf(object.keySet())) {
         JsonElement value = object.remove(name);
-        if (!name.equals("collateral")) {
+        if (!Set.of("collateral", "ancestors").contains(name)) {
           assertRefused(withChecksum(root), damaged);
         }
         object.add(name, JsonParser.parseString("[[]]"));
@@ -143,7 +135,8 @@ class StateSchemaTest {
   }
 
   private static JsonObject withChecksum(JsonObject root) {
-    root.addProperty("checksum", Certificates.sha256(root.get("state").toString().getBytes(UTF_8)));
+    String summed = root.get("format").toString() + root.get("state");
+    root.addProperty("checksum", Certificates.sha256(summed.getBytes(UTF_8)));
     return root;
   }
 

@@ -2,6 +2,7 @@ package org.securekeeper.admin.owner;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,6 +27,8 @@ final class TestOwner {
 
   Versions speaks = Versions.OURS;
   Optional<LedgerReport> ledger = Optional.empty();
+  byte[] receipt = new byte[0];
+  boolean idle;
 
   TestOwner(Path dir, String... replicas) throws IOException {
     this.dir = dir;
@@ -36,6 +39,13 @@ final class TestOwner {
     for (String name : replicas) {
       Enrolments.add(folder, name, List.of(name + ".example.org"), null, dir.resolve(name));
     }
+  }
+
+  /** As if the whole folder came from a backup, so that it has seen no later receipt. */
+  void restoreWhole(byte[] state) throws IOException {
+    Files.write(folder.stateFile(), state);
+    Files.move(
+        folder.path().resolve("receipts"), Files.createTempDirectory(dir, "").resolve("lost"));
   }
 
   Enrolment enrolment(String replica) {
@@ -87,7 +97,9 @@ final class TestOwner {
             "",
             evidence,
             speaks,
-            ledger);
+            ledger,
+            receipt,
+            idle);
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return file;

@@ -17,6 +17,7 @@ import org.securekeeper.base.Internal;
  * @param grant a bundle, which only the attested enclave can open
  * @param dismissed those of the request's unknown epochs that the owner does not have either
  * @param witness the highest statement that the owner has seen, for a request that reports a ledger
+ * @param receipt comes with a grant, for the replica to keep and to show with each request
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Answer(
@@ -26,7 +27,8 @@ public record Answer(
     byte[] grant,
     List<Integer> dismissed,
     @Internal Versions speaks,
-    @Internal byte[] witness) {
+    @Internal byte[] witness,
+    @Internal byte[] receipt) {
   @Internal public static final int MAX_BYTES = 32 << 20;
 
   /** "SKA1". */
@@ -45,7 +47,7 @@ public record Answer(
       byte[] grant,
       List<Integer> dismissed,
       Versions speaks) {
-    this(serial, refusal, nonce, grant, dismissed, speaks, new byte[0]);
+    this(serial, refusal, nonce, grant, dismissed, speaks, new byte[0], new byte[0]);
   }
 
   public static Answer current(long serial, List<Integer> dismissed) {
@@ -61,20 +63,28 @@ public record Answer(
   }
 
   public Answer withChallenge(byte[] challenge) {
-    return new Answer(serial, refusal, challenge, grant, dismissed, speaks, witness);
+    return new Answer(serial, refusal, challenge, grant, dismissed, speaks, witness, receipt);
   }
 
   @Internal
   public Answer withWitness(byte[] statement) {
-    return new Answer(serial, refusal, nonce, grant, dismissed, speaks, statement);
+    return new Answer(serial, refusal, nonce, grant, dismissed, speaks, statement, receipt);
   }
 
-  /** States the owner's versions and witness, unless the replica would not understand them. */
+  @Internal
+  public Answer withReceipt(byte[] signed) {
+    return new Answer(serial, refusal, nonce, grant, dismissed, speaks, witness, signed);
+  }
+
+  /**
+   * States the owner's versions, witness and receipt, unless the replica would not understand them.
+   */
   @Internal
   public Answer to(Request request) {
     Versions stated = request.speaks().equals(Versions.FIRST) ? Versions.FIRST : Versions.OURS;
     byte[] shown = request.ledger().isPresent() ? witness : new byte[0];
-    return new Answer(serial, refusal, nonce, grant, dismissed, stated, shown);
+    byte[] given = stated.equals(Versions.FIRST) ? new byte[0] : receipt;
+    return new Answer(serial, refusal, nonce, grant, dismissed, stated, shown, given);
   }
 
   public boolean isRefusal() {
@@ -90,7 +100,10 @@ public record Answer(
             .bytes(nonce)
             .bytes(grant)
             .list(speaks.appendTo(dismissed, Versions.OF_OWNER), FieldWriter::i32);
-    return (witness.length == 0 ? out : out.bytes(witness)).toBytes();
+    if (witness.length > 0 || receipt.length > 0) {
+      out.bytes(witness);
+    }
+    return (receipt.length == 0 ? out : out.bytes(receipt)).toBytes();
   }
 
   public static Answer decode(ByteBuffer message) throws ProtocolException {
@@ -98,10 +111,12 @@ public record Answer(
     Versions.expectMagic(in, MAGIC, "an owner's answer");
     Answer answer = new Answer(in.i64(), in.text(64 * 1024), in.bytes(), in.bytes(), in.integers());
     byte[] witness = in.remaining() == 0 ? new byte[0] : in.bytes();
+    byte[] receipt = in.remaining() == 0 ? new byte[0] : in.bytes();
     in.end();
     if ((answer.nonce.length != 0 && answer.nonce.length != 32)
+        || receipt.length > Request.MAX_RECEIPT_BYTES
         || answer.dismissed.size() > Request.MAX_UNKNOWN_EPOCHS) {
-      throw new ProtocolException("its challenge or its list of epochs has the wrong length");
+      throw new ProtocolException("its challenge, receipt or list of epochs has the wrong length");
     }
     return new Answer(
         answer.serial,
@@ -110,6 +125,7 @@ public record Answer(
         answer.grant,
         Versions.epochsIn(answer.dismissed),
         Versions.in(answer.dismissed, Versions.OF_OWNER),
-        witness);
+        witness,
+        receipt);
   }
 }

@@ -17,6 +17,8 @@ import org.securekeeper.base.Internal;
  * @param problem what the host's operator should fix, or empty
  * @param evidence empty unless the owner has sent a challenge
  * @param ledger present only under a bundle that has the ledger, so no older owner meets it
+ * @param receipt what came with the last bundle, or empty; an older owner gives none
+ * @param idle whether it serves no client now; this travels only with a receipt
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Request(
@@ -28,7 +30,10 @@ public record Request(
     String problem,
     byte[] evidence,
     @Internal Versions speaks,
-    @Internal Optional<LedgerReport> ledger) {
+    @Internal Optional<LedgerReport> ledger,
+    @Internal byte[] receipt,
+    @Internal boolean idle) {
+  @Internal public static final int MAX_RECEIPT_BYTES = 1024;
   public static final int MAX_BYTES = 256 * 1024;
   public static final int CREDENTIAL_LENGTH = 64;
 
@@ -70,7 +75,9 @@ public record Request(
         problem,
         evidence,
         speaks,
-        Optional.empty());
+        Optional.empty(),
+        new byte[0],
+        false);
   }
 
   public byte[] encode() {
@@ -80,8 +87,10 @@ public record Request(
     out.list(speaks.appendTo(unknownEpochs, Versions.OF_REPLICA), FieldWriter::i32)
         .string(problem.substring(0, Math.min(problem.length(), 1000)))
         .bytes(evidence);
-    ledger.ifPresent(report -> out.bytes(report.encode()));
-    return out.toBytes();
+    if (ledger.isPresent() || receipt.length > 0) {
+      out.bytes(ledger.map(LedgerReport::encode).orElse(new byte[0]));
+    }
+    return (receipt.length == 0 ? out : out.bytes(receipt).i32(idle ? 1 : 0)).toBytes();
   }
 
   /** Reads a request without the credential. */
@@ -95,8 +104,11 @@ public record Request(
     List<Integer> list = in.integers();
     String problem = in.text(4096);
     byte[] evidence = in.bytes();
+    byte[] report = in.remaining() == 0 ? new byte[0] : in.bytes();
     Optional<LedgerReport> ledger =
-        in.remaining() == 0 ? Optional.empty() : Optional.of(LedgerReport.decode(in.bytes()));
+        report.length == 0 ? Optional.empty() : Optional.of(LedgerReport.decode(report));
+    byte[] receipt = in.remaining() == 0 ? new byte[0] : in.bytes();
+    boolean idle = receipt.length > 0 && in.i32() != 0;
     in.end();
     if (list.size() > MAX_UNKNOWN_EPOCHS) {
       throw new ProtocolException("it lists more than " + MAX_UNKNOWN_EPOCHS + " unknown epochs");
@@ -111,6 +123,8 @@ public record Request(
         problem,
         evidence,
         speaks,
-        ledger);
+        ledger,
+        receipt,
+        idle);
   }
 }

@@ -1,0 +1,119 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import org.securekeeper.admin.owner.Sightings.Attested;
+import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.server.provision.Holding;
+
+/** Finds what needs a person. Each sentence names the trouble, and then what to do. */
+final class Concerns {
+  /** A replica reports twice a second, and the time is noted every ten. */
+  private static final Duration SILENCE = Duration.ofSeconds(60);
+
+  private static final Duration COLLATERAL_NOTICE = Duration.ofDays(3);
+  private static final Duration CERTIFICATE_NOTICE = Duration.ofDays(14);
+
+  private final OwnerState state;
+  private final Instant now;
+  private final List<String> found = new ArrayList<>();
+
+  private Concerns(OwnerState state, Instant now) {
+    this.state = state;
+    this.now = now;
+  }
+
+  static List<String> of(OwnerFolder folder, OwnerState state, Instant now) throws IOException {
+    Concerns concerns = new Concerns(state, now);
+    Fork.of(folder).ifPresent(it -> concerns.add("No replica gets a bundle: %s.", it.reason()));
+    if (LedgerStatus.of(folder, state).awaitsOwner()) {
+      concerns.add("The ledger waits for a decision. Run 'securekeeper ledger recover'.");
+    }
+    if (state.keyset().rotating()) {
+      concerns.add("A rotation is unfinished. Run 'securekeeper keys rotate'.");
+    }
+    boolean served = false;
+    for (String name : state.roster().names()) {
+      served |= concerns.checkReplica(name, folder.sightings().of(name));
+    }
+    if (!served) {
+      concerns.add("No replica reports a quorum that serves clients. Ask each one 'srvr'.");
+    }
+    concerns.checkClients();
+    return List.copyOf(concerns.found);
+  }
+
+  /** Returns whether it serves. */
+  private boolean checkReplica(String name, Sighting sighting) {
+    if (endsWithin(sighting.seen() + SILENCE.toSeconds(), Duration.ZERO)) {
+      add("%s does not report. Check that it and 'securekeeper attest' are running.", name);
+      return false;
+    }
+    Holding held = sighting.holding();
+    if (!sighting.problem().isEmpty()) {
+      add("%s: %s.", name, sighting.problem());
+    } else if (held.serial() < state.serial()) {
+      add("%s lacks bundle %d. If that lasts, read its log.", name, state.serial());
+    } else if (endsWithin(held.notAfter(), state.certificateLifetime().dividedBy(2))) {
+      add("The certificate of %s ends at %s. Read its log.", name, time(held.notAfter()));
+    } else if (sighting.idle()) {
+      add("%s serves no client. Ask it 'srvr'.", name);
+    }
+    Attested attested = sighting.attested();
+    Long end = attested == null ? null : attested.collateralEnds();
+    if (end != null && endsWithin(end, COLLATERAL_NOTICE)) {
+      add(
+          "The collateral of %s ends at %s. Run 'securekeeper collateral fetch', or refresh the cache.",
+          name, time(end));
+    }
+    return !sighting.idle();
+  }
+
+  /** One that has ended is let be, or a client that was retired would fail the check for ever. */
+  private void checkClients() {
+    Map<String, Long> ends = new TreeMap<>();
+    state.clients().certificates().stream()
+        .filter(each -> !each.revoked())
+        .forEach(each -> ends.merge(each.name(), each.notAfter(), Math::max));
+    ends.forEach(
+        (name, end) ->
+            checkEnd("client " + name, end, "Renew it with 'securekeeper client issue'"));
+    state
+        .clients()
+        .outside()
+        .byName()
+        .forEach(
+            (name, family) ->
+                family.forEach(
+                    ca ->
+                        checkEnd(
+                            "a CA of " + name,
+                            ca.getNotAfter().toInstant().getEpochSecond(),
+                            "Add its successor with 'securekeeper trust add-ca'")));
+  }
+
+  private void checkEnd(String whose, long end, String remedy) {
+    if (endsWithin(end, CERTIFICATE_NOTICE) && !endsWithin(end, Duration.ZERO)) {
+      add("The certificate of %s ends at %s. %s.", whose, time(end), remedy);
+    }
+  }
+
+  private boolean endsWithin(long end, Duration notice) {
+    return end < now.plus(notice).getEpochSecond();
+  }
+
+  private static Instant time(long seconds) {
+    return Instant.ofEpochSecond(seconds);
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  private void add(String format, Object... values) {
+    found.add(String.format(Locale.ROOT, format, values));
+  }
+}

@@ -1,0 +1,79 @@
+package org.securekeeper.admin.owner;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.securekeeper.base.FieldReader;
+import org.securekeeper.base.FieldWriter;
+
+/**
+ * The owner's signed word that its folder was once in some state. A replica gets one with each
+ * bundle and shows it with each request, so a host can hide a history but cannot invent one.
+ *
+ * @param keyHash of the secret of {@code newestEpoch}
+ */
+record Receipt(long serial, String hash, int newestEpoch, String keyHash, String signature) {
+  private static final HexFormat HEX = HexFormat.of();
+  private static final int SIGNATURE_BYTES = 64;
+
+  static Receipt of(OwnerState state, History history) {
+    int epoch = state.keyset().newestEpoch();
+    String keyHash = keyHash(state.keyset(), epoch).orElseThrow();
+    byte[] content = new Receipt(state.serial(), history.head(), epoch, keyHash, "").encode();
+    String signature = HEX.formatHex(state.ownerKey().signReceipt(content));
+    return new Receipt(state.serial(), history.head(), epoch, keyHash, signature);
+  }
+
+  /** Empty for bytes of another shape. The signature is not checked. */
+  static Optional<Receipt> decode(byte[] encoded) {
+    try {
+      FieldReader in = new FieldReader(ByteBuffer.wrap(encoded));
+      Receipt receipt =
+          new Receipt(
+              in.i64(),
+              HEX.formatHex(in.raw(History.HASH_LENGTH / 2)),
+              in.i32(),
+              HEX.formatHex(in.raw(History.HASH_LENGTH / 2)),
+              HEX.formatHex(in.raw(SIGNATURE_BYTES)));
+      in.end();
+      return Optional.of(receipt);
+    } catch (ProtocolException e) {
+      return Optional.empty();
+    }
+  }
+
+  byte[] encode() {
+    return new FieldWriter()
+        .i64(serial)
+        .raw(HEX.parseHex(hash))
+        .i32(newestEpoch)
+        .raw(HEX.parseHex(keyHash))
+        .raw(HEX.parseHex(signature))
+        .toBytes();
+  }
+
+  /** Whether this owner signed it, in a state that is no part of {@code history}. */
+  boolean provesFork(OwnerState state, History history) {
+    byte[] encoded = encode();
+    byte[] content = Arrays.copyOf(encoded, encoded.length - SIGNATURE_BYTES);
+    return history.lacks(serial, hash)
+        && state.ownerKey().signedReceipt(content, HEX.parseHex(signature));
+  }
+
+  /** Whoever has the newest key of a history has the earlier ones too. */
+  boolean hasItsKeysIn(OwnerState state) {
+    return Stream.concat(Stream.of(state.keyset()), state.retiredKeysets().stream())
+        .anyMatch(keys -> keyHash(keys, newestEpoch).filter(keyHash::equals).isPresent());
+  }
+
+  private static Optional<String> keyHash(Keyset keys, int epoch) {
+    byte[] label = "securekeeper key hash 1".getBytes(US_ASCII);
+    return Optional.ofNullable(keys.secrets().get(epoch))
+        .map(secret -> History.hash(new FieldWriter().raw(label).raw(secret.reveal()).toBytes()));
+  }
+}
