@@ -11,8 +11,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
-/// Format 2 adds whether TLS 1.3 is required, and format 3 turns the ledger on. An enclave refuses
-/// a format that it does not know, so no host can drop either by running an older image.
+/// Format 2 can require TLS 1.3 and an audit trail, and format 3 turns the ledger on. An enclave
+/// refuses a format that it does not know, so no host can drop these by running an older image.
 const FORMATS: RangeInclusive<i32> = 1..=3;
 
 /// No replica falls this many rotations behind, so an epoch further ahead is damage.
@@ -82,13 +82,17 @@ impl Bundle {
     /// Sets the clock, unless the certificate has ended. The host can lie about the time, but
     /// cannot turn it back past the bundle's issue.
     pub(crate) fn tick(&self, host_time: i64) -> Result<(), Fault> {
-        let now = host_time.max(self.issued);
+        let now = self.not_before(host_time);
         self.trust.set_time(now);
         if now > self.not_after {
             Err(Fault::Expired)
         } else {
             Ok(())
         }
+    }
+
+    pub(crate) fn not_before(&self, host_time: i64) -> i64 {
+        host_time.max(self.issued)
     }
 
     /// Whether the owner lets the host see this auth scheme's exchange and ids.

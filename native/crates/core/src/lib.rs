@@ -6,7 +6,7 @@
 //! 2. `provision`, `bundle`, `sealed` and `pages`: how keys and rules arrive and are kept.
 //! 3. `sessions`, `session` and `tls`: the clients' connections.
 //! 4. `protocol`: what happens to each request and reply, starting from the table in `opcode`.
-//! 5. [`format`]: what the host stores. [`policy`]: who may see it.
+//! 5. [`format`]: what the host stores. [`policy`]: who may see it. `trail`: who did.
 //! 6. [`ledger`]: how a reply is known to be true, and not only authentic.
 #![no_std]
 #![forbid(unsafe_code)]
@@ -31,6 +31,7 @@ mod sealed;
 mod session;
 mod sessions;
 mod tls;
+mod trail;
 
 pub use enclave::{Enclave, max_input, op};
 pub use fault::Fault;

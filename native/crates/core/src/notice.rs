@@ -16,6 +16,9 @@ const WANTS_PAGE: i32 = 6;
 const ADVICE: i32 = 7;
 const ASK: i32 = 8;
 const LIE: i32 = 9;
+const OWNER: i32 = 10;
+/// It comes first, so that a host finds it while it still holds the enclave.
+pub(crate) const TRAIL: i32 = 11;
 
 const MAX_PATH: usize = 4096;
 /// Past this many bytes in one call, damage or a lie is counted without its path.
@@ -27,6 +30,11 @@ pub(crate) struct Notices(Vec<u8>);
 impl Notices {
     pub(crate) fn identity(&mut self, mapped: &str) {
         self.add(IDENTITY, mapped.as_bytes());
+    }
+
+    /// The client is the owner, whom ACLs should not stop.
+    pub(crate) fn owner(&mut self) {
+        self.add(OWNER, b"");
     }
 
     pub(crate) fn ended(&mut self, end: End) {

@@ -1,4 +1,4 @@
-//! The owner's policy: who may do what under which path, and how payloads are padded.
+//! The owner's policy: who may do what under which path, what is padded and what is audited.
 //! A decision costs one hash look-up for each level of the path, however many rules there are.
 
 use crate::format::PlainPath;
@@ -29,11 +29,13 @@ pub struct Policy {
     clients: HashMap<(CaId, String), Rights>,
     /// `None` for a path that only leads to a rule. A multiple of 0 means the next power of two.
     padding: HashMap<String, Option<usize>>,
+    /// `false` for a path that only leads to an audited subtree.
+    audited: HashMap<String, bool>,
 }
 
 #[derive(Clone, Default)]
 pub struct Rights {
-    /// The owner has no policy, so every client may do everything.
+    /// The client is the owner, or the owner has no policy.
     unrestricted: bool,
     /// One principal's grants, with each path that leads to one.
     grants: Arc<HashMap<String, Grant>>,
@@ -59,6 +61,7 @@ impl Policy {
             restricted: input.flag()?,
             clients: HashMap::new(),
             padding: HashMap::new(),
+            audited: HashMap::new(),
         };
         for _ in 0..input.count()? {
             let principal = (*input.fixed()?, input.string()?.into());
@@ -78,7 +81,12 @@ impl Policy {
             }
             policy.padding.insert(path.as_str().into(), Some(multiple));
         }
-        input.finish()?;
+        for top in input.until_end(path)? {
+            for prefix in prefixes(top.as_str()) {
+                policy.audited.entry(prefix.into()).or_default();
+            }
+            policy.audited.insert(top.as_str().into(), true);
+        }
         Ok(policy)
     }
 
@@ -113,10 +121,13 @@ impl Policy {
 
     /// The rights that every client has, unless the policy tells clients apart.
     pub(crate) fn rights_of_all(&self) -> Option<Rights> {
-        (!self.restricted).then(|| Rights {
-            unrestricted: true,
-            ..Rights::default()
-        })
+        (!self.restricted).then(Rights::all)
+    }
+
+    pub(crate) fn audits(&self, path: &str) -> bool {
+        prefixes(path)
+            .map_while(|prefix| self.audited.get(prefix))
+            .any(|&audited| audited)
     }
 
     /// The rights of `subject` under the first of `cas` that the policy names it with.
@@ -143,6 +154,13 @@ impl Policy {
 }
 
 impl Rights {
+    pub(crate) fn all() -> Self {
+        Self {
+            unrestricted: true,
+            ..Self::default()
+        }
+    }
+
     fn grant(&mut self, path: &PlainPath, access: Access) {
         let grants = Arc::make_mut(&mut self.grants);
         for prefix in prefixes(path.as_str()) {

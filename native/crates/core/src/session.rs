@@ -10,6 +10,7 @@ use crate::notice::Notices;
 use crate::policy::Rights;
 use crate::protocol::{Context, Conversation, Reply};
 use crate::tls::{Channel, Principal};
+use crate::trail::Accesses;
 use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
@@ -31,6 +32,7 @@ pub(crate) struct Input<'a> {
 pub(crate) struct Scratch {
     pub(crate) reply: Reply,
     pub(crate) payload: Zeroizing<Vec<u8>>,
+    pub(crate) accesses: Accesses,
     /// The TLS bytes for the client.
     pub(crate) wire: Vec<u8>,
 }
@@ -41,6 +43,7 @@ pub(crate) struct Session {
     /// without both.
     principal: Option<Principal>,
     rights: Option<Rights>,
+    writer: u32,
     /// The principal's first id, which outlasts a change of bundle. Empty during the handshake.
     pub(crate) client_id: Vec<u8>,
     name_cache: NameCache,
@@ -59,6 +62,7 @@ impl Session {
             channel: Channel::new(&bundle.trust)?,
             principal: None,
             rights: None,
+            writer: 0,
             client_id: Vec::new(),
             name_cache: NameCache::new(cache_room),
             conversation: Conversation::default(),
@@ -128,6 +132,8 @@ impl Session {
             max_stored_frame,
             notices,
             payload: &mut scratch.payload,
+            accesses: &mut scratch.accesses,
+            writer: self.writer,
         };
         // Replies leave through TLS and in no other way. Each ends its record, as with stock:
         // kazoo reads one reply and then waits on the socket, whatever else the record held.
@@ -150,10 +156,15 @@ impl Session {
             return Ok(());
         };
         let principal = self.principal.insert(bundle.trust.identify(peer)?);
-        self.rights = bundle.policy.rights_of_all();
+        let is_owner = bundle.trust.is_owner(principal);
+        self.rights = is_owner.then(Rights::all).or(bundle.policy.rights_of_all());
+        self.writer = bundle.keys.writer(&principal.cas[0], &principal.subject);
         if self.client_id.is_empty() {
             self.client_id.clone_from(&principal.id);
             notices.identity(&bundle.keys.credentials.store_x509(&principal.subject));
+            if is_owner {
+                notices.owner();
+            }
         }
         Ok(())
     }
@@ -161,6 +172,10 @@ impl Session {
     pub(crate) fn forget_client(&mut self) {
         (self.principal, self.rights) = (None, None);
         self.name_cache.clear();
+    }
+
+    pub(crate) fn principal(&self) -> Option<&Principal> {
+        self.principal.as_ref()
     }
 
     pub(crate) fn awaiting_rights(&self) -> Option<&Principal> {

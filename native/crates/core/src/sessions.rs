@@ -8,8 +8,9 @@ use crate::buffer::trim;
 use crate::bundle::Bundle;
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
-use crate::notice::Notices;
+use crate::notice::{Notices, TRAIL};
 use crate::session::{Input, Scratch, Session};
+use crate::trail::Chain;
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
@@ -35,6 +36,7 @@ pub(crate) struct Sessions {
     /// The sum of what they hold.
     held: usize,
     scratch: Scratch,
+    trail: Chain,
 }
 
 impl Sessions {
@@ -72,13 +74,24 @@ impl Sessions {
         let (scratch, mut notices) = (&mut self.scratch, Notices::default());
         let (state, to_server) = (out.slot(), out.slot());
         self.held -= held(seat);
-        if let Ok(session) = seat
-            && let Err(end) = session.pump(bundle, input, shared, scratch, &mut notices, out)
-        {
-            *seat = Err(end);
+        let mut record = None;
+        if let Ok(session) = seat {
+            let outcome = session.pump(bundle, input, shared, scratch, &mut notices, out);
+            if let Some(client) = session.principal() {
+                record = self
+                    .trail
+                    .record(bundle, client, input.now, &scratch.accesses);
+            }
+            if let Err(end) = outcome {
+                *seat = Err(end);
+            }
         }
         self.held += held(seat);
-        for buffer in [&mut *scratch.reply.frame, &mut *scratch.payload] {
+        for buffer in [
+            &mut *scratch.reply.frame,
+            &mut *scratch.payload,
+            &mut *scratch.accesses.0,
+        ] {
             buffer.clear();
             trim(buffer);
         }
@@ -92,6 +105,10 @@ impl Sessions {
                 out.end_count(state, ENDED);
                 notices.ended(*end);
             }
+        }
+        if let Some(record) = record {
+            out.put_i32(TRAIL);
+            out.put_bytes(&record);
         }
         out.put(notices.as_bytes());
         if shared && let Ok(session) = seat {
@@ -162,6 +179,7 @@ impl Sessions {
 
     /// Makes each session's next call check its client's certificate and rights again.
     pub(crate) fn forget_clients(&mut self) {
+        self.trail.forget_key();
         self.seats
             .values_mut()
             .flatten()

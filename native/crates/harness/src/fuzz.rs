@@ -259,6 +259,7 @@ pub fn envelopes(input: &[u8]) {
         );
 
         let payload = Payload {
+            writer: 0,
             data: Some(input),
             version: Some(3),
             padding: input.len() % 37,

@@ -197,6 +197,7 @@ pub fn stored_data(keys: &Keyset, path: &str, data: &str) -> Vec<u8> {
         keys,
         &plain(path),
         &Payload {
+            writer: 0,
             data: Some(data.as_bytes()),
             version: None,
             padding: 0,

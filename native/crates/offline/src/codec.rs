@@ -14,6 +14,8 @@ const OPEN_ID: i32 = 4;
 const ACCESS: i32 = 5;
 const PADDING: i32 = 6;
 const IS_PLAIN: i32 = 7;
+const WRITER_OF_CLIENT: i32 = 8;
+const WRITER_OF_NODE: i32 = 9;
 
 // What `OPEN_NODE` found.
 const GENUINE: i32 = 0;
@@ -59,6 +61,13 @@ impl Codec {
                 let path = PlainPath::new(input.bytes()?);
                 out.put_i32(path.as_ref().is_some_and(Place::is_plain_path).into());
             }
+            WRITER_OF_CLIENT => out.put_u32(self.keys()?.writer(input.fixed()?, input.string()?)),
+            WRITER_OF_NODE => {
+                let (path, data, version) = (path(&mut input)?, input.nullable()?, input.i32()?);
+                let scratch = &mut Vec::new();
+                let payload = envelope::open(self.keys()?, &path, data, version, scratch);
+                out.put_u32(payload.map_or(0, |payload| payload.writer));
+            }
             _ => return Err(Malformed),
         }
         input.finish()?;
@@ -78,6 +87,7 @@ impl Codec {
             return Ok(());
         }
         let payload = Payload {
+            writer: 0,
             data,
             version: Some(version),
             padding: self.policy.padding(&path, length),

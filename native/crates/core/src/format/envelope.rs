@@ -10,7 +10,8 @@ use alloc::vec::Vec;
 const NONCE: usize = 24;
 pub(crate) const NONCE_AT: usize = 1 + 4;
 const HEADER: usize = NONCE_AT + NONCE;
-const INNER: usize = 32;
+const RESERVED: usize = 16;
+const INNER: usize = 16 + RESERVED;
 const TAG: usize = 16;
 
 /// How much longer an envelope is than its data and padding.
@@ -29,6 +30,8 @@ pub struct Payload<'a> {
     pub version: Option<i32>,
     /// How many zeros follow the data.
     pub padding: usize,
+    /// By [`Keyset::writer`], or 0 if that is not known.
+    pub writer: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +85,7 @@ pub fn open<'a>(
             data: stored.map(|_| &[][..]),
             version: None,
             padding: 0,
+            writer: 0,
         });
     }
     let bound_to = path.as_str().as_bytes();
@@ -105,8 +109,8 @@ impl<'a> Payload<'a> {
         out.put_u32(null | self.version.map_or(0, |_| VERSION_BOUND));
         out.put_i32(self.version.unwrap_or(0));
         out.put_count(self.padding);
-        // The writer's id and the reserved bytes.
-        out.put(&[0; INNER - 12]);
+        out.put_u32(self.writer);
+        out.put(&[0; RESERVED]);
         let data = self.data.unwrap_or_default();
         out.reserve(data.len() + self.padding + TAG);
         out.put(data);
@@ -115,7 +119,7 @@ impl<'a> Payload<'a> {
 
     pub(super) fn read(input: &mut Reader<'a>) -> Result<Self, Malformed> {
         let (flags, version, padding) = (input.u32()?, input.i32()?, input.u32()? as usize);
-        input.take(INNER - 12)?;
+        let (writer, _) = (input.u32()?, input.take(RESERVED)?);
         let padded = input.rest();
         let data = &padded[..padded.len().checked_sub(padding).ok_or(Malformed)?];
         let null = flags & NULL != 0;
@@ -126,6 +130,7 @@ impl<'a> Payload<'a> {
             data: (!null).then_some(data),
             version: (flags & VERSION_BOUND != 0).then_some(version),
             padding,
+            writer,
         })
     }
 }

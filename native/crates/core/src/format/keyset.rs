@@ -65,6 +65,17 @@ impl Keyset {
         self.name_secret.derive(b"ledger", b"")
     }
 
+    /// The key of one chain of the audit trail, under the write epoch.
+    pub(crate) fn trail_key(&self, chain: &[u8; 16]) -> Zeroizing<[u8; 32]> {
+        Secret::new(&self.cluster_id, &self.secrets[&self.write_epoch]).derive(b"trail", chain)
+    }
+
+    /// What a client's values carry. It is keyed, so nobody can pick a subject that has another's.
+    pub fn writer(&self, ca: &[u8; 32], subject: &str) -> u32 {
+        let client = [ca, subject.as_bytes()].concat();
+        u32::from_be_bytes(*self.name_secret.derive(b"writer", &client)).max(1)
+    }
+
     /// In rising order.
     pub fn epochs(&self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator {
         self.secrets.keys().copied()

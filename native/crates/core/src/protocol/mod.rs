@@ -19,12 +19,14 @@ pub(crate) use conversation::Conversation;
 
 use crate::bundle::Bundle;
 use crate::fault::End;
-use crate::format::NameCache;
+use crate::format::{NameCache, PlainPath};
 use crate::jute::Malformed;
 use crate::notice::Notices;
 use crate::policy::Rights;
 use crate::tls::Principal;
+use crate::trail::Accesses;
 use alloc::vec::Vec;
+use target::{Denied, Kind};
 use zeroize::Zeroizing;
 
 /// ZooKeeper's error codes that the enclave gives itself.
@@ -64,6 +66,30 @@ pub(crate) struct Context<'a> {
     pub(crate) notices: &'a mut Notices,
     /// Room for one decrypted payload.
     pub(crate) payload: &'a mut Vec<u8>,
+    pub(crate) accesses: &'a mut Accesses,
+    pub(crate) writer: u32,
+}
+
+impl Context<'_> {
+    /// Adds to the audit trail, if the owner has asked for that here.
+    fn record(&mut self, opcode: i32, result: i32, path: &PlainPath, kind: &Kind) {
+        if self.bundle.policy.audits(path.as_str()) {
+            let shown = match kind {
+                Kind::Sequential(prefix) => prefix.text(),
+                Kind::Node | Kind::Bad => path.as_str(),
+            };
+            let shown = match result {
+                code::NO_AUTH => Accesses::cut(shown),
+                _ => shown,
+            };
+            self.accesses.add(opcode, result, shown);
+        }
+    }
+
+    fn deny(&mut self, opcode: i32, denied: &Denied) {
+        self.record(opcode, code::NO_AUTH, &denied.path, &denied.kind);
+        self.notices.denied();
+    }
 }
 
 /// One message for the client, exactly as stock would send it.

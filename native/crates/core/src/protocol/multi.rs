@@ -29,12 +29,12 @@ pub(super) fn request(
         };
         let before = out.len();
         put_header(opcode, -1, out);
-        let step = Step::translate(context, node, input, out)?.ok();
-        if step.is_none() {
-            context.notices.denied();
+        let step = Step::translate(context, node, input, out)?;
+        if let Err(denied) = &step {
+            context.deny(opcode, denied);
             out.truncate(before);
         }
-        parts.push(step.map(|step| (opcode, step)));
+        parts.push(step.ok().map(|step| (opcode, step)));
         // Padding can make a short multi enormous.
         if out.len() - start > context.max_stored_frame {
             return Err(Refusal(code::BAD_ARGUMENTS));
@@ -74,7 +74,18 @@ pub(super) fn reply(
             return Err(Failure::Session(WRONG_REPLY));
         }
         if answered == opcode::ERROR {
-            put_error(input.i32()?, out);
+            let error = input.i32()?;
+            // ZooKeeper says OK for a part that it has undone.
+            let undone = error == code::OK;
+            step.record_result(
+                context,
+                if undone {
+                    code::RUNTIME_INCONSISTENCY
+                } else {
+                    error
+                },
+            );
+            put_error(error, out);
             continue;
         }
         let before = out.len();
@@ -82,6 +93,7 @@ pub(super) fn reply(
         match step.finish(context, input, out) {
             Ok(bytes) => padding += bytes,
             Err(Failure::Call(error)) => {
+                step.record_result(context, error);
                 out.truncate(before);
                 put_error(error, out);
             }

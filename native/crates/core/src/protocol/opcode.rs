@@ -67,6 +67,7 @@ pub(super) enum Treatment {
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
+    pub(super) opcode: i32,
     pub(super) needs: Access,
     pub(super) body: Body,
     pub(super) tail: usize,
@@ -103,7 +104,7 @@ pub(super) enum Shape {
 #[rustfmt::skip]
 pub(super) fn treatment(opcode: i32, scope: Scope) -> Treatment {
     use Scope::{Alone, Multi, MultiRead};
-    let node = |needs, body, tail, reply| Treatment::Node(Node { needs, body, tail, reply });
+    let node = |needs, body, tail, reply| Treatment::Node(Node { opcode, needs, body, tail, reply });
     match (opcode, scope) {
         //                                                 needs  body        tail  reply
         (CREATE,                  Alone | Multi)     => node(Write, Body::Create,  0, Shape::Created),

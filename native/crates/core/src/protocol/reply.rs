@@ -66,6 +66,10 @@ pub(super) fn translate(
     match translated {
         Ok(padding) => reply.padding = padding,
         Err(Failure::Call(error)) => {
+            pending
+                .expected
+                .steps()
+                .for_each(|step| step.record_result(context, error));
             out.truncate(header);
             out.put_i32(error);
             // Stock fails SASL with a null token. Without it, the Java client reconnects for ever.

@@ -56,6 +56,9 @@ pub(super) fn translate(
         opcode = opcode::PING;
         out.truncate(header + 8);
     }
+    expected
+        .steps()
+        .for_each(|step| step.record_request(context));
     let query = claim.as_ref().and_then(Claim::query);
     let xid = queue.push(client_xid, expected, claim, frame.len());
     if let Some(query) = query {
@@ -107,7 +110,14 @@ fn body(
         Treatment::Reconfig => {
             let config = PlainPath::new(b"/zookeeper/config").ok_or(Malformed)?;
             if context.rights.access(&config) < Access::Write {
-                return Err(deny(context));
+                context.deny(
+                    *opcode,
+                    &Denied {
+                        path: config,
+                        kind: Kind::Node,
+                    },
+                );
+                return Err(Refusal(code::NO_AUTH));
             }
             // The joining servers, the leaving ones, the new members; then the version.
             for _ in 0..3 {
@@ -142,7 +152,10 @@ fn single(
             out.push(0);
             Ok(Expected::Ancestor)
         }
-        Err(_) => Err(deny(context)),
+        Err(denied) => {
+            context.deny(node.opcode, &denied);
+            Err(Refusal(code::NO_AUTH))
+        }
     }
 }
 
@@ -162,9 +175,4 @@ fn watches(context: &mut Context, input: &mut Reader, out: &mut Vec<u8>) -> Resu
     }
     out.end_count(slot, kept);
     Ok(())
-}
-
-fn deny(context: &mut Context) -> Refusal {
-    context.notices.denied();
-    Refusal(code::NO_AUTH)
 }

@@ -53,10 +53,12 @@ impl Step {
         if let Some(stat) = stat {
             self.write_stat(stat, &checked, access, out);
         }
-        Ok(match checked {
+        let padding = match checked {
             Checked::Data { padding, .. } => padding,
             _ => 0,
-        })
+        };
+        self.record_result(context, code::OK);
+        Ok(padding)
     }
 
     fn check<'a>(

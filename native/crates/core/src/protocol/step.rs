@@ -2,10 +2,11 @@
 
 use super::opcode::{Body, Node, Shape};
 use super::target::{Denied, Kind, Target};
-use super::{Context, acl};
+use super::{Context, acl, code};
 use crate::format::envelope::{self, Payload};
 use crate::format::sequential;
 use crate::jute::{Malformed, Reader, Writer};
+use crate::policy::Access;
 use alloc::vec::Vec;
 
 /// The create modes for which ZooKeeper appends a number.
@@ -81,6 +82,29 @@ impl Step {
         }))
     }
 
+    /// A write is recorded as it leaves, since it counts even if no reply comes.
+    pub(super) fn record_request(&self, context: &mut Context) {
+        if self.node.needs == Access::Write {
+            context.record(
+                self.node.opcode,
+                code::OK,
+                &self.target.path,
+                &self.target.kind,
+            );
+        }
+    }
+
+    pub(super) fn record_result(&self, context: &mut Context, result: i32) {
+        if self.node.needs != Access::Write || result != code::OK {
+            context.record(
+                self.node.opcode,
+                result,
+                &self.target.path,
+                &self.target.kind,
+            );
+        }
+    }
+
     /// What its texts take of the heap, with the allocator's own bytes.
     pub(super) fn held(&self) -> usize {
         let prefix = match &self.target.kind {
@@ -107,6 +131,7 @@ fn write_data(
         data,
         version,
         padding,
+        writer: context.writer,
     };
     match &target.kind {
         Kind::Bad => out.put_nullable(None),

@@ -22,6 +22,9 @@ use rustls::{CommonState, ProtocolVersion, ServerConfig};
 const BY_SERIAL: i32 = 1;
 const BY_SUBJECT: i32 = 2;
 
+/// The owner's own client has this subject under the bundle's first CA, which gives others only a CN.
+const OWNER: &str = "OU=SecureKeeper owner";
+
 pub(crate) struct Trust {
     pub(super) config: Arc<ServerConfig>,
     /// The same, for a client that has none of the usual key exchanges.
@@ -101,6 +104,10 @@ impl Trust {
             cas,
             revoked: revoked.into_iter().collect(),
         })
+    }
+
+    pub(crate) fn is_owner(&self, client: &Principal) -> bool {
+        client.subject == OWNER && client.cas[0] == self.cas[0].0
     }
 
     pub(crate) fn set_time(&self, now: i64) {

@@ -60,6 +60,7 @@ fn payloads() {
     for [path, version, padding, data, stored] in rows("payload") {
         let (data, version) = (bytes(data), version.parse().ok());
         let expected = Payload {
+            writer: 0,
             data: data.as_deref(),
             version,
             padding: padding.parse().unwrap(),

@@ -10,6 +10,7 @@ import java.security.PublicKey;
 import java.security.cert.CertificateException;
 import java.security.interfaces.EdECPublicKey;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -17,6 +18,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -31,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.Internal;
 import org.securekeeper.client.EnclaveTrustManager.EvidenceCheck;
 import org.securekeeper.evidence.CollateralSource;
+import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.EvidenceVerifier;
 import org.securekeeper.evidence.Pem;
 import org.securekeeper.evidence.TrustPolicy;
@@ -73,8 +76,16 @@ public final class EnclaveTls {
       evidence = certificate -> {};
     } else {
       EvidenceVerifier verifier = new EvidenceVerifier(policy, from.collateral).withoutWaiting();
-      byte[] ownerKey = ownerKey(from.ownerKey);
-      evidence = certificate -> verifier.verify(certificate, ownerKey);
+      // There are two while the owner replaces its key.
+      List<byte[]> ownerKeys = new ArrayList<>();
+      for (PublicKey key : Pem.publicKeys(from.ownerKey)) {
+        ownerKeys.add(ownerKey(key, from.ownerKey));
+      }
+      evidence =
+          certificate -> {
+            Stream<byte[]> claimed = ownerKeys.stream().filter(Evidence.from(certificate)::obeys);
+            verifier.verify(certificate, claimed.findFirst().orElse(ownerKeys.get(0)));
+          };
     }
     safeguards = new Safeguards(from.writePadding);
     listener = from.listener;
@@ -209,8 +220,7 @@ public final class EnclaveTls {
     listener.accept(replica, refusal);
   }
 
-  private static byte[] ownerKey(Path file) throws IOException {
-    PublicKey key = Pem.publicKey(file);
+  private static byte[] ownerKey(PublicKey key, Path file) throws IOException {
     if (!(key instanceof EdECPublicKey edwards)
         || !edwards.getParams().getName().equals("Ed25519")) {
       throw new IOException(file + " is not an owner key, which is an Ed25519 public key");

@@ -10,10 +10,13 @@ import com.google.gson.JsonParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -111,7 +114,28 @@ class OwnerFolderTest {
   }
 
   @Test
-  void aScriptGetsTheClientsAsJson() {
+  void eachEditOrGapInTheLogIsNamed() throws IOException {
+    Owner owner = Owner.init(dir.resolve("owner"));
+    owner.run("client issue --name", "Zo\u00eb", "--out", dir.resolve("client")).succeeded();
+    Path log = owner.dir.resolve("audit.log");
+    Files.writeString(log, "{\"time\":", StandardOpenOption.APPEND);
+    owner.enrol("zk1");
+    owner.run("history check").succeeded();
+    List<String> lines =
+        Files.readAllLines(log).stream().filter(line -> line.endsWith("}")).toList();
+    for (int i = 0; i < lines.size() - 1; i++) {
+      List<String> edited = new ArrayList<>(lines);
+      edited.set(i, lines.get(i).replace("time", "tame"));
+      Files.write(log, edited);
+      assertThat(owner.run("history check").failed().out()).contains("line " + (i + 2));
+      edited.remove(i);
+      Files.write(log, edited);
+      assertThat(owner.run("history check").failed().out()).contains("was edited");
+    }
+  }
+
+  @Test
+  void aScriptGetsReportsAsJson() {
     Owner owner = Owner.init(dir.resolve("owner"));
     owner.run("client issue --name", "a \"b\"", "--out", dir.resolve("client")).succeeded();
     JsonObject row =
@@ -121,6 +145,17 @@ class OwnerFolderTest {
             .getAsJsonObject();
     assertThat(row.get("client").getAsString()).isEqualTo("a \"b\"");
     assertThat(row.get("state").getAsString()).isEqualTo("valid");
+    Map.of(
+            "trust show",
+            BareReplica.measurement(),
+            "policy show",
+            "\"restricted\":false",
+            "history check",
+            "\"forked\":false")
+        .forEach(
+            (command, fact) ->
+                assertThat(JsonParser.parseString(owner.run(command + " --json").out()).toString())
+                    .contains(fact, "\"ok\":true"));
   }
 
   @Test

@@ -128,12 +128,12 @@ class ProvisioningTest {
       Files.move(backup, owner.file(), ATOMIC_MOVE);
       replica.awaitComplaint("may be an old backup");
 
-      // Not even once the old folder has rotated too, and its serial has passed the replica's.
+      // Not even once the old folder has rotated too, and has overruled the replica's history.
       owner.run("keys rotate --skip zk1").succeeded();
       owner.run("trust add --auth-scheme sasl").succeeded();
       assertThat(owner.state().keyset().epochs()).containsExactly(1, 3);
       int refusals = owner.audited("refused").size();
-      owner.run("trust remove --auth-scheme sasl").succeeded();
+      owner.run("history overrule --yes --lose-keys").succeeded();
       Owner.await().until(() -> owner.audited("refused").size() > refusals);
       assertThat(replica.bundle()).isEqualTo(rotated);
     }

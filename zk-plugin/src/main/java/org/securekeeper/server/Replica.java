@@ -3,6 +3,7 @@ package org.securekeeper.server;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.Executors;
@@ -30,6 +31,7 @@ import org.securekeeper.server.keys.Reporter;
 import org.securekeeper.server.ledger.Ledger;
 import org.securekeeper.server.ledger.Members;
 import org.securekeeper.server.monitor.Count;
+import org.securekeeper.server.monitor.TrailWriter;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Statement;
 
@@ -44,6 +46,7 @@ final class Replica implements AutoCloseable {
   private final EnclavePool pool;
   private final CounterEnclave counter;
   private final Readiness readiness;
+  private final TrailWriter trail;
   private final Entrance entrance;
   private volatile BooleanSupplier inQuorum = () -> false;
 
@@ -53,6 +56,7 @@ final class Replica implements AutoCloseable {
       Backend backend,
       FrameLimits limits,
       Ledger.Setup setup,
+      Path trailDir,
       FileTxnSnapLog storage) {
     this.settings = settings;
     this.backend = backend;
@@ -68,7 +72,9 @@ final class Replica implements AutoCloseable {
     counter = new CounterEnclave(enclaves::create);
     readiness = new Readiness(enclaves, pool, thread("securekeeper-review"));
     ledger = new Ledger(setup, enclaves, storage, thread("securekeeper-ledger"));
-    entrance = new Entrance(pool, ledger, limits, this::refusal, keys::unknownEpoch);
+    trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
+    entrance = new Entrance(pool, ledger, limits, trail, this::refusal, keys::unknownEpoch);
+    Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
     keys.start(readiness, new Reporter(ledger::report, ledger::witness, this::serves));
   }
 
@@ -127,6 +133,7 @@ final class Replica implements AutoCloseable {
 
   @Override
   public void close() {
+    trail.close();
     ledger.close();
     keys.close();
   }
@@ -137,6 +144,7 @@ final class Replica implements AutoCloseable {
 
   private @Nullable String refusal() {
     String refusal = readiness.refusal();
+    refusal = refusal != null ? refusal : trail.refusal();
     return refusal != null ? refusal : ledger.refusal();
   }
 

@@ -3,6 +3,7 @@ package org.securekeeper.server;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.BindException;
+import java.nio.file.Path;
 import java.util.List;
 import org.apache.zookeeper.Version;
 import org.apache.zookeeper.audit.ZKAuditProvider;
@@ -91,8 +92,9 @@ public final class SecureKeeperMain {
             config.getDataDir().toPath(),
             Settings.ledgerMaxNodes(System.getProperties()),
             StartupChecks.againstTheLedger(config, System.getProperties()));
+    Path trailDir = Settings.trailDir(System.getProperties(), config.getDataDir().toPath());
     GuardedStorage storage = new GuardedStorage(config);
-    try (Replica replica = new Replica(settings, backend, limits, ledger, storage)) {
+    try (Replica replica = new Replica(settings, backend, limits, ledger, trailDir, storage)) {
       runZooKeeper(config, replica, storage);
     } catch (BindException e) {
       throw new StartupException(

@@ -41,7 +41,8 @@ public record Settings(
           "maxEnclaves",
           "handshakeTimeoutMs",
           "modelledEcallCycles",
-          "ledgerMaxNodes");
+          "ledgerMaxNodes",
+          "trailDir");
 
   /**
    * Reads the system properties that ZooKeeper makes of keys that it does not know.
@@ -59,6 +60,13 @@ public record Settings(
   /** The default is what fits the heap of the enclave's image. */
   static int ledgerMaxNodes(Properties properties) {
     return (int) new OwnKeys(properties, KEYS).number("ledgerMaxNodes", 500_000, 1, 1_000_000_000);
+  }
+
+  static Path trailDir(Properties properties, Path dataDir) {
+    OwnKeys keys = new OwnKeys(properties, KEYS);
+    return keys.optional("trailDir").isPresent()
+        ? keys.path("trailDir", "a folder for the audit trail")
+        : dataDir.resolve("trail");
   }
 
   private static Settings from(OwnKeys keys) {

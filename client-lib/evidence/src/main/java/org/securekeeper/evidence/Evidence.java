@@ -116,6 +116,11 @@ public final class Evidence {
     return encoded.clone();
   }
 
+  /** Whether it claims this owner key. Only an {@link EvidenceVerifier} says if that is true. */
+  public boolean obeys(byte[] key) {
+    return Arrays.equals(ownerKey(), key);
+  }
+
   byte[] ownerKey() {
     return Arrays.copyOfRange(claims, OWNER_KEY_AT, NONCE_AT);
   }

@@ -105,7 +105,19 @@ public final class Pem {
 
   /** The one public key of a file. */
   public static PublicKey publicKey(Path file) throws IOException {
-    PemBlock block = only(file, "PUBLIC KEY");
+    return publicKey(only(file, "PUBLIC KEY"));
+  }
+
+  /** All public keys of a file, in order; at least one. */
+  public static List<PublicKey> publicKeys(Path file) throws IOException {
+    List<PublicKey> keys = new ArrayList<>();
+    for (PemBlock block : blocks(file, "PUBLIC KEY")) {
+      keys.add(publicKey(block));
+    }
+    return List.copyOf(keys);
+  }
+
+  private static PublicKey publicKey(PemBlock block) throws IOException {
     SubjectPublicKeyInfo info = as(SubjectPublicKeyInfo.class, block.parse(), block);
     try {
       return converter().getPublicKey(info);

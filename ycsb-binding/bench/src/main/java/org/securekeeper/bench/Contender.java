@@ -13,6 +13,7 @@ enum Contender {
   MODELLED("a model of SGX: software plus 20,000 cycles an ecall"),
   LEDGER("software, with the ledger on"),
   LEDGER_MODELLED("modelled, with the ledger on"),
+  AUDITED("software, with every access in the audit trail"),
   SGX_SIM("SecureKeeper, SGX simulator (no isolation)");
 
   static final int MODELLED_ECALL_CYCLES = 20_000;

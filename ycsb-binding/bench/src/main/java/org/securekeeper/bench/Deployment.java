@@ -20,6 +20,8 @@ import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.dev.StockCluster;
 import org.securekeeper.admin.dev.StockCluster.Transport;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.ycsb.ZooKeeperBinding;
 
@@ -87,10 +89,17 @@ final class Deployment implements AutoCloseable {
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
       case SOFTWARE, PROXY -> LocalCluster.open(options.backend(Backend.SOFTWARE));
       case SGX_SIM -> LocalCluster.open(options.backend(Backend.SGX_SIM));
+      case AUDITED -> audited(LocalCluster.open(options.backend(Backend.SOFTWARE)));
       case MODELLED -> LocalCluster.open(modelled(options));
       case LEDGER -> LocalCluster.open(withLedger(options.backend(Backend.SOFTWARE)));
       case LEDGER_MODELLED -> LocalCluster.open(withLedger(modelled(options)));
     };
+  }
+
+  private static Cluster audited(LocalCluster cluster) throws IOException {
+    Policy all = new Policy(false, List.of(), Map.of(), List.of("/"));
+    OwnerFolder.open(cluster.ownerDir()).update("audit all", state -> state.setPolicy(all));
+    return cluster;
   }
 
   private static ClusterOptions modelled(ClusterOptions options) {

@@ -132,6 +132,7 @@ final class SvgChart {
           case MODELLED -> "#e69f00";
           case LEDGER -> "#1f4e79";
           case LEDGER_MODELLED -> "#a85400";
+          case AUDITED -> "#c2577f";
           case SGX_SIM -> "#2bb08a";
         };
     draw(

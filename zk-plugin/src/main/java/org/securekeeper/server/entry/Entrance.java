@@ -18,6 +18,7 @@ import org.securekeeper.server.enclaves.EnclavePool;
 import org.securekeeper.server.ledger.Ledger;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
+import org.securekeeper.server.monitor.TrailWriter;
 
 /** Lets connections in, and holds what they share. */
 public final class Entrance {
@@ -27,6 +28,7 @@ public final class Entrance {
   final EnclavePool pool;
   final Ledger ledger;
   final FrameLimits limits;
+  final TrailWriter trail;
   final Supplier<@Nullable String> refusal;
   final IntConsumer unknownEpochs;
   final Set<EntryHandler> connections = ConcurrentHashMap.newKeySet();
@@ -39,11 +41,13 @@ public final class Entrance {
       EnclavePool pool,
       Ledger ledger,
       FrameLimits limits,
+      TrailWriter trail,
       Supplier<@Nullable String> refusal,
       IntConsumer unknownEpochs) {
     this.pool = pool;
     this.ledger = ledger;
     this.limits = limits;
+    this.trail = trail;
     this.refusal = refusal;
     this.unknownEpochs = unknownEpochs;
   }

@@ -83,7 +83,22 @@ final class EntrySession {
     if (zooKeeperClosed && replies.isEmpty()) {
       input.setInt(Integer.BYTES, ZOOKEEPER_CLOSED);
     }
-    return call(Op.PUMP, input);
+    // While this holds the enclave, no other connection's record can overtake this one's.
+    synchronized (slot.enclave()) {
+      ByteBuf output = call(Op.PUMP, input);
+      keepRecord(output);
+      return output;
+    }
+  }
+
+  /** An audit record is the first notice, behind the state and the bytes for both sides. */
+  private void keepRecord(ByteBuf output) {
+    int at = Integer.BYTES;
+    at += Integer.BYTES + output.getInt(at);
+    at += Integer.BYTES + output.getInt(at);
+    if (at < output.writerIndex() && output.getInt(at) == Notices.TRAIL) {
+      entrance.trail.add(output, at + 2 * Integer.BYTES, output.getInt(at + Integer.BYTES));
+    }
   }
 
   void givePage(int number) {

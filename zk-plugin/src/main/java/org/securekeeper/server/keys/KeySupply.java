@@ -3,9 +3,11 @@ package org.securekeeper.server.keys;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.base.PrivateFiles;
@@ -20,7 +22,7 @@ public final class KeySupply implements AutoCloseable {
   private final Backend backend;
   private final Path stateDir;
   private final Enrolment enrolment;
-  private final Optional<Endpoint> service;
+  private final Optional<List<Endpoint>> service;
   private final Semaphore news = new Semaphore(0);
 
   private volatile @Nullable SealedBundle bundle;
@@ -41,7 +43,7 @@ public final class KeySupply implements AutoCloseable {
           address
               .or(enrolment::service)
               .filter(given -> !given.equalsIgnoreCase(NO_SERVICE))
-              .map(Endpoint::parse);
+              .map(given -> Stream.of(given.split(",", -1)).map(Endpoint::parse).toList());
       PrivateFiles.createFolder(stateDir);
     } catch (IllegalArgumentException e) {
       throw new ExplainedException("securekeeper.attestationService: " + e.getMessage(), e);
@@ -58,7 +60,7 @@ public final class KeySupply implements AutoCloseable {
     SealedBundle current = new SealedBundle(backend, enrolment, stateDir, sink, reporter);
     sink.waiting(
         service
-            .map(address -> "asking the attestation service at " + address + " for a bundle")
+            .map(address -> "asking the attestation service at " + address.get(0) + " for a bundle")
             .orElse("preparing a request for the owner in " + stateDir));
     current.restore();
     bundle = current;

@@ -2,10 +2,12 @@ package org.securekeeper.server.keys;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
+import org.securekeeper.server.provision.Request;
 
 /** Reports to the attestation service, and attests whenever that answers with a challenge. */
 final class ServiceExchange implements Exchange {
@@ -13,20 +15,22 @@ final class ServiceExchange implements Exchange {
 
   private final Enrolment enrolment;
   private final SealedBundle bundle;
-  private final ServiceLink link;
+  private final Services services;
 
   private long triedSerial;
   private long retryAt;
 
-  ServiceExchange(Endpoint service, Enrolment enrolment, SealedBundle bundle) {
+  ServiceExchange(List<Endpoint> services, Enrolment enrolment, SealedBundle bundle) {
     this.enrolment = enrolment;
     this.bundle = bundle;
-    this.link = new ServiceLink(service, enrolment);
+    this.services = new Services(services, enrolment);
   }
 
   @Override
   public Duration step() throws IOException, InterruptedException {
-    Answer answer = link.ask(bundle.request(new byte[0]));
+    Request report = bundle.request(new byte[0]);
+    ServiceLink link = services.choose(report);
+    Answer answer = link.ask(report);
     if (answer.isRefusal()) {
       refused(answer);
       // The service hangs up on a stranger.
@@ -42,10 +46,11 @@ final class ServiceExchange implements Exchange {
     if (answer.serial() == triedSerial && System.nanoTime() - retryAt < 0) {
       return POLL;
     }
-    return attest(answer);
+    return attest(link, answer);
   }
 
-  private Duration attest(Answer challenge) throws IOException, InterruptedException {
+  private Duration attest(ServiceLink link, Answer challenge)
+      throws IOException, InterruptedException {
     triedSerial = challenge.serial();
     retryAt = System.nanoTime() + AFTER_REFUSAL.toNanos();
     try (Enclave candidate = bundle.newCandidate()) {
@@ -71,6 +76,6 @@ final class ServiceExchange implements Exchange {
 
   @Override
   public void close() {
-    link.close();
+    services.close();
   }
 }

@@ -4,6 +4,7 @@ import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.SafeText;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -17,11 +18,25 @@ abstract class Action implements Callable<Integer> {
   /** For a command whose answer is "no". A command that cannot answer throws instead. */
   boolean failed;
 
+  private @Nullable JsonOption json;
+
   abstract void run() throws Exception;
 
   @Override
   public final Integer call() throws Exception {
+    json =
+        spec.mixins().values().stream()
+            .map(CommandSpec::userObject)
+            .filter(mixin -> mixin instanceof JsonOption option && option.given)
+            .map(JsonOption.class::cast)
+            .findFirst()
+            .orElse(null);
     run();
+    if (json != null) {
+      json.facts.put("ok", !failed);
+      json.facts.put("lines", json.lines);
+      sayJson(json.facts);
+    }
     return failed ? ExitCode.SOFTWARE : ExitCode.OK;
   }
 
@@ -31,6 +46,10 @@ abstract class Action implements Callable<Integer> {
 
   /** Prints a line of the result. It may quote a host or a file, so it is escaped. */
   final void say(String line) {
+    if (json != null) {
+      json.lines.add(line);
+      return;
+    }
     out().println(SafeText.escape(line));
     out().flush();
   }

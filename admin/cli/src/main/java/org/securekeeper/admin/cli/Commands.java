@@ -29,12 +29,20 @@ public final class Commands implements CommandGroup {
       List.of(MigrateCommand.class, CheckpointCommand.class, VerifyCommand.class);
   public static final List<Class<?>> PLATFORM = List.of(DoctorCommand.class, MeasureCommand.class);
 
+  private static final List<Class<?>> UPKEEP =
+      List.of(
+          DeclarationCommand.class,
+          StandbyCommand.class,
+          TrailCommands.Audit.class,
+          TrailCommands.Writer.class,
+          BackupCommands.Take.class,
+          BackupCommands.Restore.class);
   private static final List<Class<?>> AIDS =
       List.of(NameCommands.Conceal.class, NameCommands.Reveal.class, CompletionCommand.class);
 
   @Override
   public List<Class<?>> commands() {
-    return Stream.of(DEV, OWNER, CLIENTS, POLICY, OFFLINE, PLATFORM, AIDS)
+    return Stream.of(DEV, OWNER, UPKEEP, CLIENTS, POLICY, OFFLINE, PLATFORM, AIDS)
         .flatMap(List::stream)
         .toList();
   }

@@ -15,6 +15,8 @@ import picocli.CommandLine.Option;
       "Exits with 0 if the backend can run here, and with 1 if not."
     })
 final class DoctorCommand extends Action {
+  @Mixin JsonOption json;
+
   @Mixin BackendOption option;
 
   @Option(

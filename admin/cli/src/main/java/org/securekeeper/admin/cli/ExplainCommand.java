@@ -10,11 +10,14 @@ import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.admin.policy.PolicyFile;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(name = "explain", description = "Print what a client may do at a path, and by which rule.")
 final class ExplainCommand extends OwnerAction {
+  @Mixin JsonOption json;
+
   @Option(
       names = "--name",
       required = true,

@@ -1,10 +1,14 @@
 package org.securekeeper.admin.cli;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Fork;
+import org.securekeeper.admin.owner.OwnerFolder;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -14,12 +18,24 @@ import picocli.CommandLine.Option;
 final class HistoryCommand {
   private static final String WHOLE = "The folder has seen no change that it lacks.";
 
-  @Command(name = "check", description = "Show the changes that the folder lacks. Fails if any.")
+  @Command(
+      name = "check",
+      description = "Fail if the folder lacks changes, or its audit log was edited.")
   static final class Check extends OwnerAction {
+    @Mixin JsonOption json;
+
     @Override
     void run() throws IOException {
-      Optional<Fork> fork = Fork.of(owner.openQuietly());
-      failed = fork.isPresent();
+      OwnerFolder folder = owner.openQuietly();
+      Optional<Fork> fork = Fork.of(folder);
+      List<Long> breaks = folder.auditBreaks();
+      failed = fork.isPresent() || !breaks.isEmpty();
+      json.facts.putAll(Map.of("forked", fork.isPresent(), "logBreaks", breaks));
+      breaks.forEach(
+          line ->
+              sayf(
+                  "%s was edited at or before line %d. Compare it with a copy.",
+                  folder.auditFile(), line));
       if (fork.isEmpty()) {
         say(WHOLE);
         return;

@@ -16,6 +16,8 @@ import picocli.CommandLine.Parameters;
     name = "measure",
     description = "Print the measurement of an enclave, as an owner's trust policy names it.")
 final class MeasureCommand extends Action {
+  @Mixin JsonOption json;
+
   @Mixin BackendOption option;
 
   @Parameters(

@@ -2,8 +2,8 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.Enrolments;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.server.provision.Endpoint;
@@ -36,9 +36,11 @@ final class ReplicaCommand {
     @Option(
         names = "--service",
         paramLabel = "HOST:PORT",
+        split = ",",
         converter = Endpoints.class,
-        description = "Where it finds 'securekeeper attest'. Without this, it exchanges files.")
-    private @Nullable Endpoint service;
+        description =
+            "Where it finds 'securekeeper attest', and any standbys. Without this, it exchanges files.")
+    private List<Endpoint> services = new ArrayList<>();
 
     @Option(names = "--out", required = true, paramLabel = "FILE", description = "The enrolment.")
     private Path file;
@@ -46,11 +48,11 @@ final class ReplicaCommand {
     @Override
     void run() throws IOException {
       OwnerFolder folder = owner.open();
-      boolean isNew = Enrolments.add(folder, name, hosts, service, file);
+      boolean isNew = Enrolments.addWithStandbys(folder, name, hosts, services, file);
       String spelt = String.join(", ", folder.read().roster().hosts(name));
       sayf("%s %s on the roster, for %s.", name, isNew ? "is" : "stays", spelt);
       say("Copy " + file + " to its host in secret, and set securekeeper.enrolment to it.");
-      if (service == null) {
+      if (services.isEmpty()) {
         say("It names no --service, so the replica will wait for 'securekeeper provision'.");
       }
     }

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.CollateralStatus;
@@ -139,11 +140,24 @@ final class TrustCommand {
 
   @Command(name = "show", description = "Print everything that is accepted.")
   static final class Show extends OwnerAction {
+    @Mixin JsonOption json;
 
     @Override
     void run() throws IOException {
       OwnerFolder folder = owner.open();
       OwnerState state = folder.read();
+      List<String> cas = new ArrayList<>();
+      state
+          .clients()
+          .outside()
+          .byName()
+          .forEach(
+              (name, group) -> group.forEach(ca -> cas.add(TrustCaCommands.describe(name, ca))));
+      if (json.given) {
+        json.facts.putAll(
+            Map.of("trust", state.trust(), "authSchemes", state.authSchemes(), "outsideCas", cas));
+        return;
+      }
       PrintWriter out = out();
       print(
           out, "Backends", List.of(state.hardware() ? "sgx only" : "any, even without isolation"));
@@ -152,13 +166,6 @@ final class TrustCommand {
       print(out, "TCB statuses", state.trust().tcbStatuses());
       print(out, "Advisories", state.trust().advisories());
       print(out, "Auth schemes", state.authSchemes());
-      List<String> cas = new ArrayList<>();
-      state
-          .clients()
-          .outside()
-          .byName()
-          .forEach(
-              (name, group) -> group.forEach(ca -> cas.add(TrustCaCommands.describe(name, ca))));
       print(out, "Outside CAs", cas);
       printSettings(folder, out);
     }

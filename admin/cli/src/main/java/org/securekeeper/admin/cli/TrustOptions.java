@@ -65,7 +65,7 @@ final class TrustOptions {
     return new Trust.Entries(enclaves, platforms, tcbStatuses, advisories, schemes);
   }
 
-  private static String measure(String label, boolean hardwareOnly) {
+  static String measure(String label, boolean hardwareOnly) {
     try {
       Backend backend = Backend.fromLabel(label);
       if (hardwareOnly && !backend.isolates()) {

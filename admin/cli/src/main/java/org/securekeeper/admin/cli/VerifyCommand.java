@@ -2,6 +2,7 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.offline.Backups;
 import picocli.CommandLine.Command;
@@ -13,6 +14,8 @@ import picocli.CommandLine.Option;
     description = "Say whether a backup is genuine and, against a checkpoint, complete.",
     sortOptions = false)
 final class VerifyCommand extends OwnerAction {
+  @Mixin JsonOption json;
+
   @Mixin private SourceOptions from;
 
   @Option(
@@ -28,6 +31,8 @@ final class VerifyCommand extends OwnerAction {
   void run() throws IOException {
     Backups.Verdict verdict =
         new Backups(owner.open(), this::say, this::note).verify(from.source(), checkpoint, path);
+    json.facts.putAll(
+        Map.of("nodes", verdict.nodes(), "zxid", verdict.zxid(), "problems", verdict.problems()));
     sayf("Checked %,d nodes at zxid 0x%x.", verdict.nodes(), verdict.zxid());
     Backups.Checkpoint signed = verdict.checkpoint();
     if (signed != null) {

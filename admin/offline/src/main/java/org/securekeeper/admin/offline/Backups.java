@@ -125,7 +125,7 @@ public final class Backups {
     }
   }
 
-  private static String subtree(String path) {
+  static String subtree(String path) {
     String top =
         path.length() > 1 && path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
     try {

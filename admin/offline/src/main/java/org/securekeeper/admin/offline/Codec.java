@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.securekeeper.admin.offline.CoreLibrary.nullable;
 
 import java.net.ProtocolException;
+import java.util.HexFormat;
 import java.util.Optional;
 import org.apache.zookeeper.data.Id;
 import org.jspecify.annotations.Nullable;
@@ -87,6 +88,18 @@ public final class Codec implements AutoCloseable {
 
   Opened open(String storedPath, byte @Nullable [] stored, int version) {
     return core.call(CoreLibrary.OPEN_NODE, message(storedPath, stored, version), Codec::opened);
+  }
+
+  /** The id that a client's values carry. */
+  int writer(Policy.Principal client) {
+    FieldWriter message =
+        new FieldWriter().bytes(HexFormat.of().parseHex(client.ca())).string(client.subject());
+    return core.call(CoreLibrary.WRITER_OF_CLIENT, message, FieldReader::i32);
+  }
+
+  /** The id in a stored value, or 0 if it has none. */
+  int writer(String path, byte @Nullable [] stored, int version) {
+    return core.call(CoreLibrary.WRITER_OF_NODE, message(path, stored, version), FieldReader::i32);
   }
 
   @Override

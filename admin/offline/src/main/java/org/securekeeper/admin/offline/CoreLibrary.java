@@ -26,6 +26,8 @@ final class CoreLibrary implements AutoCloseable {
   static final int ACCESS = 5;
   static final int PADDING = 6;
   private static final int IS_PLAIN = 7;
+  static final int WRITER_OF_CLIENT = 8;
+  static final int WRITER_OF_NODE = 9;
 
   private static final long REFUSED = -1;
   private static @Nullable NativeLibrary library;

@@ -53,6 +53,10 @@ final class Encrypted implements Form {
     return acl.stream().map(e -> new ACL(e.getPerms(), codec.storedId(e.getId()))).toList();
   }
 
+  Codec codec() {
+    return codec;
+  }
+
   String storedPath(String path) {
     return codec.storedPath(path);
   }

@@ -42,6 +42,12 @@ final class Attester {
   /** Records a report, and answers with a challenge if the replica needs a new bundle. */
   Answer report(Admitted admitted) throws IOException {
     OwnerState state = admitted.state;
+    // At once, so that a replica which has a choice turns to another service.
+    Optional<String> fork = Fork.of(folder, admitted.history).map(Fork::reason);
+    if (fork.isPresent()) {
+      record(admitted, List.of(), sighting -> sighting.refused(fork.get()));
+      return addressed(Answer.refused(state.serial(), fork.get()), admitted);
+    }
     Holding held = admitted.request.holding();
     Attested attested = folder.sightings().of(admitted.replica.name()).attested();
     boolean current =
@@ -49,7 +55,6 @@ final class Attester {
             && held.epochs().equals(state.keyset().epochs())
             && !isDue(held)
             && mismatch(admitted).isEmpty()
-            && Fork.of(folder, admitted.history).isEmpty()
             && attested != null
             && attested.measurement().equals(admitted.request.measurement());
     // Only against the owner's newest bundle does an unknown epoch prove damage.
@@ -93,15 +98,19 @@ final class Attester {
       return refuse(admitted, obstacle.get());
     }
     VerifiedEvidence enclave;
+    OwnerKey key;
     try {
-      enclave =
-          verifier(state)
-              .verify(
-                  Evidence.parse(admitted.request.evidence()), state.ownerKey().publicKey(), nonce);
+      Evidence evidence = Evidence.parse(admitted.request.evidence());
+      key =
+          state.ownerKeys().stream()
+              .filter(it -> evidence.obeys(it.publicKey()))
+              .findFirst()
+              .orElse(state.ownerKey());
+      enclave = verifier(state).verify(evidence, key.publicKey(), nonce);
     } catch (EvidenceRefusedException e) {
       return refuse(admitted, String.valueOf(e.getMessage()));
     }
-    byte[] grant = Grants.make(state, admitted.replica, enclave, Instant.now());
+    byte[] grant = Grants.make(state, admitted.replica, enclave, key, Instant.now());
     Map<String, Object> details = details(admitted);
     details.put("backend", enclave.backend());
     details.put("measurement", enclave.measurement());
@@ -118,7 +127,8 @@ final class Attester {
             enclave.measurement(),
             enclave.tcbStatus().orElse(null),
             enclave.tcbEvaluation().orElse(null),
-            enclave.collateralEnds().map(Instant::getEpochSecond).orElse(null));
+            enclave.collateralEnds().map(Instant::getEpochSecond).orElse(null),
+            Replacement.hex(key));
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
     return Answer.granted(state.serial(), grant, dismissed).withReceipt(receipt.encode());

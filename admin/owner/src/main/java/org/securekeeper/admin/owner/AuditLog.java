@@ -1,30 +1,49 @@
 package org.securekeeper.admin.owner;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** One line of JSON for each change and decision. It is opened for each, so it can be rotated. */
+/**
+ * One line of JSON for each change and decision, with the hash of the whole line before it. It is
+ * opened for each, so it can be rotated. Lines are read as Latin-1, so that a cut one keeps its
+ * bytes.
+ */
 final class AuditLog {
   private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
+  private static final int BLOCK_BYTES = 4096;
 
-  private record Change(String time, String event, String reason, long serial, String hash) {}
+  /** A file lock keeps out other processes only, and closing any channel of the file drops it. */
+  private static final Object THIS_PROCESS = new Object();
+
+  private record Line(
+      String time,
+      String event,
+      String reason,
+      long serial,
+      @Nullable String hash,
+      @Nullable String previous) {}
 
   private final Path file;
 
@@ -39,50 +58,90 @@ final class AuditLog {
     entry.addProperty("event", event);
     entry.addProperty("reason", reason);
     new TreeMap<>(details).forEach((key, value) -> entry.add(key, JSON.toJsonTree(value)));
-    try (FileChannel log = OwnerFolder.openPrivately(file, StandardOpenOption.APPEND)) {
-      String line = (endsMidLine(log.size()) ? "\n" : "") + JSON.toJson(entry) + "\n";
-      for (ByteBuffer rest = StandardCharsets.UTF_8.encode(line); rest.hasRemaining(); ) {
-        log.write(rest);
+    synchronized (THIS_PROCESS) {
+      try (FileChannel log = OwnerFolder.openPrivately(file, READ, WRITE)) {
+        log.lock();
+        String tail = tail(log);
+        entry.addProperty("previous", lastWhole(tail).map(AuditLog::hash).orElse(""));
+        // A crash or a full disk can cut a line, which must not swallow the next.
+        String line = (tail.isEmpty() || tail.endsWith("\n") ? "" : "\n") + JSON.toJson(entry);
+        log.position(log.size());
+        for (ByteBuffer rest = UTF_8.encode(line + "\n"); rest.hasRemaining(); ) {
+          log.write(rest);
+        }
+        log.force(false);
+      } catch (IOException e) {
+        throw new IOException("cannot write the audit log " + file + ": " + e.getMessage(), e);
       }
-      log.force(false);
-    } catch (IOException e) {
-      throw new IOException("cannot write the audit log " + file + ": " + e.getMessage(), e);
     }
   }
 
   /** The logged changes that {@code history} lacks, each with its time. */
   List<String> changesOutside(History history) throws IOException {
-    if (Files.notExists(file)) {
-      return List.of();
-    }
-    // A cut line may end inside a character.
-    try (var in = new InputStreamReader(Files.newInputStream(file), StandardCharsets.UTF_8)) {
-      return new BufferedReader(in)
-          .lines()
-          .flatMap(AuditLog::change)
-          .filter(it -> history.lacks(it.serial(), it.hash()))
-          .map(it -> "change %d at %s: %s".formatted(it.serial(), it.time(), it.reason()))
-          .toList();
+    synchronized (THIS_PROCESS) {
+      try (Stream<String> lines = lines()) {
+        return lines
+            .flatMap(line -> parse(line).stream())
+            .filter(it -> it.hash() != null && history.lacks(it.serial(), it.hash()))
+            .map(it -> "change %d at %s: %s".formatted(it.serial(), it.time(), it.reason()))
+            .toList();
+      }
     }
   }
 
-  private static Stream<Change> change(String line) {
+  /** The numbers of the lines that do not follow the line before them. */
+  List<Long> breaks() throws IOException {
+    List<Long> breaks = new ArrayList<>();
+    synchronized (THIS_PROCESS) {
+      try (Stream<String> all = lines()) {
+        String expected = "";
+        // The first release wrote no hashes.
+        boolean chained = false;
+        Iterator<String> lines = all.iterator();
+        for (long number = 1; lines.hasNext(); number++) {
+          String text = lines.next();
+          Optional<Line> line = parse(text);
+          chained |= line.map(Line::previous).isPresent();
+          if (chained && line.isPresent() && !expected.equals(line.get().previous())) {
+            breaks.add(number);
+          }
+          expected = line.isPresent() ? hash(text) : expected;
+        }
+      }
+    }
+    return breaks;
+  }
+
+  private Stream<String> lines() throws IOException {
+    return Files.exists(file) ? Files.lines(file, ISO_8859_1) : Stream.empty();
+  }
+
+  private static Optional<Line> parse(String line) {
     try {
-      return Stream.ofNullable(JSON.fromJson(line, Change.class))
-          .filter(it -> "change".equals(it.event()) && it.hash() != null);
+      return Optional.ofNullable(
+          JSON.fromJson(new String(line.getBytes(ISO_8859_1), UTF_8), Line.class));
     } catch (JsonParseException e) {
-      return Stream.empty();
+      return Optional.empty();
     }
   }
 
-  /** A crash or a full disk can cut a line, which must not swallow the next. */
-  private boolean endsMidLine(long size) throws IOException {
-    if (size == 0) {
-      return false;
+  private static String hash(String line) {
+    return History.hash(line.getBytes(ISO_8859_1));
+  }
+
+  /** The end of the log, back to a line that is whole. */
+  private static String tail(FileChannel log) throws IOException {
+    for (long length = BLOCK_BYTES; ; length *= 2) {
+      ByteBuffer block = ByteBuffer.allocate(Math.toIntExact(Math.min(log.size(), length)));
+      log.read(block, log.size() - block.capacity());
+      String tail = new String(block.array(), ISO_8859_1);
+      if (length >= log.size() || lastWhole(tail.substring(tail.indexOf('\n') + 1)).isPresent()) {
+        return tail;
+      }
     }
-    try (FileChannel log = FileChannel.open(file)) {
-      ByteBuffer last = ByteBuffer.allocate(1);
-      return log.read(last, size - 1) == 1 && last.get(0) != '\n';
-    }
+  }
+
+  private static Optional<String> lastWhole(String lines) {
+    return lines.lines().filter(line -> parse(line).isPresent()).reduce((earlier, later) -> later);
   }
 }

@@ -98,12 +98,18 @@ public final class Authority {
   }
 
   public X509Certificate issueClient(String name, PublicKey key, Instant notAfter) {
-    return issue(name, key, notAfter, KeyPurposeId.id_kp_clientAuth, List.of(), List.of());
+    return issue(subject(name), key, notAfter, KeyPurposeId.id_kp_clientAuth, List.of(), List.of());
+  }
+
+  X509Certificate issueOwner(PublicKey key, Instant notAfter) {
+    X500Principal owner = new X500Principal(OwnerClient.SUBJECT);
+    return issue(owner, key, notAfter, KeyPurposeId.id_kp_clientAuth, List.of(), List.of());
   }
 
   public X509Certificate issueServer(
       String name, PublicKey key, List<String> hosts, Instant notAfter, Extension... extensions) {
-    return issue(name, key, notAfter, KeyPurposeId.id_kp_serverAuth, hosts, List.of(extensions));
+    return issue(
+        subject(name), key, notAfter, KeyPurposeId.id_kp_serverAuth, hosts, List.of(extensions));
   }
 
   Secret key() {
@@ -123,7 +129,7 @@ public final class Authority {
   }
 
   private X509Certificate issue(
-      String name,
+      X500Principal subject,
       PublicKey subjectKey,
       Instant notAfter,
       KeyPurposeId purpose,
@@ -134,7 +140,7 @@ public final class Authority {
     Instant notBefore = (notAfter.isBefore(now) ? notAfter : now).minus(CLOCK_SKEW);
     try {
       X509v3CertificateBuilder draft =
-          draft(issuer.getSubjectX500Principal(), subject(name), subjectKey, notBefore, notAfter)
+          draft(issuer.getSubjectX500Principal(), subject, subjectKey, notBefore, notAfter)
               .addExtension(Extension.basicConstraints, true, new BasicConstraints(false))
               .addExtension(Extension.keyUsage, true, new KeyUsage(KeyUsage.digitalSignature))
               .addExtension(Extension.extendedKeyUsage, false, new ExtendedKeyUsage(purpose))

@@ -78,7 +78,7 @@ public final class ClientFolder {
   public static void write(
       Path out, X509Certificate serverCa, X509Certificate certificate, PrivateKey key)
       throws IOException {
-    writePublic(out, serverCa, certificate, "");
+    writePublic(out, List.of(serverCa), certificate, "");
     writeKey(out, key, certificate);
   }
 
@@ -115,7 +115,10 @@ public final class ClientFolder {
           Pem.privateKey(out.resolve(KEY)),
           password,
           Pem.certificates(out.resolve(CERTIFICATE)).toArray(X509Certificate[]::new));
-      store.setCertificateEntry("server-ca", Pem.certificates(out.resolve(CA)).get(0));
+      List<X509Certificate> cas = Pem.certificates(out.resolve(CA));
+      for (int i = 0; i < cas.size(); i++) {
+        store.setCertificateEntry(i == 0 ? "server-ca" : "server-ca-" + i, cas.get(i));
+      }
       store.store(bytes, password);
     } catch (GeneralSecurityException e) {
       throw new IOException("cannot make a PKCS#12 store: " + e.getMessage(), e);
@@ -130,10 +133,10 @@ public final class ClientFolder {
   }
 
   private static void writePublic(
-      Path out, X509Certificate serverCa, X509Certificate certificate, String moreSettings)
+      Path out, List<X509Certificate> serverCas, X509Certificate certificate, String moreSettings)
       throws IOException {
     PrivateFiles.createFolder(out);
-    PrivateFiles.write(out.resolve(CA), Pem.encode(serverCa));
+    PrivateFiles.write(out.resolve(CA), Pem.encode(serverCas.toArray()));
     PrivateFiles.write(out.resolve(CERTIFICATE), Pem.encode(certificate));
     PrivateFiles.write(out.resolve(CONFIGURATION), configuration(out.toRealPath()) + moreSettings);
   }
@@ -142,12 +145,13 @@ public final class ClientFolder {
       throws IOException {
     boolean saslInTheWay =
         state.roster().hasNamelessHost() && !state.authSchemes().contains("sasl");
-    writePublic(out, state.serverCaCertificate(), certificate, saslInTheWay ? WITHOUT_SASL : "");
-    SubjectPublicKeyInfo key =
-        new SubjectPublicKeyInfo(
-            new AlgorithmIdentifier(EdECObjectIdentifiers.id_Ed25519),
-            state.ownerKey().publicKey());
-    PrivateFiles.write(out.resolve(OWNER_KEY), Pem.encode(key));
+    writePublic(out, state.serverCaCertificates(), certificate, saslInTheWay ? WITHOUT_SASL : "");
+    AlgorithmIdentifier kind = new AlgorithmIdentifier(EdECObjectIdentifiers.id_Ed25519);
+    Object[] keys =
+        state.ownerKeys().stream()
+            .map(key -> new SubjectPublicKeyInfo(kind, key.publicKey()))
+            .toArray();
+    PrivateFiles.write(out.resolve(OWNER_KEY), Pem.encode(keys));
   }
 
   /** Java leaves the public point out of a PKCS#8 key, and some TLS libraries need it. */

@@ -9,6 +9,10 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.KnownClients;
 import org.securekeeper.admin.policy.Policy;
@@ -20,11 +24,24 @@ public final class Clients implements KnownClients {
   @Internal
   public record Issued(String name, String serial, long notAfter, boolean revoked) {}
 
-  private final Authority ca;
+  /**
+   * What is left of the client CAs that were replaced.
+   *
+   * @param previous the certificate of the one that is still trusted, in Base64
+   * @param issuedBefore how many of the issued certificates are older than the current CA
+   * @param formerIds name clients in old audit records and values
+   */
+  record Handover(@Nullable String previous, int issuedBefore, List<String> formerIds) {
+    static final Handover NONE = new Handover(null, 0, List.of());
+  }
+
+  private Authority ca;
+  private Handover handover;
   private final List<Issued> issued;
   private final OutsideCas outside;
 
-  Clients(Authority ca, List<Issued> issued, OutsideCas outside) {
+  Clients(Authority ca, List<Issued> issued, OutsideCas outside, Handover handover) {
+    this.handover = handover;
     this.ca = ca;
     this.issued = new ArrayList<>(issued);
     this.outside = outside;
@@ -110,7 +127,53 @@ public final class Clients implements KnownClients {
 
   boolean isIssuedAndNotRevoked(X509Certificate certificate) {
     String serial = hex(certificate.getSerialNumber());
-    return issued.stream().anyMatch(each -> each.serial().equals(serial) && !each.revoked());
+    return issued.stream()
+        .skip(handover.issuedBefore())
+        .anyMatch(each -> each.serial().equals(serial) && !each.revoked());
+  }
+
+  Handover handover() {
+    return handover;
+  }
+
+  /** Of every client CA that the owner has had. */
+  List<String> ownCaIds() {
+    return Stream.concat(handover.formerIds().stream(), Stream.of(Certificates.fingerprint(ca())))
+        .toList();
+  }
+
+  void handOverTo(Authority next) {
+    handover = new Handover(ca.certificateBase64(), issued.size(), ownCaIds());
+    ca = next;
+  }
+
+  void endHandover(Instant now) {
+    issued
+        .subList(0, handover.issuedBefore())
+        .replaceAll(
+            it ->
+                new Issued(
+                    it.name(),
+                    it.serial(),
+                    Math.min(it.notAfter(), now.getEpochSecond() - 1),
+                    it.revoked()));
+    handover = new Handover(null, handover.issuedBefore(), handover.formerIds());
+  }
+
+  List<String> onlyUnderPreviousCa(Instant now) {
+    Set<String> names = new TreeSet<>();
+    issued.stream()
+        .limit(handover.issuedBefore())
+        .filter(each -> !each.revoked() && each.notAfter() > now.getEpochSecond())
+        .forEach(each -> names.add(each.name()));
+    issued.stream().skip(handover.issuedBefore()).forEach(each -> names.remove(each.name()));
+    return List.copyOf(names);
+  }
+
+  /** The policy names clients under the current CA alone. */
+  Policy underBothCas(Policy policy) {
+    List<String> ids = ownCas().stream().map(Certificates::fingerprint).toList();
+    return ids.size() == 1 ? policy : policy.movedTo(ids.get(0), ids.get(1), true);
   }
 
   /**
@@ -134,12 +197,12 @@ public final class Clients implements KnownClients {
 
   /** Writes a bundle's client CAs and revocations. */
   void encode(FieldWriter out, Instant now) {
-    X509Certificate own = ca();
+    List<X509Certificate> own = ownCas();
     List<byte[]> revoked = new ArrayList<>();
     for (Issued each : issued) {
       // An enclave's clock is never before its bundle's issue, so what has ended stays ended.
       if (each.revoked() && each.notAfter() >= now.getEpochSecond()) {
-        revoked.add(Revocation.of(new BigInteger(each.serial(), 16)).encode(own));
+        own.forEach(it -> revoked.add(Revocation.of(new BigInteger(each.serial(), 16)).encode(it)));
       }
     }
     for (Map.Entry<String, List<X509Certificate>> family : outside.byName().entrySet()) {
@@ -151,8 +214,14 @@ public final class Clients implements KnownClients {
     out.list(revoked, FieldWriter::raw);
   }
 
+  /** An enclave takes the first for the one that certifies the {@link OwnerClient}. */
+  private List<X509Certificate> ownCas() {
+    String previous = handover.previous();
+    return previous == null ? List.of(ca()) : List.of(ca(), Certificates.fromBase64(previous));
+  }
+
   private List<X509Certificate> allCas() {
-    List<X509Certificate> cas = new ArrayList<>(List.of(ca()));
+    List<X509Certificate> cas = new ArrayList<>(ownCas());
     outside.byName().values().forEach(cas::addAll);
     return cas;
   }

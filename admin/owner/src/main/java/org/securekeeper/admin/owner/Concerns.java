@@ -38,6 +38,12 @@ final class Concerns {
     if (state.keyset().rotating()) {
       concerns.add("A rotation is unfinished. Run 'securekeeper keys rotate'.");
     }
+    for (Replacement key : Replacement.values()) {
+      if (key.isBegun(state)) {
+        concerns.add(
+            "The old %s still counts. Run 'securekeeper keys replace %1$s --finish'.", key);
+      }
+    }
     boolean served = false;
     for (String name : state.roster().names()) {
       served |= concerns.checkReplica(name, folder.sightings().of(name));

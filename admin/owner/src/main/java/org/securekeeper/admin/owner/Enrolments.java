@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
@@ -23,14 +23,20 @@ public final class Enrolments {
   public static void enrol(
       OwnerFolder folder, String name, List<String> hosts, @Nullable Endpoint service, Path file)
       throws IOException {
+    write(folder, name, hosts, Stream.ofNullable(service).toList(), file);
+  }
+
+  private static void write(
+      OwnerFolder folder, String name, List<String> hosts, List<Endpoint> services, Path file)
+      throws IOException {
     OwnerState state = folder.update("replica add " + name, next -> next.roster().add(name, hosts));
     byte[] nonce = folder.locked(() -> folder.sightings().nonce(name));
     HexFormat hex = HexFormat.of();
     new Enrolment(
             name,
             state.clusterId(),
-            state.ownerKey().publicKey(),
-            Optional.ofNullable(service).map(Endpoint::toString),
+            state.ownerKeys().get(0).publicKey(),
+            services.stream().map(Endpoint::toString).reduce((one, next) -> one + "," + next),
             hex.parseHex(Certificates.fingerprint(state.service().certificate())),
             nonce,
             UTF_8.encode(hex.formatHex(state.roster().get(name).credential().reveal())))
@@ -44,9 +50,16 @@ public final class Enrolments {
   public static boolean add(
       OwnerFolder folder, String name, List<String> hosts, @Nullable Endpoint service, Path file)
       throws IOException {
+    return addWithStandbys(folder, name, hosts, Stream.ofNullable(service).toList(), file);
+  }
+
+  /** Like {@link #add}, for the owner's service and then its standbys. */
+  public static boolean addWithStandbys(
+      OwnerFolder folder, String name, List<String> hosts, List<Endpoint> services, Path file)
+      throws IOException {
     OwnerState before = folder.read();
     OutputFile.prepare(file, old -> Enrolment.isFor(old, name, before.clusterId()));
-    enrol(folder, name, hosts, service, file);
+    write(folder, name, hosts, services, file);
     return before.roster().find(name).isEmpty();
   }
 

@@ -35,7 +35,9 @@ final class Generations {
         sightings
             .record(admitted.replica.name(), admitted.request.holding().serial(), report.get())
             .filter(seen -> seen.isCandidate(ledger));
-    if (candidate.isEmpty() || Fork.of(folder, admitted.history).isPresent()) {
+    if (candidate.isEmpty()
+        || Standby.is(folder)
+        || Fork.of(folder, admitted.history).isPresent()) {
       return false;
     }
     Statement statement = candidate.get().statement();

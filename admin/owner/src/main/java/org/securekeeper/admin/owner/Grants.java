@@ -23,11 +23,15 @@ final class Grants {
     if (state.ledger().mode() != LedgerSetting.Mode.OFF) {
       return 3;
     }
-    return state.requiresTls13() ? 2 : 1;
+    return state.requiresTls13() || !state.policy().audit().isEmpty() ? 2 : 1;
   }
 
   static byte[] make(
-      OwnerState state, Roster.Replica replica, VerifiedEvidence enclave, Instant now)
+      OwnerState state,
+      Roster.Replica replica,
+      VerifiedEvidence enclave,
+      OwnerKey signer,
+      Instant now)
       throws IOException {
     HPKE hpke =
         new HPKE(
@@ -54,7 +58,7 @@ final class Grants {
         .bytes(state.clusterId())
         .bytes(enc)
         .bytes(ciphertext)
-        .bytes(state.ownerKey().signGrant(signed))
+        .bytes(signer.signGrant(signed))
         .toBytes();
   }
 
@@ -86,7 +90,7 @@ final class Grants {
         .list(List.of(Certificates.der(certificate)), FieldWriter::bytes);
     state.clients().encode(out, now);
     return out.list(state.authSchemes(), FieldWriter::string)
-        .bytes(state.policy().encode())
+        .bytes(state.clients().underBothCas(state.policy()).encode())
         .toBytes();
   }
 }

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.bouncycastle.crypto.digests.SHA256Digest;
 import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
@@ -66,11 +67,7 @@ public final class Keyset {
    * Whether one of this cluster's enclaves made the statement. docs/ledger-format.md has the keys.
    */
   boolean vouchesFor(Statement statement) {
-    byte[] secret = new byte[32];
-    HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
-    byte[] label = "securekeeper 1 ledger".getBytes(US_ASCII);
-    hkdf.init(new HKDFParameters(nameSecret.reveal(), HexFormat.of().parseHex(clusterId), label));
-    hkdf.generateBytes(secret, 0, secret.length);
+    byte[] secret = derive(nameSecret, "ledger", new byte[0]);
     byte[] key = hmac(secret, "statement".getBytes(US_ASCII));
     byte[] signed = statement.signed();
     int end = signed.length - Statement.MAC_LENGTH;
@@ -78,7 +75,22 @@ public final class Keyset {
         hmac(key, Arrays.copyOf(signed, end)), Arrays.copyOfRange(signed, end, signed.length));
   }
 
-  private static byte[] hmac(byte[] key, byte[] message) {
+  /** A key as docs/stored-format.md derives them, unless this keyset lacks the epoch. */
+  Optional<byte[]> derive(int epoch, String label, byte[] suffix) {
+    return Optional.ofNullable(epochs.get(epoch)).map(secret -> derive(secret, label, suffix));
+  }
+
+  private byte[] derive(Secret secret, String label, byte[] suffix) {
+    byte[] info =
+        new FieldWriter().raw(("securekeeper 1 " + label).getBytes(US_ASCII)).raw(suffix).toBytes();
+    HKDFBytesGenerator hkdf = new HKDFBytesGenerator(new SHA256Digest());
+    hkdf.init(new HKDFParameters(secret.reveal(), HexFormat.of().parseHex(clusterId), info));
+    byte[] key = new byte[32];
+    hkdf.generateBytes(key, 0, key.length);
+    return key;
+  }
+
+  static byte[] hmac(byte[] key, byte[] message) {
     HMac mac = new HMac(new SHA256Digest());
     mac.init(new KeyParameter(key));
     mac.update(message, 0, message.length);

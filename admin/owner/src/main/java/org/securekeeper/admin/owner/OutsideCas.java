@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Subject;
 import org.securekeeper.base.Internal;
@@ -22,9 +23,14 @@ import org.securekeeper.evidence.Pem;
  */
 @Internal
 public final class OutsideCas {
-  /** One that is no longer trusted has no certificates, and keeps its revocations. */
-  record Family(List<String> certificates, List<Revocation> revocations) {
+  /**
+   * One that is no longer trusted has no certificates, and keeps its revocations.
+   *
+   * @param former the certificates that it has had, so that they cannot return under another name
+   */
+  record Family(List<String> certificates, List<Revocation> revocations, List<String> former) {
     Family {
+      former = new ArrayList<>(former);
       certificates = new ArrayList<>(certificates);
       revocations = new ArrayList<>(revocations);
     }
@@ -72,18 +78,25 @@ public final class OutsideCas {
 
   public void trust(String name, List<X509Certificate> cas) {
     Clients.requireName(name);
-    byName()
-        .forEach(
-            (other, trusted) -> {
-              if (!other.equals(name) && related(cas, trusted)) {
-                throw new CommandException(
-                    "This CA belongs with \"%s\", whose revocations must hold for it too. Use that --name."
-                        .formatted(other));
-              }
-            });
+    families.forEach(
+        (other, family) -> {
+          List<String> former = family.revocations().isEmpty() ? List.of() : family.former();
+          List<X509Certificate> known =
+              Stream.concat(family.certificates().stream(), former.stream())
+                  .map(Certificates::fromBase64)
+                  .toList();
+          if (!other.equals(name) && related(cas, known)) {
+            throw new CommandException(
+                "This CA belongs with \"%s\", whose revocations must hold for it too. Use that name."
+                    .formatted(other));
+          }
+        });
     List<String> stored =
-        families.computeIfAbsent(name, key -> new Family(List.of(), List.of())).certificates();
+        families
+            .computeIfAbsent(name, key -> new Family(List.of(), List.of(), List.of()))
+            .certificates();
     for (X509Certificate ca : cas) {
+      family(name).former().remove(Certificates.toBase64(ca));
       if (!stored.contains(Certificates.toBase64(ca))) {
         stored.add(Certificates.toBase64(ca));
       }
@@ -94,6 +107,7 @@ public final class OutsideCas {
   public boolean distrust(String name) {
     List<String> certificates = family(name).certificates();
     boolean trusted = !certificates.isEmpty();
+    family(name).former().addAll(certificates);
     certificates.clear();
     return trusted;
   }

@@ -13,9 +13,9 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
@@ -126,6 +126,17 @@ public final class OwnerFolder {
         });
   }
 
+  /** Makes a change that has no content, and that no other copy of the folder has. */
+  void advance(String what) throws IOException {
+    locked(
+        () -> {
+          OwnerState state = read();
+          state.setPlaceInHistory(state.serial() + 1, History.of(state).asAncestors());
+          write(state, what);
+          return state;
+        });
+  }
+
   /** Goes on from {@code judged} with a serial past another history's, and forgets both. */
   void restartHistory(OwnerState judged, long otherSerial) throws IOException {
     locked(
@@ -160,6 +171,11 @@ public final class OwnerFolder {
     return path.resolve("audit.log");
   }
 
+  /** The numbers of the audit log's lines that follow an edit or a gap. */
+  public List<Long> auditBreaks() throws IOException {
+    return audit().breaks();
+  }
+
   byte[] content() throws IOException {
     return Files.readAllBytes(stateFile());
   }
@@ -177,7 +193,7 @@ public final class OwnerFolder {
   }
 
   Receipts receipts() {
-    return new Receipts(path.resolve("receipts"));
+    return new Receipts(path.resolve(Receipts.FOLDER));
   }
 
   /** Not reentrant. The system drops the lock when a process dies, so none is ever stale. */
@@ -191,10 +207,10 @@ public final class OwnerFolder {
     }
   }
 
-  static FileChannel openPrivately(Path file, OpenOption mode) throws IOException {
+  static FileChannel openPrivately(Path file, OpenOption... modes) throws IOException {
     return FileChannel.open(
         file,
-        Set.of(CREATE, mode),
+        Stream.concat(Stream.of(CREATE), Stream.of(modes)).collect(Collectors.toSet()),
         PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
   }
 
@@ -215,6 +231,15 @@ public final class OwnerFolder {
   }
 
   private void store(OwnerState state, String what) throws IOException {
+    if (Standby.is(this)) {
+      throw new CommandException(
+          path
+              + " is a standby, which makes no change. Use the first folder or, if that is lost, run 'securekeeper standby promote'.");
+    }
+    write(state, what);
+  }
+
+  private void write(OwnerState state, String what) throws IOException {
     try (DirectoryStream<Path> drafts =
         Files.newDirectoryStream(path, "." + STATE + "*" + PrivateFiles.UNFINISHED)) {
       for (Path draft : drafts) {
@@ -229,7 +254,7 @@ public final class OwnerFolder {
     receipts().advanceTo(state);
   }
 
-  private static void requireUnused(Path path) throws IOException {
+  static void requireUnused(Path path) throws IOException {
     if (exists(path)) {
       throw new CommandException(
           path

@@ -1,9 +1,14 @@
 package org.securekeeper.admin.owner;
 
 import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Stream;
 import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
+import org.bouncycastle.crypto.params.Ed25519PublicKeyParameters;
 import org.bouncycastle.crypto.signers.Ed25519Signer;
 import org.bouncycastle.util.Arrays;
+import org.securekeeper.base.Internal;
 
 /**
  * The owner's Ed25519 key. Each kind of message is signed behind a context of its own, and no
@@ -12,12 +17,17 @@ import org.bouncycastle.util.Arrays;
 public final class OwnerKey {
   private static final byte[] CHECKPOINT =
       "securekeeper checkpoint 1".getBytes(StandardCharsets.US_ASCII);
-  private static final byte[] RECEIPT =
-      "securekeeper receipt 1".getBytes(StandardCharsets.US_ASCII);
+
+  private static final byte[] BACKUP = "securekeeper backup 1".getBytes(StandardCharsets.US_ASCII);
 
   private final Ed25519PrivateKeyParameters key;
+  private final List<String> former;
 
-  OwnerKey(Secret seed) {
+  /**
+   * @param former the public keys that this one has replaced, in hex
+   */
+  OwnerKey(Secret seed, List<String> former) {
+    this.former = former;
     key = new Ed25519PrivateKeyParameters(seed.reveal());
   }
 
@@ -30,20 +40,27 @@ public final class OwnerKey {
   }
 
   public boolean signedCheckpoint(byte[] content, byte[] signature) {
-    return signed(Arrays.concatenate(CHECKPOINT, content), signature);
+    return everSigned(Arrays.concatenate(CHECKPOINT, content), signature);
   }
 
-  byte[] signReceipt(byte[] content) {
-    return sign(Arrays.concatenate(RECEIPT, content));
+  @Internal
+  public byte[] signBackup(byte[] content) {
+    return sign(Arrays.concatenate(BACKUP, content));
   }
 
-  boolean signedReceipt(byte[] content, byte[] signature) {
-    return signed(Arrays.concatenate(RECEIPT, content), signature);
+  @Internal
+  public boolean signedBackup(byte[] content, byte[] signature) {
+    return everSigned(Arrays.concatenate(BACKUP, content), signature);
   }
 
-  private boolean signed(byte[] message, byte[] signature) {
+  private boolean everSigned(byte[] message, byte[] signature) {
+    return Stream.concat(Stream.of(publicKey()), former.stream().map(HexFormat.of()::parseHex))
+        .anyMatch(each -> signed(each, message, signature));
+  }
+
+  private static boolean signed(byte[] publicKey, byte[] message, byte[] signature) {
     Ed25519Signer verifier = new Ed25519Signer();
-    verifier.init(false, key.generatePublicKey());
+    verifier.init(false, new Ed25519PublicKeyParameters(publicKey));
     verifier.update(message, 0, message.length);
     return verifier.verifySignature(signature);
   }

@@ -3,12 +3,14 @@ package org.securekeeper.admin.owner;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy;
@@ -26,10 +28,10 @@ public final class OwnerState {
   private long serial;
   private List<String> ancestors = List.of();
   private long certificateSeconds = Duration.ofDays(7).toSeconds();
-  private final Secret ownerSeed;
+  private Secret ownerSeed;
   private Keyset keyset;
   private final List<Keyset> retiredKeysets;
-  private final Authority serverCa;
+  private Authority serverCa;
   private final Authority service;
   private final Roster roster;
   private final Clients clients;
@@ -39,6 +41,7 @@ public final class OwnerState {
   private boolean requiresTls13;
   private Policy policy = Policy.NONE;
   private LedgerSetting ledger = LedgerSetting.NEVER_ON;
+  private Succession succession = Succession.NONE;
 
   OwnerState(
       long serial,
@@ -73,7 +76,7 @@ public final class OwnerState {
         Authority.create("SecureKeeper server CA " + label),
         Authority.create("SecureKeeper attestation service " + label),
         new Roster(Map.of()),
-        new Clients(clientCa, List.of(), new OutsideCas(Map.of())),
+        new Clients(clientCa, List.of(), new OutsideCas(Map.of()), Clients.Handover.NONE),
         hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
   }
 
@@ -117,7 +120,25 @@ public final class OwnerState {
   }
 
   public OwnerKey ownerKey() {
-    return new OwnerKey(ownerSeed);
+    return new OwnerKey(ownerSeed, succession.formerOwnerKeys());
+  }
+
+  /** The keys that an enclave may obey, newest first. There are two during a replacement. */
+  List<OwnerKey> ownerKeys() {
+    Secret next = succession.nextOwnerSeed();
+    return next == null ? List.of(ownerKey()) : List.of(new OwnerKey(next, List.of()), ownerKey());
+  }
+
+  void setOwnerSeed(Secret seed) {
+    ownerSeed = seed;
+  }
+
+  Succession succession() {
+    return succession;
+  }
+
+  void setSuccession(Succession succession) {
+    this.succession = succession;
   }
 
   public Keyset keyset() {
@@ -154,6 +175,43 @@ public final class OwnerState {
 
   Authority serverCa() {
     return serverCa;
+  }
+
+  void setServerCa(Authority ca) {
+    serverCa = ca;
+  }
+
+  /** What a client should trust now. There are two during a replacement. */
+  List<X509Certificate> serverCaCertificates() {
+    return Stream.concat(Stream.of(serverCa), Stream.ofNullable(succession.nextServerCa()))
+        .map(Authority::certificate)
+        .toList();
+  }
+
+  /** The name of each client that was issued here, or that the policy names. */
+  @Internal
+  public Map<Policy.Principal, String> clientNames() {
+    Map<Policy.Principal, String> names = new HashMap<>();
+    // An enclave names the first CA that verifies a client, which may be another of its family.
+    for (List<X509Certificate> family : clients.outside().byName().values()) {
+      List<String> ids = family.stream().map(Certificates::fingerprint).toList();
+      for (Policy.Client client : policy.clients()) {
+        if (ids.contains(client.principal().ca())) {
+          ids.forEach(
+              id ->
+                  names.put(new Policy.Principal(id, client.principal().subject()), client.name()));
+        }
+      }
+    }
+    policy.clients().forEach(client -> names.put(client.principal(), client.name()));
+    for (String ca : clients.ownCaIds()) {
+      names.put(new Policy.Principal(ca, OwnerClient.SUBJECT), "(the owner)");
+      clients
+          .names()
+          .forEach(
+              name -> names.put(new Policy.Principal(ca, Authority.subject(name).getName()), name));
+    }
+    return names;
   }
 
   /** The attestation service's TLS identity, which enrolments pin. */

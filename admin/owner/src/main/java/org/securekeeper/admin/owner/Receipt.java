@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -12,24 +12,22 @@ import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
 
 /**
- * The owner's signed word that its folder was once in some state. A replica gets one with each
- * bundle and shows it with each request, so a host can hide a history but cannot invent one.
+ * The owner's authenticated word that its folder was once in some state. A replica gets one with
+ * each bundle and shows it with each request, so a host can hide a history but cannot invent one.
  *
  * @param keyHash of the secret of {@code newestEpoch}
  */
-record Receipt(long serial, String hash, int newestEpoch, String keyHash, String signature) {
+record Receipt(long serial, String hash, int newestEpoch, String keyHash, String mac) {
   private static final HexFormat HEX = HexFormat.of();
-  private static final int SIGNATURE_BYTES = 64;
+  private static final int MAC_BYTES = 32;
 
   static Receipt of(OwnerState state, History history) {
     int epoch = state.keyset().newestEpoch();
     String keyHash = keyHash(state.keyset(), epoch).orElseThrow();
-    byte[] content = new Receipt(state.serial(), history.head(), epoch, keyHash, "").encode();
-    String signature = HEX.formatHex(state.ownerKey().signReceipt(content));
-    return new Receipt(state.serial(), history.head(), epoch, keyHash, signature);
+    return new Receipt(state.serial(), history.head(), epoch, keyHash, "").madeBy(state);
   }
 
-  /** Empty for bytes of another shape. The signature is not checked. */
+  /** Empty for bytes of another shape. The MAC is not checked. */
   static Optional<Receipt> decode(byte[] encoded) {
     try {
       FieldReader in = new FieldReader(ByteBuffer.wrap(encoded));
@@ -39,7 +37,7 @@ record Receipt(long serial, String hash, int newestEpoch, String keyHash, String
               HEX.formatHex(in.raw(History.HASH_LENGTH / 2)),
               in.i32(),
               HEX.formatHex(in.raw(History.HASH_LENGTH / 2)),
-              HEX.formatHex(in.raw(SIGNATURE_BYTES)));
+              HEX.formatHex(in.raw(MAC_BYTES)));
       in.end();
       return Optional.of(receipt);
     } catch (ProtocolException e) {
@@ -53,16 +51,22 @@ record Receipt(long serial, String hash, int newestEpoch, String keyHash, String
         .raw(HEX.parseHex(hash))
         .i32(newestEpoch)
         .raw(HEX.parseHex(keyHash))
-        .raw(HEX.parseHex(signature))
+        .raw(HEX.parseHex(mac))
         .toBytes();
   }
 
-  /** Whether this owner signed it, in a state that is no part of {@code history}. */
+  /** Whether this owner made it, in a state that is no part of {@code history}. */
   boolean provesFork(OwnerState state, History history) {
-    byte[] encoded = encode();
-    byte[] content = Arrays.copyOf(encoded, encoded.length - SIGNATURE_BYTES);
-    return history.lacks(serial, hash)
-        && state.ownerKey().signedReceipt(content, HEX.parseHex(signature));
+    return history.lacks(serial, hash) && MessageDigest.isEqual(encode(), madeBy(state).encode());
+  }
+
+  /** The service's key is never replaced, so the oldest backup can check the newest receipt. */
+  private Receipt madeBy(OwnerState state) {
+    byte[] key =
+        Keyset.hmac(state.service().key().reveal(), "securekeeper receipt 1".getBytes(US_ASCII));
+    byte[] content = new Receipt(serial, hash, newestEpoch, keyHash, "").encode();
+    return new Receipt(
+        serial, hash, newestEpoch, keyHash, HEX.formatHex(Keyset.hmac(key, content)));
   }
 
   /** Whoever has the newest key of a history has the earlier ones too. */

@@ -15,6 +15,7 @@ import org.securekeeper.base.PrivateFiles;
  * lie beside owner.json, so they outlast a restore of that file.
  */
 final class Receipts {
+  static final String FOLDER = "receipts";
   private static final String SUFFIX = ".receipt";
 
   private final Path folder;

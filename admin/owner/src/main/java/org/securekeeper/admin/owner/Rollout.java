@@ -33,6 +33,7 @@ public final class Rollout {
   private final Duration timeout;
   private final List<String> skipped;
   private final Consumer<String> progress;
+  private boolean skipsNewcomers;
 
   /**
    * @param timeout how long each stage waits for the replicas
@@ -45,6 +46,13 @@ public final class Rollout {
     this.timeout = timeout;
     this.skipped = List.copyOf(skipped);
     this.progress = progress;
+  }
+
+  /** One that does not wait for a replica which has never reported, as on the first day. */
+  Rollout withoutNewcomers() {
+    Rollout copy = new Rollout(folder, timeout, skipped, progress);
+    copy.skipsNewcomers = true;
+    return copy;
   }
 
   /** Starts a new key epoch, or finishes the rotation that was begun. */
@@ -181,11 +189,14 @@ public final class Rollout {
     await(changed, false);
     progress.accept(
         (skipped.isEmpty() ? "Every replica" : "Every replica but " + String.join(", ", skipped))
+            + (skipsNewcomers ? " that has ever reported" : "")
             + (rotating ? " writes epoch " + epoch : " has bundle " + changed.serial())
             + ".");
     if (rotating) {
       progress.accept(
-          "Back up " + folder.stateFile() + " now: older copies cannot read the new epoch.");
+          "Back up "
+              + folder.stateFile()
+              + " now: older copies cannot read the new epoch. Copy it to any standby too.");
     }
   }
 
@@ -256,7 +267,11 @@ public final class Rollout {
   private List<String> lagging(OwnerState state, boolean inService) throws IOException {
     List<String> lagging = new ArrayList<>();
     for (String replica : state.roster().names()) {
-      Holding held = folder.sightings().of(replica).holding();
+      Sightings.Sighting sighting = folder.sightings().of(replica);
+      if (skipsNewcomers && sighting.seen() == 0) {
+        continue;
+      }
+      Holding held = sighting.holding();
       boolean current =
           held.serial() >= state.serial() && held.epochs().contains(state.keyset().newestEpoch());
       if (!(current && (!inService || servesWithLedger(replica))) && !skipped.contains(replica)) {

@@ -80,7 +80,7 @@ public final class Roster {
     replicas.remove(get(name).name());
   }
 
-  private static String canonicalHost(String given) {
+  static String canonicalHost(String given) {
     String host = given.strip().replaceFirst("^\\[(.*)]$", "$1").replaceFirst("\\.$", "");
     if (IPAddress.isValid(host)) {
       return host;

@@ -32,7 +32,8 @@ final class Sightings {
       String measurement,
       @Nullable String tcbStatus,
       @Nullable Long tcbEvaluation,
-      @Nullable Long collateralEnds) {}
+      @Nullable Long collateralEnds,
+      @Nullable String ownerKey) {}
 
   record Sighting(
       int format,

@@ -67,6 +67,7 @@ final class StateSchema {
         .and("requiresTls13", since(2, state.requiresTls13(), false))
         .and("ledger", ledger(since(3, state.ledger(), LedgerSetting.NEVER_ON)))
         .and("policy", policy(state.policy()))
+        .and("succession", succession(since(4, state.succession(), Succession.NONE)))
         .and("ancestors", since(4, state.ancestors(), List.of()));
   }
 
@@ -88,6 +89,9 @@ final class StateSchema {
     state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
     state.setRequiresTls13(in.has("requiresTls13") && in.flag("requiresTls13"));
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
+    if (in.has("succession")) {
+      state.setSuccession(in.object("succession", StateSchema::readSuccession));
+    }
     if (in.has("ancestors")) {
       state.setPlaceInHistory(state.serial(), in.texts("ancestors"));
     }
@@ -95,6 +99,36 @@ final class StateSchema {
       state.setLedger(in.object("ledger", StateSchema::readLedger));
     }
     return state;
+  }
+
+  private @Nullable Object succession(@Nullable Succession it) {
+    return it == null
+        ? null
+        : field("formerOwnerKeys", it.formerOwnerKeys())
+            .and("serverCa", it.nextServerCa() == null ? null : authority(it.nextServerCa()))
+            .and("ownerSeed", it.nextOwnerSeed() == null ? null : it.nextOwnerSeed().toBase64());
+  }
+
+  private static Succession readSuccession(StoredObject in) {
+    return new Succession(
+        in.has("serverCa") ? in.object("serverCa", StateSchema::readAuthority) : null,
+        in.has("ownerSeed") ? secret(in, "ownerSeed") : null,
+        in.texts("formerOwnerKeys"));
+  }
+
+  private static @Nullable Object handover(Clients.@Nullable Handover it) {
+    return it == null
+        ? null
+        : field("formerIds", it.formerIds())
+            .and("issuedBefore", it.issuedBefore())
+            .and("previous", it.previous());
+  }
+
+  private static Clients.Handover readHandover(StoredObject in) {
+    return new Clients.Handover(
+        in.has("previous") ? in.text("previous") : null,
+        in.integer("issuedBefore"),
+        in.texts("formerIds"));
   }
 
   private static @Nullable Object ledger(@Nullable LedgerSetting it) {
@@ -154,14 +188,18 @@ final class StateSchema {
   private Object clients(Clients clients) {
     return field("ca", authority(clients.authority()))
         .and("issued", each(clients.certificates(), this::issued))
-        .and("outside", field("families", each(clients.outside().families(), this::family)));
+        .and("outside", field("families", each(clients.outside().families(), this::family)))
+        .and("handover", handover(since(4, clients.handover(), Clients.Handover.NONE)));
   }
 
   private static Clients readClients(StoredObject in) {
     return new Clients(
         in.object("ca", StateSchema::readAuthority),
         in.list("issued", StateSchema::readIssued),
-        new OutsideCas(in.object("outside", cas -> cas.map("families", StateSchema::readFamily))));
+        new OutsideCas(in.object("outside", cas -> cas.map("families", StateSchema::readFamily))),
+        in.has("handover")
+            ? in.object("handover", StateSchema::readHandover)
+            : Clients.Handover.NONE);
   }
 
   private Object issued(Clients.Issued it) {
@@ -179,7 +217,9 @@ final class StateSchema {
   private Object family(OutsideCas.Family family) {
     var revoked =
         each(family.revocations(), it -> field("kind", it.kind()).and("value", it.value()));
-    return field("certificates", family.certificates()).and("revocations", revoked);
+    return field("certificates", family.certificates())
+        .and("revocations", revoked)
+        .and("former", since(4, family.former(), List.of()));
   }
 
   private static OutsideCas.Family readFamily(StoredObject families, String name) {
@@ -188,8 +228,8 @@ final class StateSchema {
         in ->
             new OutsideCas.Family(
                 in.texts("certificates"),
-                in.list(
-                    "revocations", it -> new Revocation(it.integer("kind"), it.text("value")))));
+                in.list("revocations", it -> new Revocation(it.integer("kind"), it.text("value"))),
+                in.has("former") ? in.texts("former") : List.of()));
   }
 
   private Object trust(TrustPolicy trust) {
@@ -215,14 +255,16 @@ final class StateSchema {
   private Object policy(Policy policy) {
     return field("restricted", policy.restricted())
         .and("clients", each(policy.clients(), this::rights))
-        .and("padding", policy.padding());
+        .and("padding", policy.padding())
+        .and("audit", since(4, policy.audit(), List.of()));
   }
 
   private static Policy readPolicy(StoredObject in) {
     return new Policy(
         in.flag("restricted"),
         in.list("clients", StateSchema::readRights),
-        in.map("padding", StoredObject::integer));
+        in.map("padding", StoredObject::integer),
+        in.has("audit") ? in.texts("audit") : List.of());
   }
 
   private Object rights(Client client) {

@@ -96,6 +96,12 @@ public final class Trust {
 
   /** Accepts the clients of every CA in the file, and returns those CAs. */
   public List<X509Certificate> addCa(String name, Path file) throws IOException {
+    List<X509Certificate> cas = readCas(file);
+    folder.update("trust add-ca " + name, state -> state.clients().outside().trust(name, cas));
+    return cas;
+  }
+
+  static List<X509Certificate> readCas(Path file) throws IOException {
     List<X509Certificate> cas = Pem.certificates(file).stream().distinct().toList();
     for (X509Certificate ca : cas) {
       String which = "The certificate " + ca.getSubjectX500Principal().getName() + " in " + file;
@@ -109,7 +115,6 @@ public final class Trust {
         throw new CommandException(which + " ended at " + end + ". Give a current one.");
       }
     }
-    folder.update("trust add-ca " + name, state -> state.clients().outside().trust(name, cas));
     return cas;
   }
 

@@ -6,17 +6,20 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.base.Internal;
 
 /**
- * Who may read and write what, and how payloads are padded. Plain data, which the owner's folder
- * keeps as JSON.
+ * Who may read and write what, what is padded and what is audited. Plain data, which the owner's
+ * folder keeps as JSON.
  *
  * @param restricted false if every trusted client has the whole tree
  * @param padding per subtree, a multiple in bytes or {@link #POWER_OF_TWO}
+ * @param audit the subtrees whose accesses are recorded
  */
-public record Policy(boolean restricted, List<Client> clients, Map<String, Integer> padding) {
+public record Policy(
+    boolean restricted, List<Client> clients, Map<String, Integer> padding, List<String> audit) {
   /** No restriction and no padding. */
   public static final Policy NONE = new Policy(false, List.of(), Map.of());
 
@@ -67,15 +70,41 @@ public record Policy(boolean restricted, List<Client> clients, Map<String, Integ
   public Policy {
     clients = List.copyOf(clients);
     padding = Collections.unmodifiableMap(new TreeMap<>(padding));
+    audit = List.copyOf(new TreeSet<>(audit));
+  }
+
+  /** A policy that audits nothing. */
+  public Policy(boolean restricted, List<Client> clients, Map<String, Integer> padding) {
+    this(restricted, clients, padding, List.of());
+  }
+
+  /** Gives one CA's clients their rights under another, and with {@code keep} under both. */
+  @Internal
+  public Policy movedTo(String fromCa, String toCa, boolean keep) {
+    List<Client> moved = new ArrayList<>();
+    for (Client client : clients) {
+      boolean moves = client.principal().ca().equals(fromCa);
+      if (moves) {
+        Principal principal = new Principal(toCa, client.principal().subject());
+        moved.add(new Client(client.name(), principal, client.grants()));
+      }
+      if (keep || !moves) {
+        moved.add(client);
+      }
+    }
+    return new Policy(restricted, moved, padding, audit);
   }
 
   /** The content of the bundle's policy field, without its length. */
   public byte[] encode() {
-    return new FieldWriter()
-        .i32(restricted ? 1 : 0)
-        .list(clients, Policy::write)
-        .list(padding.entrySet(), (out, rule) -> out.string(rule.getKey()).i32(rule.getValue()))
-        .toBytes();
+    FieldWriter encoded =
+        new FieldWriter()
+            .i32(restricted ? 1 : 0)
+            .list(clients, Policy::write)
+            .list(
+                padding.entrySet(), (out, rule) -> out.string(rule.getKey()).i32(rule.getValue()));
+    audit.forEach(encoded::string);
+    return encoded.toBytes();
   }
 
   @Internal

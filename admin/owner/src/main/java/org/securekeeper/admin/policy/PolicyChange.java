@@ -12,6 +12,7 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
 import org.securekeeper.admin.policy.Policy.Principal;
+import org.securekeeper.base.Internal;
 
 /** The step from one policy to another. Clients are matched by principal, never by name. */
 public record PolicyChange(Policy before, Policy after) {
@@ -60,12 +61,14 @@ public record PolicyChange(Policy before, Policy after) {
     return after.restricted() && (!before.restricted() || !beyond(before, after).isEmpty());
   }
 
-  boolean liftsRestriction() {
+  @Internal
+  public boolean liftsRestriction() {
     return before.restricted() && !after.restricted();
   }
 
   /** What changes in effect, a line each. A rule that another rule covers changes nothing. */
-  List<String> lines() {
+  @Internal
+  public List<String> lines() {
     List<String> lines = new ArrayList<>();
     if (liftsRestriction()) {
       lines.add("+ every trusted client: write /");
@@ -88,6 +91,12 @@ public record PolicyChange(Policy before, Policy after) {
         lines.add("+ pad " + path + " " + Policy.describePadding(now));
       }
     }
+    before.audit().stream()
+        .filter(path -> !after.audit().contains(path))
+        .forEach(path -> lines.add("- audit " + path));
+    after.audit().stream()
+        .filter(path -> !before.audit().contains(path))
+        .forEach(path -> lines.add("+ audit " + path));
     return lines;
   }
 

@@ -43,8 +43,8 @@ public final class PolicyFile {
   private int rules;
   private long tableBytes;
 
-  private PolicyFile(Path file, KnownClients known) {
-    this.yaml = new YamlFile(file, MAX_RULES);
+  private PolicyFile(YamlFile yaml, KnownClients known) {
+    this.yaml = yaml;
     this.known = known;
   }
 
@@ -54,7 +54,12 @@ public final class PolicyFile {
    * @throws CommandException naming the line of the first mistake
    */
   public static Policy load(Path file, KnownClients known) {
-    return new PolicyFile(file, known).policy();
+    YamlFile yaml = new YamlFile(file, MAX_RULES);
+    return read(yaml, yaml.root(), known);
+  }
+
+  static Policy read(YamlFile yaml, Node root, KnownClients known) {
+    return new PolicyFile(yaml, known).policy(root);
   }
 
   /** The text of a file that reads back as this policy. */
@@ -80,17 +85,22 @@ public final class PolicyFile {
     return (policy.restricted()
             ? YamlFile.dump(Map.of("clients", clients), RUN_TOGETHER)
             : "# No access policy: every trusted client has the whole tree.\n")
-        + YamlFile.dump(Map.of("pad", pad), RUN_TOGETHER);
+        + YamlFile.dump(Map.of("pad", pad), RUN_TOGETHER)
+        + (policy.audit().isEmpty()
+            ? ""
+            : YamlFile.dump(Map.of("audit", policy.audit()), RUN_TOGETHER));
   }
 
-  private Policy policy() {
-    Map<String, Entry> sections = fields(yaml.root(), List.of("clients", "pad"));
+  private Policy policy(Node root) {
+    Map<String, Entry> sections = yaml.fields(root, List.of("clients", "pad", "audit"));
     Entry clients = sections.get("clients");
     Entry pad = sections.get("pad");
+    Entry audit = sections.get("audit");
     return new Policy(
         clients != null,
         clients == null ? List.of() : clients(clients.value()),
-        pad == null ? Map.of() : padding(pad.value()));
+        pad == null ? Map.of() : padding(pad.value()),
+        audit == null ? List.of() : yaml.items(audit.value()).stream().map(this::path).toList());
   }
 
   private List<Client> clients(Node section) {
@@ -98,7 +108,7 @@ public final class PolicyFile {
     Map<String, Client> clients = new TreeMap<>();
     for (Entry entry : yaml.entries(section, "client names, each with its grants")) {
       Map<String, Entry> fields =
-          fields(entry.value(), List.of("read", "write", "ca", "subject", "certificate"));
+          yaml.fields(entry.value(), List.of("read", "write", "ca", "subject", "certificate"));
       int spelling = 0;
       for (Principal principal : principals(entry, fields)) {
         charge(entry.key(), principal.subject());
@@ -253,21 +263,5 @@ public final class PolicyFile {
           "the policy would take over %d MiB in each enclave; use fewer or shallower paths"
               .formatted(MAX_TABLE_BYTES >> 20));
     }
-  }
-
-  private Map<String, Entry> fields(Node node, List<String> allowed) {
-    String choices = String.join(", ", allowed);
-    Map<String, Entry> fields = new HashMap<>();
-    for (Entry entry : yaml.entries(node, "keys out of " + choices)) {
-      String key = entry.name().toLowerCase(Locale.ROOT);
-      if (!allowed.contains(key)) {
-        throw yaml.mistake(
-            entry.key(), "unknown key '%s'; expected one of %s".formatted(entry.name(), choices));
-      }
-      if (fields.put(key, entry) != null) {
-        throw yaml.mistake(entry.key(), "'" + key + "' is given twice");
-      }
-    }
-    return fields;
   }
 }

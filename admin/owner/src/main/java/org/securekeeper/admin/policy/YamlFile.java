@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -95,6 +96,23 @@ record YamlFile(Path file, int maxPaths) {
       entries.add(new Entry(name, tuple.getKeyNode(), tuple.getValueNode()));
     }
     return entries;
+  }
+
+  /** The keys of a mapping, in lower case. Any other than those allowed is a mistake. */
+  Map<String, Entry> fields(Node node, List<String> allowed) {
+    String choices = String.join(", ", allowed);
+    Map<String, Entry> fields = new HashMap<>();
+    for (Entry entry : entries(node, "keys out of " + choices)) {
+      String key = entry.name().toLowerCase(Locale.ROOT);
+      if (!allowed.contains(key)) {
+        throw mistake(
+            entry.key(), "unknown key '%s'; expected one of %s".formatted(entry.name(), choices));
+      }
+      if (fields.put(key, entry) != null) {
+        throw mistake(entry.key(), "'" + key + "' is given twice");
+      }
+    }
+    return fields;
   }
 
   /** One value without brackets counts as a list of one. */

@@ -110,6 +110,30 @@ class ForkTest {
   }
 
   @Test
+  void aBackupFromBeforeTheOwnersKeyWasReplacedStillKnowsAReceipt() throws Exception {
+    Replacement.OWNER_KEY.begin(owner.rollout("zk1", "zk2"));
+    Replacement.OWNER_KEY.finish(folder, owner.rollout("zk1", "zk2"), true);
+    byte[] receipt = Receipt.of(folder.read(), History.of(folder.read())).encode();
+    owner.restoreWhole(backup);
+    show("zk1", receipt);
+    assertRefused("zk2");
+  }
+
+  @Test
+  void anOldFolderOverwritesNoStandbyAndAForkedOneMakesNone() throws Exception {
+    change();
+    Path standby = dir.resolve("standby");
+    Standby.copy(folder, standby);
+    byte[] newest = folder.content();
+    Files.write(folder.stateFile(), backup);
+    assertThatThrownBy(() -> Standby.copy(folder, dir.resolve("new")))
+        .hasMessageContaining("Nothing was copied");
+    owner.restoreWhole(backup);
+    assertThatThrownBy(() -> Standby.copy(folder, standby)).hasMessageContaining("the only copy");
+    assertThat(standby.resolve("owner.json")).hasBinaryContent(newest);
+  }
+
+  @Test
   void overrulesNothingThatWasNotShown() throws Exception {
     change();
     Files.write(folder.stateFile(), backup);

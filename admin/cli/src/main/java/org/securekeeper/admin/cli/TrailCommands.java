@@ -1,0 +1,142 @@
+package org.securekeeper.admin.cli;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonSerializer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.offline.Writers;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.trail.Access;
+import org.securekeeper.admin.trail.AuditTrail;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/** The commands that say who did what. */
+final class TrailCommands {
+  private TrailCommands() {}
+
+  @Command(
+      name = "audit",
+      description = "Check replicas' audit trails, and print who read, wrote or was denied what.")
+  static final class Audit extends OwnerAction {
+    private static final Gson JSON =
+        new GsonBuilder()
+            .disableHtmlEscaping()
+            .registerTypeAdapter(
+                Instant.class,
+                (JsonSerializer<Instant>) (time, type, json) -> new JsonPrimitive(time.toString()))
+            .create();
+
+    @Option(
+        names = "--from",
+        required = true,
+        arity = "1..*",
+        paramLabel = "DIR",
+        description = "A replica's folder or dataDir, or a copy of its trail.")
+    private List<Path> folders = List.of();
+
+    @Option(names = "--path", paramLabel = "P", description = "Only this subtree.")
+    private String path = "/";
+
+    @Option(names = "--client", paramLabel = "NAME", description = "Only this client.")
+    private @Nullable String client;
+
+    @Option(
+        names = "--since",
+        paramLabel = "TIME",
+        converter = Times.class,
+        description = "Such as 2026-01-31T12:00:00Z, or 2h for two hours ago.")
+    private Instant since = Instant.MIN;
+
+    @Option(names = "--until", paramLabel = "TIME", converter = Times.class, description = "Alike.")
+    private Instant until = Instant.MAX;
+
+    @Option(names = "--pruned", description = "You have deleted the oldest files on purpose.")
+    private boolean pruned;
+
+    @Option(names = "--json", description = "A JSON object on each line.")
+    private boolean json;
+
+    private boolean clientSeen;
+
+    @Override
+    void run() throws IOException {
+      if (!path.startsWith("/")) {
+        throw usage("--path must start with a slash.");
+      }
+      OwnerState state = owner.open().read();
+      for (Path folder : folders) {
+        AuditTrail.read(state, folder, pruned, this::show, this::complain);
+      }
+      if (client != null && !clientSeen && !state.clientNames().containsValue(client)) {
+        throw new CommandException(
+            "No client is called '" + client + "'. Leave out --client to see the trail's names.");
+      }
+      note(
+          failed
+              ? "FAILED: the trail is not as its enclaves wrote it. Keep a copy, and look into that host."
+              : "The trail has no edit and no gap. That cannot show what was cut off its end.");
+    }
+
+    private void show(Access it) {
+      clientSeen |= it.client().equals(client);
+      boolean wanted =
+          (it.path() + "/").startsWith(path.endsWith("/") ? path : path + "/")
+              && (client == null || client.equals(it.client()))
+              && !it.time().isBefore(since)
+              && !it.time().isAfter(until);
+      if (wanted && json) {
+        out().println(JSON.toJson(it));
+      } else if (wanted) {
+        String error = it.outcome().equals("failed") ? "  " + it.error() : "";
+        sayf(
+            "%s  %s  %s  %s  %s%s",
+            it.time(), it.client(), it.outcome(), it.call(), it.path(), error);
+      }
+    }
+
+    private void complain(String problem) {
+      failed = true;
+      note(problem + ".");
+    }
+  }
+
+  @Command(name = "writer", description = "Print which client wrote a stored value.")
+  static final class Writer extends OwnerAction {
+    @Mixin JsonOption json;
+
+    @Mixin private SourceOptions from;
+
+    @Option(names = "--path", required = true, paramLabel = "P", description = "The node.")
+    private String path;
+
+    @Override
+    void run() throws IOException {
+      say(Writers.of(owner.open(), from.source(), path, this::note));
+    }
+  }
+
+  static final class Times implements ITypeConverter<Instant> {
+    @Override
+    public Instant convert(String text) {
+      try {
+        return text.contains("-")
+            ? Instant.parse(text)
+            : Instant.now().minus(new Durations().convert(text));
+      } catch (DateTimeParseException e) {
+        throw new TypeConversionException(
+            "'" + text + "' is not a time such as 2026-01-31T12:00:00Z or 2h");
+      }
+    }
+  }
+}

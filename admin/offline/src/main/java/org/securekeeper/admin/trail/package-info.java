@@ -1,0 +1,2 @@
+/** What the replicas recorded of their clients. */
+package org.securekeeper.admin.trail;

@@ -1,0 +1,55 @@
+package org.securekeeper.admin.owner;
+
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.util.Optional;
+import java.util.stream.Stream;
+import javax.crypto.AEADBadTagException;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
+import org.securekeeper.base.Internal;
+
+/** AES-256-GCM for numbered messages, under a key for one use that derives from a key epoch. */
+@Internal
+public final class EpochCipher {
+  private static final int TAG_BYTES = 16;
+
+  private final SecretKeySpec key;
+  private final int epoch;
+
+  private EpochCipher(byte[] key, int epoch) {
+    this.key = new SecretKeySpec(key, "AES");
+    this.epoch = epoch;
+  }
+
+  /** Empty if the folder lacks the epoch. {@code id} is random, and names one run of numbers. */
+  public static Optional<EpochCipher> of(OwnerState state, int epoch, String label, byte[] id) {
+    return Stream.concat(Stream.of(state.keyset()), state.retiredKeysets().stream())
+        .flatMap(keys -> keys.derive(epoch, label, id).stream())
+        .findFirst()
+        .map(key -> new EpochCipher(key, epoch));
+  }
+
+  public byte[] seal(long number, byte[] plain) {
+    return run(Cipher.ENCRYPT_MODE, number, plain).orElseThrow();
+  }
+
+  /** Empty unless it is genuine. */
+  public Optional<byte[]> open(long number, byte[] sealed) {
+    return sealed.length < TAG_BYTES ? Optional.empty() : run(Cipher.DECRYPT_MODE, number, sealed);
+  }
+
+  private Optional<byte[]> run(int mode, long number, byte[] input) {
+    byte[] nonce = ByteBuffer.allocate(12).putInt(epoch).putLong(number).array();
+    try {
+      Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
+      cipher.init(mode, key, new GCMParameterSpec(8 * TAG_BYTES, nonce));
+      return Optional.of(cipher.doFinal(input));
+    } catch (AEADBadTagException e) {
+      return Optional.empty();
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("every JRE has AES-GCM", e);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+package org.securekeeper.admin.policy;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.YamlFile.Entry;
+import org.securekeeper.base.Internal;
+import org.snakeyaml.engine.v2.nodes.Node;
+
+/**
+ * The file of docs/apply.md. A key that it leaves out is empty here. Each value goes through a
+ * reader, whose refusal is reported with the value's line.
+ */
+@Internal
+public final class ClusterFile {
+  private static final List<String> TRUST =
+      List.of("builds", "measurements", "platforms", "tcb-statuses", "advisories", "collateral");
+
+  private final YamlFile yaml;
+  private final Map<String, Entry> keys;
+
+  public ClusterFile(Path file) {
+    yaml = new YamlFile(file, PolicyFile.MAX_RULES);
+    keys =
+        yaml.fields(
+            yaml.root(), List.of("services", "replicas", "trust", "cas", "clients", "policy"));
+    if (keys.containsKey("trust")) {
+      keys.putAll(yaml.fields(keys.get("trust").value(), TRUST));
+    }
+  }
+
+  public <T> Optional<List<T>> list(String key, Function<String, T> reader) {
+    return node(key).map(node -> items(node, reader));
+  }
+
+  public <T> Optional<T> value(String key, Function<String, T> reader) {
+    return node(key).map(node -> read(node, reader));
+  }
+
+  /** Names, each with its values. */
+  public <T> Optional<Map<String, List<T>>> table(String key, Function<String, T> reader) {
+    return node(key)
+        .map(
+            node -> {
+              Map<String, List<T>> table = new TreeMap<>();
+              yaml.entries(node, "names, each with a list")
+                  .forEach(entry -> table.put(entry.name(), items(entry.value(), reader)));
+              return table;
+            });
+  }
+
+  public Optional<Policy> policy(KnownClients known) {
+    return node("policy").map(node -> PolicyFile.read(yaml, node, known));
+  }
+
+  /** A path as the file means it. */
+  public Path resolve(String path) {
+    return yaml.file().resolveSibling(path);
+  }
+
+  private Optional<Node> node(String key) {
+    return Optional.ofNullable(keys.get(key)).map(Entry::value);
+  }
+
+  private <T> List<T> items(Node node, Function<String, T> reader) {
+    return yaml.items(node).stream().map(item -> read(item, reader)).toList();
+  }
+
+  private <T> T read(Node node, Function<String, T> reader) {
+    String text = yaml.text(node, "a value");
+    try {
+      return reader.apply(text);
+    } catch (CommandException | IllegalArgumentException e) {
+      throw yaml.mistake(node, String.valueOf(e.getMessage()).replaceFirst("\\.$", ""));
+    }
+  }
+}

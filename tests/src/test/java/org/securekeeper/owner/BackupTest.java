@@ -1,0 +1,154 @@
+package org.securekeeper.owner;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.zookeeper.CreateMode.PERSISTENT;
+import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZKUtil;
+import org.apache.zookeeper.ZooDefs.Ids;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.data.ACL;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.backup.Backup;
+import org.securekeeper.admin.dev.ClientAccess;
+import org.securekeeper.admin.dev.LocalCluster;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.cluster.Child;
+import org.securekeeper.cluster.MarkerSearch;
+import org.securekeeper.cluster.Nodes;
+import org.securekeeper.cluster.Outcome;
+import org.securekeeper.cluster.TestClusters;
+
+class BackupTest {
+  private static LocalCluster cluster;
+  private static Owner owner;
+
+  @TempDir Path dir;
+
+  @BeforeAll
+  static void start() throws Exception {
+    cluster = LocalCluster.start(TestClusters.options("backup"));
+    owner = new Owner(cluster.ownerDir(), "--servers", cluster.connectString());
+    Path policy = Files.writeString(cluster.dir().resolve("p.yaml"), "clients: {dev: {write: /}}");
+    new Owner(owner.dir).run("policy apply", policy).succeeded();
+  }
+
+  @AfterAll
+  static void stop() throws IOException {
+    cluster.close();
+  }
+
+  @Test
+  void putsASubtreeBackWithItsAclsAndNumbersAndNothingElse() throws Exception {
+    try (ZooKeeper client = cluster.connect()) {
+      client.addAuthInfo("digest", "ann:sesame".getBytes(UTF_8));
+      Nodes.create(client, "/app", "above");
+      Nodes.create(client, "/app/q", "");
+      Nodes.create(client, "/app/queer", "beside");
+      client.create(
+          "/app/q/marked-name", "marked-value".getBytes(UTF_8), Ids.CREATOR_ALL_ACL, PERSISTENT);
+      client.create("/app/q/null", null, Ids.OPEN_ACL_UNSAFE, PERSISTENT);
+      Nodes.create(client, "/app/q/ephemeral", "", CreateMode.EPHEMERAL);
+      String last = "";
+      for (int i = 0; i < 150; i++) {
+        last = Nodes.create(client, "/app/q/n-", "v" + i, PERSISTENT_SEQUENTIAL);
+      }
+      client.delete("/app/q/n-0000000003", -1);
+      List<ACL> acl = client.getACL("/app/q/marked-name", null);
+      Path file = backUp();
+      assertThat(
+              new MarkerSearch()
+                  .add("name", "marked-name".getBytes(UTF_8))
+                  .add("value", "marked-value".getBytes(UTF_8))
+                  .in(file))
+          .isEmpty();
+      ZKUtil.deleteRecursive(client, "/app");
+
+      assertThat(restore(file, "/app/q").succeeded().out()).contains("create /app\n", "--yes");
+      assertThat(client.exists("/app", false)).isNull();
+      restore(file, "/app/q/", "--yes").succeeded();
+
+      assertThat(client.getChildren("/app", false)).containsExactly("q");
+      assertThat(client.getChildren("/app/q", false)).hasSize(151).doesNotContain("ephemeral");
+      assertThat(client.getACL("/app/q/marked-name", null)).isEqualTo(acl);
+      assertThat(client.getData("/app/q/null", false, null)).isNull();
+      assertThat(Nodes.read(client, last)).isEqualTo("v149");
+      String next = Nodes.create(client, "/app/q/n-", "", PERSISTENT_SEQUENTIAL);
+      assertThat(next).isGreaterThan(last);
+
+      Nodes.write(client, "/app", "changed above");
+      Nodes.write(client, last, "changed");
+      client.setACL("/app/q/marked-name", Ids.READ_ACL_UNSAFE, -1);
+      assertThat(restore(file, "/app/q", "--yes").succeeded().out().lines())
+          .filteredOn(line -> line.contains(" /"))
+          .containsExactlyInAnyOrder("set    " + last, "setACL /app/q/marked-name");
+      assertThat(restore(file, "/app/q").succeeded().out()).contains("already");
+      assertThat(client.exists(next, false)).isNotNull();
+    }
+  }
+
+  @Test
+  void everyAlteredOrMissingByteIsFound() throws Exception {
+    Path file = backUp();
+    byte[] good = Files.readAllBytes(file);
+    OwnerState state = owner.state();
+    for (int i = 0; i < good.length; i += i < 64 || i > good.length - 200 ? 1 : 97) {
+      byte[] altered = good.clone();
+      altered[i] ^= 1;
+      for (byte[] bad :
+          List.of(altered, Arrays.copyOf(good, i), Arrays.copyOf(good, good.length + 1))) {
+        Files.write(file, bad);
+        assertThatThrownBy(() -> Backup.check(state, file)).isInstanceOf(CommandException.class);
+      }
+    }
+    assertThat(restore(file, "/", "--yes").failed().err()).contains("altered or cut short");
+    Files.write(file, good);
+    assertThat(restore(file, "/nothing").failed().err()).contains("has no node '/nothing'");
+    assertThat(owner.run("backup --out", file).failed().err()).contains("never overwritten");
+  }
+
+  @Test
+  void anOutsideCaCannotCertifyTheOwner() throws Exception {
+    Openssl openssl = new Openssl(dir);
+    Owner plain = new Owner(owner.dir);
+    plain.run("trust add-ca --name corp", openssl.root("corp", "rsa:2048")).succeeded();
+    plain.run("keys rotate").succeeded();
+    String request =
+        "openssl req -x509 -nodes -newkey rsa:2048 -keyout key -out cert -subj '/OU=SecureKeeper owner'"
+            + " -CA corp.pem -CAkey corp.key -addext basicConstraints=CA:FALSE && cat key cert > both";
+    Child.run(new ProcessBuilder("sh", "-c", request).directory(dir.toFile())).succeeded();
+    Files.writeString(
+        dir.resolve("zk-client.cfg"),
+        Files.readString(cluster.client().configFile())
+            + "zookeeper.ssl.keyStore.location="
+            + dir.resolve("both"));
+    try (ZooKeeper pretender = new ClientAccess(dir).connect(cluster.connectString())) {
+      assertThat(pretender.whoAmI()).anyMatch(id -> id.getUser().equals("OU=SecureKeeper owner"));
+      assertThatThrownBy(() -> Nodes.create(pretender, "/mine", ""))
+          .isInstanceOf(KeeperException.NoAuthException.class);
+    }
+  }
+
+  private Path backUp() {
+    Path file = dir.resolve("backup");
+    assertThat(owner.run("backup --out", file).succeeded().out()).contains("is whole");
+    return file;
+  }
+
+  private static Outcome restore(Path file, String path, String... more) {
+    return owner.run(("restore " + String.join(" ", more)).strip(), "--from", file, "--path", path);
+  }
+}

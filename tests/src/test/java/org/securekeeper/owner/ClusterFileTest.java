@@ -1,0 +1,104 @@
+package org.securekeeper.owner;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.cluster.Outcome;
+import org.securekeeper.cluster.TestClusters;
+
+/** The example of docs/apply.md. */
+class ClusterFileTest {
+  @TempDir Path dir;
+  private Owner owner;
+  private String example;
+
+  @BeforeEach
+  void init() throws IOException {
+    owner = new Owner(dir.resolve("owner"));
+    owner.run("init --insecure-allow-software").succeeded();
+    example =
+        Manual.block("apply.md", "Describe a cluster in one file", "yaml")
+            .replace("[sgx]", "[" + TestClusters.backend().label() + "]")
+            .replace("owner.example.org:7181", "127.0.0.1:" + owner.port);
+  }
+
+  @Test
+  void isTheWholeFirstDayAndMayBeRepeated() throws IOException {
+    assertThat(apply(example, "--dry-run").succeeded().out())
+        .contains("+ replica zk1", "+ client billing", "+ measurement", "+ audit /secrets");
+    assertThat(owner.state().serial()).isEqualTo(1);
+    assertThat(dir.resolve("issued")).doesNotExist();
+
+    apply(example).succeeded();
+    assertThat(dir.resolve("issued/billing.client/key.pem")).exists();
+    try (var unused = owner.serve();
+        BareReplica replica =
+            new BareReplica(dir.resolve("issued/zk1.enrolment"), dir.resolve("1"))) {
+      long serial = replica.awaitNewest(owner).serial();
+      String resaved = "\uFEFF" + example.replace("\n", "\r\n").replace("replicas:", "Replicas:");
+      assertThat(apply(resaved).succeeded().out()).contains("matches the file");
+      assertThat(owner.state().serial()).isEqualTo(serial);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "  zk3: [zk3.example.org] | '' | - replica zk3",
+        "[billing, reports] | [billing] | - client reports",
+        "{write: /secrets} | {read: /secrets} | - billing: write /secrets",
+        "builds: [ | measurements: [] # | - measurement"
+      })
+  void whatIsLeftOutGoesAndTheKeysRotate(String old, String edited, String line)
+      throws IOException {
+    apply(example).succeeded();
+    int epoch = owner.state().keyset().writeEpoch();
+
+    assertThat(apply(example.replace(old, edited)).succeeded().out()).contains(line);
+
+    assertThat(owner.state().keyset().writeEpoch()).isEqualTo(epoch + 1);
+    assertThat(apply(example.replace(old, edited), "--dry-run").out()).contains("matches the file");
+  }
+
+  @Test
+  void aKeyThatIsLeftOutStays() throws Exception {
+    apply(example).succeeded();
+    new Openssl(dir).root("corp", "rsa:2048");
+    assertThat(apply("cas: {corp: corp.pem}").succeeded().out()).contains("+ CA corp");
+    OwnerState state = owner.state();
+    assertThat(state.roster().names()).hasSize(3);
+    assertThat(state.policy().audit()).containsExactly("/secrets");
+    owner.run("client revoke --ca corp --subject CN=thief --skip zk1,zk2,zk3").succeeded();
+    assertThat(apply("cas: {renamed: corp.pem}").failed().err()).contains("belongs with \"corp\"");
+    assertThat(apply("cas:").succeeded().out()).contains("- CA corp");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "replicas: | replica: | line 2: unknown key",
+        "[zk2.example.org] | [zk2.example.org:2181] | line 4",
+        "[billing, reports] | [billing] | unknown client 'reports'",
+        "[billing, reports] | [billing, reports, ../up] | line 8",
+        "audit: [/secrets] | audit: [secrets] | line 13: bad path"
+      })
+  void aMistakeChangesNothing(String old, String edited, String cause) throws IOException {
+    assertThat(apply(example.replace(old, edited)).failed().err()).contains(cause);
+    assertThat(owner.state().serial()).isEqualTo(1);
+  }
+
+  private Outcome apply(String text, String... options) throws IOException {
+    Path file = Files.writeString(dir.resolve("cluster.yaml"), text);
+    return owner.run(("apply " + String.join(" ", options)).strip(), file);
+  }
+}
