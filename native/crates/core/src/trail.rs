@@ -9,6 +9,8 @@ use alloc::vec::Vec;
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use zeroize::Zeroizing;
 
+const FORMAT: u8 = 1;
+
 /// The host sees a record's length in steps of this many bytes.
 const STEP: usize = 64;
 
@@ -67,6 +69,7 @@ impl Chain {
         self.next += 1;
 
         let mut record = Vec::with_capacity(256 + accesses.0.len());
+        record.push(FORMAT);
         record.put(id);
         record.put(&nonce);
         let header = record.len();

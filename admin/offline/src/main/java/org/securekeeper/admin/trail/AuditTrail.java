@@ -18,6 +18,7 @@ import org.securekeeper.base.FieldReader;
 
 /** Checks and decrypts a replica's audit trail, which docs/audit.md describes. */
 public final class AuditTrail {
+  private static final int FORMAT = 1;
   private static final int CHAIN_BYTES = 16;
   private static final int HEADER_BYTES = CHAIN_BYTES + 12;
   private static final long LAST_SECOND = Instant.parse("9999-12-31T23:59:59Z").getEpochSecond();
@@ -61,11 +62,12 @@ public final class AuditTrail {
     new TrailFiles(folder).read(pruned, trail::record, problems);
   }
 
-  private void record(String place, byte[] record) {
-    if (record.length < HEADER_BYTES) {
-      problems.accept(place + ": the record was altered");
+  private void record(String place, byte[] whole) {
+    if (whole.length <= HEADER_BYTES || whole[0] != FORMAT) {
+      problems.accept(place + ": the record was altered, or is of a later release");
       return;
     }
+    byte[] record = Arrays.copyOfRange(whole, 1, whole.length);
     byte[] id = Arrays.copyOf(record, CHAIN_BYTES);
     int epoch = ByteBuffer.wrap(record).getInt(CHAIN_BYTES);
     long number = ByteBuffer.wrap(record).getLong(CHAIN_BYTES + Integer.BYTES);
