@@ -219,7 +219,9 @@ class ProductionStepsTest {
             .measurements(MEASUREMENT, next)
             .insecureAllowSoftware()
             .build();
-    try (ZooKeeper client = tls.connect(cluster.connectString(), 40_000, null)) {
+    try (ZooKeeper client = tls.connect(cluster.connectString(), 40_000, null);
+        SteadyWriter load =
+            new SteadyWriter(billing, cluster.connectString(), Nodes.create(client, "/load", ""))) {
       Nodes.create(client, "/alive", "still here", CreateMode.EPHEMERAL);
       long session = client.getSessionId();
       for (int id : IDS) {
@@ -231,11 +233,13 @@ class ProductionStepsTest {
         Owner.await()
             .ignoreException(KeeperException.ConnectionLossException.class)
             .until(() -> client.exists("/alive", false).getEphemeralOwner() == session);
+        load.awaitFreshSession();
       }
       owner.run("trust remove --measurement", MEASUREMENT).succeeded();
       owner.run("keys rotate").succeeded();
       assertThat(Nodes.read(client, "/first")).isEqualTo("of epoch 1");
       assertThat(client.getSessionId()).isEqualTo(session);
+      load.assertNothingIsLost(client);
     }
   }
 

@@ -112,6 +112,7 @@ final class AuditLog {
     return breaks;
   }
 
+  @SuppressWarnings("StreamResourceLeak") // Both callers close it.
   private Stream<String> lines() throws IOException {
     return Files.exists(file) ? Files.lines(file, ISO_8859_1) : Stream.empty();
   }
