@@ -56,6 +56,7 @@ class FailoverTest {
   private static ClusterOptions options(String name) {
     return ClusterOptions.in(TestClusters.newFolder(name))
         .backend(TestClusters.backend())
+        .ledger(Boolean.getBoolean("securekeeper.test.ledger"))
         .replicas(3);
   }
 
