@@ -64,11 +64,16 @@ public final class TestClusters {
 
   /** For a cluster of the test's own, of either kind: one quick replica in a new folder. */
   public static ClusterOptions options(String name) {
-    return ClusterOptions.in(newFolder(name))
-        .backend(backend())
-        .ledger(Boolean.getBoolean("securekeeper.test.ledger"))
+    return forLongRun(name)
         .quickStart()
         .jvmFlags(ClassArchive.flag(), "-cp", ClassArchive.classPath());
+  }
+
+  /** Without the options for a quick start, which cost more than they save in a long run. */
+  public static ClusterOptions forLongRun(String name) {
+    return ClusterOptions.in(newFolder(name))
+        .backend(backend())
+        .ledger(Boolean.getBoolean("securekeeper.test.ledger"));
   }
 
   /** One standalone SecureKeeper replica. */

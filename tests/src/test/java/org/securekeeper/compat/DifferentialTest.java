@@ -41,11 +41,10 @@ class DifferentialTest {
   @Test
   @Tag("long")
   void oneMillionCalls() throws Exception {
-    // Without the options for a quick start, which cost more than they save in a long run.
     compare(
         1_000,
-        ClusterOptions.in(TestClusters.newFolder("differential-stock")),
-        ClusterOptions.in(TestClusters.newFolder("differential")).backend(TestClusters.backend()));
+        TestClusters.forLongRun("differential-stock"),
+        TestClusters.forLongRun("differential"));
   }
 
   @Test

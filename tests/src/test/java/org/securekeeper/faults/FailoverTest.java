@@ -54,10 +54,7 @@ class FailoverTest {
   }
 
   private static ClusterOptions options(String name) {
-    return ClusterOptions.in(TestClusters.newFolder(name))
-        .backend(TestClusters.backend())
-        .ledger(Boolean.getBoolean("securekeeper.test.ledger"))
-        .replicas(3);
+    return TestClusters.forLongRun(name).replicas(3);
   }
 
   private static long outageMillis(Cluster cluster) throws Exception {
