@@ -45,6 +45,7 @@ class EnsembleFeaturesTest {
     cluster =
         LocalCluster.open(
             TestClusters.options("features")
+                .ledger(false) // It rules out local sessions.
                 .replicas(2)
                 .observers(1)
                 .set("reconfigEnabled", "true")

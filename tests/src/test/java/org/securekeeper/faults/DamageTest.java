@@ -54,7 +54,8 @@ class DamageTest {
 
   @BeforeAll
   static void writeThenDamage() throws Exception {
-    cluster = LocalCluster.start(TestClusters.options("damage"));
+    // The ledger would call these edits lies, which LiesTest covers.
+    cluster = LocalCluster.start(TestClusters.options("damage").ledger(false));
     replica = cluster.replica(1);
     Map<String, Stat> stats = new HashMap<>();
     try (ZooKeeper writer = cluster.connect()) {

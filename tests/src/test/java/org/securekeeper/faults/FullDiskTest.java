@@ -101,6 +101,7 @@ class FullDiskTest {
     Files.writeString(data.resolve("myid"), replicas + "\n");
     return LocalCluster.open(
         TestClusters.options("full-disk")
+            .ledger(false) // With it, a standalone server that halts needs a recovery.
             .replicas(replicas)
             .jvmFlags("-Xmx256m")
             .editConfig(

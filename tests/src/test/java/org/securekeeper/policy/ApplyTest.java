@@ -74,7 +74,10 @@ class ApplyTest {
 
   @Test
   void noEarlierSealedFileOpensAValueWrittenAfterTheRightWasLost() throws Exception {
-    try (PolicyCluster host = PolicyCluster.start("policy-replay")) {
+    // With the ledger on, no replica starts again while the owner is away.
+    try (PolicyCluster host =
+        new PolicyCluster(
+            LocalCluster.start(TestClusters.options("policy-replay").ledger(false)))) {
       LocalCluster cluster = host.cluster();
       Replica replica = cluster.replica(1);
       ClientAccess billing = cluster.newClient("billing");

@@ -11,12 +11,14 @@ import static org.securekeeper.policy.PolicyCluster.createNodes;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.jute.BinaryInputArchive;
 import org.apache.jute.Record;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
@@ -25,6 +27,7 @@ import org.apache.zookeeper.proto.GetDataRequest;
 import org.apache.zookeeper.server.persistence.FileTxnLog;
 import org.apache.zookeeper.server.persistence.TxnLog.TxnIterator;
 import org.apache.zookeeper.txn.CreateTxn;
+import org.apache.zookeeper.txn.MultiTxn;
 import org.apache.zookeeper.txn.SetDataTxn;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -195,6 +198,15 @@ class PaddingTest {
           lengths.add(create.getData().length);
         } else if (txn instanceof SetDataTxn set) {
           lengths.add(set.getData().length);
+        } else if (txn instanceof MultiTxn multi && multi.getTxns().size() == 2) {
+          // With the ledger on, a write follows the ledger's record. Both kinds begin alike.
+          var part =
+              BinaryInputArchive.getArchive(
+                  new ByteArrayInputStream(multi.getTxns().get(1).getData()));
+          if (multi.getTxns().get(1).getType() != OpCode.check) {
+            part.readString("path");
+            lengths.add(part.readBuffer("data").length);
+          }
         }
       } while (each.next());
     }

@@ -71,7 +71,8 @@ class StoredDataTest {
 
   @Test
   void damageFailsAloneAndIsReportedAndANegativeCounterGoesOn() throws Exception {
-    try (LocalCluster cluster = LocalCluster.start(TestClusters.options("damage"))) {
+    // The ledger would call these edits lies.
+    try (LocalCluster cluster = LocalCluster.start(TestClusters.options("damage").ledger(false))) {
       Replica replica = cluster.replica(1);
       try (ZooKeeper client = cluster.connect()) {
         Probes.create(client, "/p", PERSISTENT);
