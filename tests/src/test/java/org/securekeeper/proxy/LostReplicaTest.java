@@ -107,6 +107,7 @@ class LostReplicaTest {
     // Two servers of one owner that do not know of each other, so the second never catches up.
     var apart =
         TestClusters.options("proxy-behind")
+            .ledger(false) // It would not let both serve.
             .replicas(2)
             .editConfig((id, config) -> config.keySet().removeAll(List.of("server.1", "server.2")));
     try (LocalCluster cluster = LocalCluster.start(apart);
