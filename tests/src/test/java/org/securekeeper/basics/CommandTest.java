@@ -77,6 +77,8 @@ class CommandTest {
     Files.createSymbolicLink(link, Path.of("nowhere"));
     Outcome outcome = Cli.run("dev", "--dir", link, "--port", 0).failed();
     assertThat(outcome.exit()).isEqualTo(1);
-    assertThat(outcome.err()).isEqualTo("securekeeper: " + link + ": already exists\n");
+    assertThat(outcome.err())
+        .isEqualTo(
+            "securekeeper: " + link + ": already exists. Check the path, and who may use it.\n");
   }
 }

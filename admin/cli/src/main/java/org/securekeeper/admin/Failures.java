@@ -68,7 +68,7 @@ final class Failures {
     String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     String reason = FILE_REASONS.get(failure.getClass());
     if (reason != null && failure instanceof FileSystemException file && file.getReason() == null) {
-      return message + ": " + reason;
+      return message + ": " + reason + ". Check the path, and who may use it.";
     }
     return message;
   }

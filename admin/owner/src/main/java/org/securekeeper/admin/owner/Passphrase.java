@@ -88,14 +88,15 @@ public final class Passphrase {
     try {
       return firstLine(TextFile.read(file), file.toString());
     } catch (IOException e) {
-      throw new CommandException(e.getMessage() + ".", e);
+      throw new CommandException(e.getMessage() + ". Check the file's name.", e);
     }
   }
 
   private static String firstLine(String text, String source) {
     String line = text.lines().findFirst().orElse("");
     if (line.isBlank()) {
-      throw new CommandException("The first line of " + source + " is empty.");
+      throw new CommandException(
+          "The first line of " + source + " is empty. Put the passphrase there.");
     }
     // Nobody sees such a space, so nobody would type it when the file is gone.
     if (!line.equals(line.strip())) {

@@ -68,7 +68,8 @@ public final class Recovery {
   public static Recovery offered(OwnerFolder folder) throws IOException {
     OwnerState state = folder.read();
     if (state.ledger().mode() != Mode.ON) {
-      throw new CommandException("The ledger is not on, so there is nothing to recover.");
+      throw new CommandException(
+          "The ledger is not on, so there is nothing to recover. Ask a replica 'srvr' why it does not serve.");
     }
     Map.Entry<String, Seen> candidate =
         new LedgerSightings(folder, state)

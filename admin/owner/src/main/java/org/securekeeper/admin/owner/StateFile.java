@@ -80,7 +80,12 @@ final class StateFile {
     }
     byte[] plain =
         key.decrypt(encrypted(root))
-            .orElseThrow(() -> new CommandException("Wrong passphrase for " + file + "."));
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        "Wrong passphrase for "
+                            + file
+                            + ". Give the one that this copy was saved with."));
     return JsonParser.parseString(new String(plain, UTF_8));
   }
 

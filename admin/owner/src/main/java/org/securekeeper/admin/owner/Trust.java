@@ -132,7 +132,8 @@ public final class Trust {
     } catch (IllegalArgumentException e) {
       throw new CommandException("--collateral cannot be used: " + e.getMessage(), e);
     }
-    throw new CommandException(given + " is neither a folder nor an http or https URL.");
+    throw new CommandException(
+        given + " is neither a folder nor an http or https URL. Check its spelling.");
   }
 
   private static String scheme(String given) {
@@ -140,7 +141,8 @@ public final class Trust {
     String name = given.strip().equalsIgnoreCase("sasl") ? "sasl" : given.strip();
     // The enclave maps or checks these itself, so they never pass in the clear.
     if (name.matches("(?i)world|auth|digest|ip|x509")) {
-      throw new CommandException("The scheme '" + name + "' always works, and needs no trust.");
+      throw new CommandException(
+          "The scheme '" + name + "' always works, and needs no trust. Leave it out.");
     }
     if (!name.matches("[A-Za-z0-9._-]{1,64}")) {
       throw new CommandException(

@@ -62,9 +62,11 @@ record YamlFile(Path file, int maxPaths) {
       return new Composer(settings, new BoundedParser(settings, text))
           .getSingleNode()
           .filter(node -> !isEmpty(node))
-          .orElseThrow(() -> new CommandException(file + " is empty."));
+          .orElseThrow(
+              () ->
+                  new CommandException(file + " is empty. Check its name, or write its sections."));
     } catch (IOException e) {
-      throw new CommandException(e.getMessage() + ".", e);
+      throw new CommandException(e.getMessage() + ". Check the file's name and its size.", e);
     } catch (MarkedYamlEngineException e) {
       String problem = e.getProblem().strip().replaceFirst("\\.$", "");
       String context = Objects.requireNonNullElse(e.getContext(), "");

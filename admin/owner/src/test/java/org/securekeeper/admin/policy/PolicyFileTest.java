@@ -89,7 +89,7 @@ class PolicyFileTest {
   void onlyAMissingClientsSectionLeavesTheTreeOpen() throws IOException {
     assertThat(load("pad: {/a: 16}").restricted()).isFalse();
     assertThat(load("clients:\npad: {/a: 16}").restricted()).isTrue();
-    assertThatThrownBy(() -> load("# nothing yet\n")).hasMessageEndingWith("is empty.");
+    assertThatThrownBy(() -> load("# nothing yet\n")).hasMessageContaining("is empty.");
   }
 
   @Test
