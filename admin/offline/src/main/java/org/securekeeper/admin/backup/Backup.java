@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.zookeeper.Quotas;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.owner.OwnerState;
 
 /** Copies a running cluster's tree into one encrypted and signed file. */
@@ -77,8 +78,7 @@ public final class Backup {
         out.add(found.node());
         copied++;
         if (found.stat().getNumChildren() > 0) {
-          String prefix = path.equals("/") ? path : path + "/";
-          tree.children(path).forEach(name -> waiting.push(prefix + name));
+          tree.children(path).forEach(name -> waiting.push(NodePaths.child(path, name)));
         }
       }
       if (System.nanoTime() - reported >= REPORT.toNanos()) {

@@ -21,6 +21,7 @@ import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.owner.OwnerState;
 
 /** Puts one subtree of a backup back on the running cluster. It deletes nothing. */
@@ -86,7 +87,7 @@ public final class Restoration {
   }
 
   private void visit(Node node) throws InterruptedException {
-    if (!within(node.path(), top) && !within(top, node.path())) {
+    if (!NodePaths.within(node.path(), top) && !NodePaths.within(top, node.path())) {
       return;
     }
     if (node.counter() > 0) {
@@ -119,7 +120,7 @@ public final class Restoration {
   private void restore(Node node, Optional<LiveTree.Found> now) {
     String path = node.path();
     ZooKeeper client = tree.client;
-    if (skipped.stream().anyMatch(ephemeral -> within(path, ephemeral))) {
+    if (skipped.stream().anyMatch(ephemeral -> NodePaths.within(path, ephemeral))) {
       return;
     }
     if (now.isEmpty()) {
@@ -142,7 +143,7 @@ public final class Restoration {
       changes.accept(new Change("skip", path));
       return;
     }
-    if (!within(path, top)) {
+    if (!NodePaths.within(path, top)) {
       return;
     }
     if (!Arrays.equals(node.data(), now.get().node().data())) {
@@ -175,10 +176,10 @@ public final class Restoration {
   private void raiseCounters() throws InterruptedException {
     for (Map.Entry<String, Integer> parent : needed.entrySet()) {
       String path = parent.getKey();
-      if (skipped.stream().anyMatch(ephemeral -> within(path, ephemeral))) {
+      if (skipped.stream().anyMatch(ephemeral -> NodePaths.within(path, ephemeral))) {
         continue;
       }
-      String filler = (path.equals("/") ? "" : path) + "/restore-" + UUID.randomUUID();
+      String filler = NodePaths.child(path, "restore-" + UUID.randomUUID());
       int counter =
           tree.fetch(List.of(path)).get(0).map(it -> it.node().counter()).orElse(parent.getValue());
       for (int missing = parent.getValue() - counter; missing > 0; missing -= PAIRS_IN_A_MULTI) {
@@ -225,9 +226,5 @@ public final class Restoration {
     } catch (KeeperException e) {
       throw LiveTree.failure(e);
     }
-  }
-
-  private static boolean within(String path, String top) {
-    return top.equals("/") || path.equals(top) || path.startsWith(top + "/");
   }
 }

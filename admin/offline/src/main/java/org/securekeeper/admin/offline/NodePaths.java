@@ -15,7 +15,7 @@ public final class NodePaths {
 
   private NodePaths() {}
 
-  static String child(String parent, String name) {
+  public static String child(String parent, String name) {
     return parent.equals("/") ? "/" + name : parent + "/" + name;
   }
 

@@ -8,7 +8,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.zookeeper.common.PathUtils;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.OwnerState;
@@ -27,10 +26,7 @@ public final class StoredNames implements AutoCloseable {
   private final List<Codec> codecs;
 
   public StoredNames(OwnerState state) {
-    codecs =
-        Stream.concat(Stream.of(state.keyset()), state.retiredKeysets().stream())
-            .map(keys -> Codec.of(keys.encode(), Policy.NONE))
-            .toList();
+    codecs = state.keysets().map(keys -> Codec.of(keys.encode(), Policy.NONE)).toList();
   }
 
   /** The path as the hosts store it now. The node need not exist. */

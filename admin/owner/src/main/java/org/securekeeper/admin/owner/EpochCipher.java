@@ -3,7 +3,6 @@ package org.securekeeper.admin.owner;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.util.Optional;
-import java.util.stream.Stream;
 import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
@@ -25,7 +24,8 @@ public final class EpochCipher {
 
   /** Empty if the folder lacks the epoch. {@code id} is random, and names one run of numbers. */
   public static Optional<EpochCipher> of(OwnerState state, int epoch, String label, byte[] id) {
-    return Stream.concat(Stream.of(state.keyset()), state.retiredKeysets().stream())
+    return state
+        .keysets()
         .flatMap(keys -> keys.derive(epoch, label, id).stream())
         .findFirst()
         .map(key -> new EpochCipher(key, epoch));

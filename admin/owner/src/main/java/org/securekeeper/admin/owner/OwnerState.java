@@ -154,6 +154,12 @@ public final class OwnerState {
     return List.copyOf(retiredKeysets);
   }
 
+  /** The current keyset, then the retired ones. */
+  @Internal
+  public Stream<Keyset> keysets() {
+    return Stream.concat(Stream.of(keyset), retiredKeysets.stream());
+  }
+
   /** Retires the name secret and every epoch, in favour of a {@link Keyset#successor}. */
   public void retireKeys(Keyset successor) {
     if (!successor.clusterId().equals(keyset.clusterId())

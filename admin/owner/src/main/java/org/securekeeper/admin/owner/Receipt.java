@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
 
@@ -71,7 +70,8 @@ record Receipt(long serial, String hash, int newestEpoch, String keyHash, String
 
   /** Whoever has the newest key of a history has the earlier ones too. */
   boolean hasItsKeysIn(OwnerState state) {
-    return Stream.concat(Stream.of(state.keyset()), state.retiredKeysets().stream())
+    return state
+        .keysets()
         .anyMatch(keys -> keyHash(keys, newestEpoch).filter(keyHash::equals).isPresent());
   }
 
