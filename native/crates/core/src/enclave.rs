@@ -34,14 +34,18 @@ pub mod op {
     pub const EXPORT: u32 = 15;
     pub const IMPORT: u32 = 16;
     pub const RESIGN: u32 = 17;
+    pub const PUMP_MANY: u32 = 18;
 }
 
 const MAX_DISMISSED: usize = 1024;
+/// `PUMP_MANY` starts no further part once it has this much output, so it needs little more of the
+/// heap than one `PUMP`.
+const ENOUGH_OUTPUT: usize = 48 << 10;
 
 /// The longest input of an operation. A boundary checks this before it copies the input in.
 pub const fn max_input(operation: u32) -> usize {
     match operation {
-        op::PUMP => 512 << 10,
+        op::PUMP | op::PUMP_MANY => 512 << 10,
         _ => 32 << 20,
     }
 }
@@ -99,6 +103,7 @@ impl<P: Platform> Enclave<P> {
             op::LOAD => self.load(input, &mut out),
             op::OPEN => self.open(input, &mut out),
             op::PUMP => self.pump(input, &mut out),
+            op::PUMP_MANY => self.pump_many(input, &mut out),
             op::CLOSE => self.close(input),
             op::NUMBER => self.number(input, &mut out),
             op::RECOGNIZE => self.recognize(input, &mut out),
@@ -169,6 +174,18 @@ impl<P: Platform> Enclave<P> {
         };
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
         self.sessions.pump(id, bundle, &input, out)
+    }
+
+    fn pump_many(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
+        for part in input.until_end(Reader::bytes)? {
+            if out.len() >= ENOUGH_OUTPUT {
+                break;
+            }
+            let length = out.slot();
+            self.pump(&mut Reader::new(part), out)?;
+            out.end_bytes(length);
+        }
+        Ok(())
     }
 
     fn rules(&mut self, input: &mut Reader) -> Result<(), Fault> {

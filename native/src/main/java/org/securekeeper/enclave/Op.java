@@ -19,7 +19,8 @@ public enum Op {
   STATE(14),
   EXPORT(15),
   IMPORT(16),
-  RESIGN(17);
+  RESIGN(17),
+  PUMP_MANY(18);
 
   final int code;
 

@@ -11,6 +11,8 @@ enum Contender {
   SOFTWARE("SecureKeeper, software backend (no isolation)"),
   PROXY("software, through the proxy, whose CPU time counts too"),
   MODELLED("a model of SGX: software plus 20,000 cycles an ecall"),
+  SHARED("software, with 256 clients in each enclave"),
+  SHARED_MODELLED("modelled, with 256 clients in each enclave, as on hardware"),
   LEDGER("software, with the ledger on"),
   LEDGER_MODELLED("modelled, with the ledger on"),
   AUDITED("software, with every access in the audit trail"),

@@ -91,6 +91,8 @@ final class Deployment implements AutoCloseable {
       case SGX_SIM -> LocalCluster.open(options.backend(Backend.SGX_SIM));
       case AUDITED -> audited(LocalCluster.open(options.backend(Backend.SOFTWARE)));
       case MODELLED -> LocalCluster.open(modelled(options));
+      case SHARED -> LocalCluster.open(shared(options.backend(Backend.SOFTWARE)));
+      case SHARED_MODELLED -> LocalCluster.open(shared(modelled(options)));
       case LEDGER -> LocalCluster.open(withLedger(options.backend(Backend.SOFTWARE)));
       case LEDGER_MODELLED -> LocalCluster.open(withLedger(modelled(options)));
     };
@@ -106,6 +108,10 @@ final class Deployment implements AutoCloseable {
     return options
         .backend(Backend.SOFTWARE)
         .set("securekeeper.modelledEcallCycles", String.valueOf(Contender.MODELLED_ECALL_CYCLES));
+  }
+
+  private static ClusterOptions shared(ClusterOptions options) {
+    return options.set("securekeeper.clientsPerEnclave", "256");
   }
 
   /** The usual limit is that of an SGX heap, and a row of creates would reach it. */

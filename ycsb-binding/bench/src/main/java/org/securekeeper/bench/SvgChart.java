@@ -128,6 +128,8 @@ final class SvgChart {
           case STOCK_OPENSSL -> "#8c8c8c";
           case CONTROL -> "#cdbf9e";
           case SOFTWARE -> "#3d8fd1";
+          case SHARED -> "#117733";
+          case SHARED_MODELLED -> "#882255";
           case PROXY -> "#8a6fc2";
           case MODELLED -> "#e69f00";
           case LEDGER -> "#1f4e79";

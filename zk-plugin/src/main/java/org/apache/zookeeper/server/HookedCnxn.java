@@ -3,9 +3,12 @@ package org.apache.zookeeper.server;
 import io.netty.channel.Channel;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.jute.Record;
+import org.apache.zookeeper.ClientCnxn;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.MultiResponse;
 import org.apache.zookeeper.data.Stat;
@@ -23,6 +26,12 @@ import org.securekeeper.base.Internal;
 public final class HookedCnxn extends NettyServerCnxn {
   private volatile @Nullable Consumer<ByteBuffer[]> outlet;
   private volatile Predicate<MultiResponse> tooLarge = results -> false;
+
+  /** The requests in ZooKeeper's pipeline. One that is dropped there stays counted. */
+  private final AtomicInteger ahead = new AtomicInteger();
+
+  /** The first request always queues, to get behind those of the session's earlier connections. */
+  private boolean hasQueued;
 
   HookedCnxn(Channel channel, ZooKeeperServer server, NettyServerCnxnFactory factory) {
     super(channel, server, factory);
@@ -54,7 +63,23 @@ public final class HookedCnxn extends NettyServerCnxn {
       sendCloseSession();
       return 0;
     }
-    return super.sendResponse(header, body, tag, cacheKey, stat, opcode);
+    int size = super.sendResponse(header, body, tag, cacheKey, stat, opcode);
+    // What is answered on the event loop has not been in the pipeline.
+    if (header.getXid() != ClientCnxn.NOTIFICATION_XID && !getChannel().eventLoop().inEventLoop()) {
+      ahead.decrementAndGet();
+    }
+    return size;
+  }
+
+  void entersPipeline() {
+    hasQueued = true;
+    ahead.incrementAndGet();
+  }
+
+  /** Whether a request may be answered now, on the event loop. */
+  boolean hasNothingAhead() {
+    // While throttled, a reply could start ZooKeeper's frame parser inside itself.
+    return hasQueued && ahead.get() == 0 && (getInterestOps() & SelectionKey.OP_READ) != 0;
   }
 
   @Override

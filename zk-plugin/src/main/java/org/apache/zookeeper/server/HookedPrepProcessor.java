@@ -9,6 +9,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.apache.jute.Record;
 import org.apache.zookeeper.ZooDefs.OpCode;
@@ -30,6 +31,9 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
 
   /** The requests of this replica's own clients that are queued here, or are being prepared. */
   private final AtomicInteger held = new AtomicInteger();
+
+  /** Held by the one thread that prepares a transaction. It guards the state of subclasses too. */
+  private final ReentrantLock preparing = new ReentrantLock();
 
   /** Stands between ZooKeeper's preparing, which is private, and the next stage. */
   private static final class Exit implements RequestProcessor {
@@ -77,6 +81,9 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
         interrupted = true;
       }
     }
+    if (successorOf(stock) instanceof SyncRequestProcessor log) {
+      CommitBatch.installBehind(log);
+    }
     start();
     zks.firstProcessor =
         zks instanceof LeaderZooKeeperServer leader
@@ -88,31 +95,59 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   }
 
   /**
-   * All that this stage does for a read is to check its session. So the caller's thread does that,
-   * unless the read could overtake an earlier request of its client.
+   * The caller's thread prepares an ordinary request, unless another thread is preparing one or the
+   * request could overtake an earlier one of its client. A read needs only its session checked.
    */
   @Override
   public void processRequest(Request request) {
     if (request.cnxn == null) {
       super.processRequest(request);
-    } else if (isRead(request.type) && held.get() == 0) {
-      request.prepStartTime = Time.currentElapsedTime();
-      try {
-        super.pRequest(request);
-      } catch (RequestProcessorException e) {
-        handleException(getName(), e);
-      }
-    } else {
+    } else if (held.get() > 0 || !prepareHere(request)) {
       held.incrementAndGet();
       super.processRequest(request);
     }
   }
 
+  private boolean prepareHere(Request request) {
+    request.prepStartTime = Time.currentElapsedTime();
+    try {
+      if (DirectReads.isRead(request.type)) {
+        super.pRequest(request);
+      } else if (isQuickWrite(request.type) && submittedRequests.isEmpty() && preparing.tryLock()) {
+        prepareAndUnlock(request);
+      } else {
+        return false;
+      }
+    } catch (RequestProcessorException | RuntimeException e) {
+      handleException(getName(), e);
+    }
+    return true;
+  }
+
   @Override
-  protected void pRequest(Request request) throws RequestProcessorException {
-    super.pRequest(request);
-    if (request.cnxn != null) {
-      held.decrementAndGet();
+  public void run() {
+    try {
+      for (Request request; (request = submittedRequests.take()) != Request.requestOfDeath; ) {
+        request.prepStartTime = Time.currentElapsedTime();
+        ServerMetrics metrics = ServerMetrics.getMetrics();
+        metrics.PREP_PROCESSOR_QUEUE_SIZE.add(submittedRequests.size());
+        metrics.PREP_PROCESSOR_QUEUE_TIME.add(request.prepStartTime - request.prepQueueStartTime);
+        preparing.lock();
+        prepareAndUnlock(request);
+        if (request.cnxn != null) {
+          held.decrementAndGet();
+        }
+      }
+    } catch (InterruptedException | RequestProcessorException | RuntimeException e) {
+      handleException(getName(), e);
+    }
+  }
+
+  private void prepareAndUnlock(Request request) throws RequestProcessorException {
+    try {
+      pRequest(request);
+    } finally {
+      preparing.unlock();
     }
   }
 
@@ -202,9 +237,10 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
     }
   }
 
-  private static boolean isRead(int type) {
+  /** Any other may take long: a reconfig looks up host names. */
+  private static boolean isQuickWrite(int type) {
     return switch (type) {
-      case OpCode.getData, OpCode.exists, OpCode.getChildren, OpCode.getChildren2 -> true;
+      case OpCode.create, OpCode.create2, OpCode.delete, OpCode.setData, OpCode.multi -> true;
       default -> false;
     };
   }

@@ -1,6 +1,7 @@
 package org.apache.zookeeper.server;
 
 import java.lang.reflect.Field;
+import org.apache.zookeeper.ZooDefs.OpCode;
 
 /**
  * Spares each request the hop to the {@link RequestThrottler}'s thread, which only passes it on
@@ -10,12 +11,14 @@ import java.lang.reflect.Field;
 final class ThrottlerBypass extends RequestThrottler {
   private final ZooKeeperServer server;
   private final RequestThrottler stock;
+  private final DirectReads reads;
   private volatile boolean open = throttlerIsNeedless();
 
   private ThrottlerBypass(ZooKeeperServer server, RequestThrottler stock) {
     super(server);
     this.server = server;
     this.stock = stock;
+    this.reads = new DirectReads(server);
   }
 
   /** For a running server, before a connection's first request. May be repeated. */
@@ -48,7 +51,13 @@ final class ThrottlerBypass extends RequestThrottler {
       if (request.isStale()) {
         ServerMetrics.getMetrics().STALE_REQUESTS.add(1);
       }
-      server.submitRequestNow(request);
+      if (!reads.answer(request)) {
+        // The connect reply takes another way out, and no request comes before it.
+        if (request.type != OpCode.createSession && request.cnxn instanceof HookedCnxn cnxn) {
+          cnxn.entersPipeline();
+        }
+        server.submitRequestNow(request);
+      }
     }
   }
 
@@ -69,6 +78,7 @@ final class ThrottlerBypass extends RequestThrottler {
   @Override
   public void shutdown() {
     open = false;
+    reads.close();
     stock.shutdown();
   }
 }

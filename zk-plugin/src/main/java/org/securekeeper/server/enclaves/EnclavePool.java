@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
@@ -28,6 +29,9 @@ public final class EnclavePool {
 
   /** An enclave with its place in the pool. The pool's monitor guards all but the enclave. */
   public static final class Slot {
+    private static final AtomicLong MADE = new AtomicLong();
+
+    private final long number = MADE.incrementAndGet();
     private final KeyedEnclave enclave;
     private int clients;
     private @Nullable Object loop;
@@ -35,6 +39,11 @@ public final class EnclavePool {
 
     private Slot(KeyedEnclave enclave) {
       this.enclave = enclave;
+    }
+
+    /** No other enclave has it. */
+    public long number() {
+      return number;
     }
 
     public KeyedEnclave enclave() {

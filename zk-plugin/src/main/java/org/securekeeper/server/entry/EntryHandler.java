@@ -12,9 +12,9 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
+import java.util.Comparator;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +28,15 @@ import org.securekeeper.server.monitor.SparingLog;
 /**
  * The entry hook: moves one connection's bytes between the socket, its enclave and ZooKeeper.
  *
- * <p>Reads and replies are queued, and one ecall takes all that a turn of the event loop brought.
- * All but {@link #wake} and {@link #post} runs on that loop.
+ * <p>Reads and replies are queued, and one ecall takes all that a {@link Turn} of the event loop
+ * brought. All but {@link #wake} and {@link #post} runs on that loop.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in channelInactive.
 final class EntryHandler extends ChannelDuplexHandler {
   private static final SparingLog LOG = new SparingLog(EntryHandler.class);
+  static final Comparator<EntryHandler> BY_ENCLAVE =
+      Comparator.comparingLong(connection -> connection.enclaveNumber);
+
   private static final int STATE_ENDED = 1;
   private static final int STATE_FULL = 2;
 
@@ -51,7 +54,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   private final ReplyQueue posted;
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final ReplyBacklog replies = new ReplyBacklog();
-  private final Runnable scheduledPump = this::runScheduledPump;
+  private final Turn turn;
 
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
   private ChannelHandlerContext ctx;
@@ -62,6 +65,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   private @Nullable CompletableFuture<EnclavePool.Slot> seat;
   private @Nullable EntrySession session;
   private @Nullable Future<?> linger;
+  private long enclaveNumber;
   private boolean woken;
   private boolean enclaveFull;
   private boolean zooKeeperClosed;
@@ -71,6 +75,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.entrance = entrance;
     this.channel = channel;
     this.cnxn = cnxn;
+    this.turn = Turn.of(channel.eventLoop());
     this.posted = entrance.ledger.newReplyQueue(cnxn::getSessionId, this::pumpSoon);
     this.notices = new Notices(entrance, cnxn, posted);
     int multiReadBytes = entrance.limits.multiReadBytes(entrance.pool.sharesEnclaves());
@@ -94,7 +99,7 @@ final class EntryHandler extends ChannelDuplexHandler {
         .execute(
             () -> {
               woken = true;
-              pump();
+              pumpSoon();
             });
   }
 
@@ -110,7 +115,7 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   @Override
   public void channelReadComplete(ChannelHandlerContext ctx) {
-    pump();
+    pumpSoon();
   }
 
   /** Replies come through {@link #post}. What comes this way is ZooKeeper's wait for them to go. */
@@ -155,8 +160,8 @@ final class EntryHandler extends ChannelDuplexHandler {
   @Override
   public void channelInactive(ChannelHandlerContext ctx) {
     // What a client sent before it hung up reaches ZooKeeper, unless it is being held back.
-    while (session != null && !fromClient.isEmpty()) {
-      pump();
+    while (session != null && (woken || !fromClient.isEmpty())) {
+      turn.serveNow(this);
     }
     end();
     if (linger != null) {
@@ -197,7 +202,8 @@ final class EntryHandler extends ChannelDuplexHandler {
       return;
     }
     session = opening;
-    pump();
+    enclaveNumber = opening.enclaveNumber();
+    pumpSoon();
   }
 
   /** Takes a reply from any thread. Those that come before the loop's next turn share an ecall. */
@@ -208,17 +214,8 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   private void pumpSoon() {
     if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-      try {
-        channel.eventLoop().execute(scheduledPump);
-      } catch (RejectedExecutionException shuttingDown) {
-        posted.clear();
-      }
+      turn.add(this);
     }
-  }
-
-  private void runScheduledPump() {
-    scheduled.set(false);
-    pump();
   }
 
   private void collectReplies() {
@@ -247,26 +244,50 @@ final class EntryHandler extends ChannelDuplexHandler {
         || (replies.isEmpty() ? closeIsDue() : channel.isWritable());
   }
 
-  private void pump() {
+  /** As {@link #prepare}, for a connection that has waited for its turn. */
+  boolean takeTurn() {
+    scheduled.set(false);
+    return prepare();
+  }
+
+  /** Returns whether there is anything for the enclave. */
+  boolean prepare() {
     collectReplies();
     if (entrance.refusal.get() != null && !ended) {
       abort();
     }
-    if (session == null || !hasWork()) {
+    return session != null && hasWork();
+  }
+
+  @Nullable EntrySession session() {
+    return session;
+  }
+
+  /** A connection that has ended since it was prepared writes an empty part. */
+  void writePart(ByteBuf input) {
+    woken = false;
+    if (session == null) {
+      input.writeInt(0);
+    } else {
+      session.writePart(input, fromClient, replies, channel.isWritable(), closeIsDue());
+    }
+  }
+
+  /** Takes the output for this connection's part. A failure here ends no other connection. */
+  void deliver(ByteBuf output) {
+    if (ended) {
       return;
     }
-    woken = false;
     try {
-      deliver(session.pump(fromClient, replies, channel.isWritable(), closeIsDue()));
-      // At once, since what the enclave holds back may be a client's last bytes.
-      while (session != null && notices.wantedPage().isPresent()) {
+      distribute(output);
+      if (session != null && notices.wantedPage().isPresent()) {
         session.givePage(notices.wantedPage().getAsInt());
-        deliver(session.pump(fromClient, replies, false, closeIsDue()));
+        woken = true;
       }
     } catch (RuntimeException e) {
       abort();
       if (!(e instanceof EnclaveException)) {
-        throw e;
+        ctx.fireExceptionCaught(e);
       }
     }
     updateReading();
@@ -275,20 +296,14 @@ final class EntryHandler extends ChannelDuplexHandler {
     }
   }
 
-  private void deliver(ByteBuf output) {
-    int state;
-    byte[] toZooKeeper;
-    try {
-      state = output.readInt();
-      // ZooKeeper may keep what it gets, and the output buffer is shared.
-      toZooKeeper = new byte[output.readInt()];
-      output.readBytes(toZooKeeper);
-      ByteBuf toClient = output.readSlice(output.readInt());
-      notices.handle(output);
-      socket.send(toClient);
-    } finally {
-      output.release();
-    }
+  private void distribute(ByteBuf output) {
+    int state = output.readInt();
+    // ZooKeeper may keep what it gets, and the output buffer is shared.
+    byte[] toZooKeeper = new byte[output.readInt()];
+    output.readBytes(toZooKeeper);
+    ByteBuf toClient = output.readSlice(output.readInt());
+    notices.handle(output);
+    socket.send(toClient);
     enclaveFull = (state & STATE_FULL) != 0;
     if (!zooKeeperClosed) {
       forward(toZooKeeper);
@@ -337,7 +352,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     }
   }
 
-  private void abort() {
+  void abort() {
     end();
     ctx.close();
   }

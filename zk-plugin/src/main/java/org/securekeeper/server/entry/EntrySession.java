@@ -1,8 +1,8 @@
 package org.securekeeper.server.entry;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
-import io.netty.util.concurrent.FastThreadLocal;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.function.Consumer;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Fault;
 import org.securekeeper.enclave.Op;
@@ -17,33 +17,10 @@ final class EntrySession {
   /** The most that is read ahead from the client. */
   static final int CLIENT_BYTES = 128 << 10;
 
-  /**
-   * The most that one call takes. With what it grows to, it fits the buffers that the core keeps
-   * between calls; a larger batch would have them allocated anew each time.
-   */
-  private static final int INPUT_BYTES = 48 << 10;
-
-  private static final int OUTPUT_BYTES = 384 << 10;
   private static final int ZOOKEEPER_CLOSED = 1;
 
-  /** An event loop makes one call at a time, so all its connections share two buffers. */
-  private record Buffers(ByteBuf input, ByteBuf output) {}
-
-  private static final FastThreadLocal<Buffers> BUFFERS =
-      new FastThreadLocal<>() {
-        @Override
-        protected Buffers initialValue() {
-          return new Buffers(
-              Unpooled.directBuffer(INPUT_BYTES, INPUT_BYTES),
-              Unpooled.directBuffer(OUTPUT_BYTES, OUTPUT_BYTES));
-        }
-
-        @Override
-        protected void onRemoval(Buffers buffers) {
-          buffers.input.release();
-          buffers.output.release();
-        }
-      };
+  /** Room for the input and the output of OPEN and CLOSE. */
+  private static final int SMALL_BYTES = 16;
 
   private final Entrance entrance;
   private final EnclavePool.Slot slot;
@@ -56,22 +33,28 @@ final class EntrySession {
   }
 
   void open() {
-    ByteBuf output =
-        call(Op.OPEN, input().writeLong(now()).writeInt(entrance.limits.plaintextFrame()));
-    id = output.readInt();
+    int frame = entrance.limits.plaintextFrame();
+    id = callSmall(Op.OPEN, input -> input.writeLong(now()).writeInt(frame));
     open = true;
-    output.release();
+  }
+
+  long enclaveNumber() {
+    return slot.number();
   }
 
   /**
-   * Passes what is ready, up to a bound, through the enclave.
+   * Appends this session's part of a call: what is ready, as far as there is room.
    *
    * @param takeReplies false while the socket has no room for them
-   * @return the enclave's output, to be released before this thread's next call
    */
-  ByteBuf pump(
-      ByteQueue fromClient, ReplyBacklog replies, boolean takeReplies, boolean zooKeeperClosed) {
-    ByteBuf input = input().writeInt(id).writeInt(0).writeLong(now());
+  void writePart(
+      ByteBuf input,
+      ByteQueue fromClient,
+      ReplyBacklog replies,
+      boolean takeReplies,
+      boolean zooKeeperClosed) {
+    int start = input.writerIndex();
+    input.writeInt(0).writeInt(id).writeInt(0).writeLong(now());
     boolean withReplies = takeReplies && !replies.isEmpty();
     int room = input.writableBytes() - Integer.BYTES;
     int clientBytes = (int) Math.min(fromClient.bytes(), withReplies ? room / 2 : room);
@@ -81,22 +64,34 @@ final class EntrySession {
       Count.REPLY_BATCHES.add(1);
     }
     if (zooKeeperClosed && replies.isEmpty()) {
-      input.setInt(Integer.BYTES, ZOOKEEPER_CLOSED);
+      input.setInt(start + 2 * Integer.BYTES, ZOOKEEPER_CLOSED);
     }
-    // While this holds the enclave, no other connection's record can overtake this one's.
+    input.setInt(start, input.writerIndex() - start - Integer.BYTES);
+  }
+
+  /**
+   * Passes the parts of any sessions of this one's enclave through it.
+   *
+   * @return an output for the first part or more, to be released
+   */
+  ByteBuf pumpMany(ByteBuf parts, ByteBuf scratch) {
+    // While this holds the enclave, no other connection's record can overtake these.
     synchronized (slot.enclave()) {
-      ByteBuf output = call(Op.PUMP, input);
-      keepRecord(output);
+      ByteBuf output = call(Op.PUMP_MANY, parts, scratch);
+      for (int at = 0; at < output.writerIndex(); at += Integer.BYTES + output.getInt(at)) {
+        keepRecord(output, at);
+      }
       return output;
     }
   }
 
-  /** An audit record is the first notice, behind the state and the bytes for both sides. */
-  private void keepRecord(ByteBuf output) {
-    int at = Integer.BYTES;
+  /** An audit record is a part's first notice, behind the state and the bytes for both sides. */
+  private void keepRecord(ByteBuf output, int part) {
+    int end = part + Integer.BYTES + output.getInt(part);
+    int at = part + 2 * Integer.BYTES;
     at += Integer.BYTES + output.getInt(at);
     at += Integer.BYTES + output.getInt(at);
-    if (at < output.writerIndex() && output.getInt(at) == Notices.TRAIL) {
+    if (at < end && output.getInt(at) == Notices.TRAIL) {
       entrance.trail.add(output, at + 2 * Integer.BYTES, output.getInt(at + Integer.BYTES));
     }
   }
@@ -114,7 +109,7 @@ final class EntrySession {
   void close() {
     try {
       if (open) {
-        call(Op.CLOSE, input().writeInt(id)).release();
+        callSmall(Op.CLOSE, input -> input.writeInt(id));
       }
     } catch (EnclaveException e) {
       discard(e);
@@ -123,9 +118,23 @@ final class EntrySession {
     }
   }
 
-  private ByteBuf call(Op op, ByteBuf input) {
+  /** Returns the number that is the output, or 0 if there is none. */
+  private int callSmall(Op op, Consumer<ByteBuf> write) {
+    ByteBuf both = ByteBufAllocator.DEFAULT.directBuffer(2 * SMALL_BYTES);
     try {
-      return slot.enclave().call(op, input, BUFFERS.get().output);
+      write.accept(both);
+      ByteBuf output = call(op, both, both.slice(SMALL_BYTES, SMALL_BYTES));
+      int number = output.isReadable() ? output.readInt() : 0;
+      output.release();
+      return number;
+    } finally {
+      both.release();
+    }
+  }
+
+  private ByteBuf call(Op op, ByteBuf input, ByteBuf scratch) {
+    try {
+      return slot.enclave().call(op, input, scratch);
     } catch (EnclaveException e) {
       if (e.fault() != Fault.EXPIRED) {
         discard(e);
@@ -142,10 +151,6 @@ final class EntrySession {
         entrance.wakeAll();
       }
     }
-  }
-
-  private static ByteBuf input() {
-    return BUFFERS.get().input.clear();
   }
 
   private static long now() {

@@ -7,7 +7,7 @@ import org.apache.jute.InputArchive;
 import org.apache.jute.Record;
 import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
 import org.apache.zookeeper.server.Request;
-import org.apache.zookeeper.server.ZKDatabase;
+import org.apache.zookeeper.server.SharedDatabase;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.txn.MultiTxn;
 import org.apache.zookeeper.txn.Txn;
@@ -15,7 +15,7 @@ import org.apache.zookeeper.txn.TxnDigest;
 import org.apache.zookeeper.txn.TxnHeader;
 
 /** ZooKeeper's database, which tells the {@link Journal} of every way in which its tree changes. */
-final class LedgerDatabase extends ZKDatabase {
+final class LedgerDatabase extends SharedDatabase {
   private final Journal journal;
   private final Runnable onSnapshotFromLeader;
   private volatile boolean replaying;
@@ -29,11 +29,11 @@ final class LedgerDatabase extends ZKDatabase {
 
   /** The entry comes first, so that the events which applying fires are asked about behind it. */
   @Override
-  public ProcessTxnResult processTxn(TxnHeader header, Record txn, TxnDigest digest) {
+  protected ProcessTxnResult apply(TxnHeader header, Record txn, TxnDigest digest) {
     journal.add(header, txn);
     return LogRecord.isIn(txn)
         ? unwrap(header, (MultiTxn) txn, digest)
-        : super.processTxn(header, txn, digest);
+        : super.apply(header, txn, digest);
   }
 
   /** Gives the result that stock would have given for the client's request. */
@@ -42,7 +42,7 @@ final class LedgerDatabase extends ZKDatabase {
     for (Txn part : wrapped.getTxns().subList(1, wrapped.getTxns().size())) {
       parts.add(new Txn(part.getType(), part.getData()));
     }
-    ProcessTxnResult whole = super.processTxn(header, new MultiTxn(parts), digest);
+    ProcessTxnResult whole = super.apply(header, new MultiTxn(parts), digest);
     if (LogRecord.askedForMulti(wrapped) || whole.multiResult.isEmpty()) {
       return whole;
     }
