@@ -38,6 +38,7 @@ link_image() {
     -Wl,--whole-archive "-lsgx_trts$2" -Wl,--no-whole-archive \
     -Wl,--start-group -lsgx_tstdc "-lsgx_tservice$2" "$library" -Wl,--end-group \
     -Wl,-Bstatic,-Bsymbolic,--no-undefined,-pie,-eenclave_entry,--export-dynamic \
+    -Wl,--no-eh-frame-hdr,--no-ld-generated-unwind-info,--script=no-unwinding.lds \
     -Wl,--defsym,__ImageBase=0,--version-script="$edl/securekeeper.lds" \
     -Wl,-z,relro,-z,now,-z,noexecstack,--build-id=none,-Map="$out/enclave-$1.map"
   strip "$out/enclave-$1.symbols.so" -o "$out/enclave-$1.so"

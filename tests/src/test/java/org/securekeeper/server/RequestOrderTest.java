@@ -4,18 +4,27 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
+import org.apache.zookeeper.AddWatchMode;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.proto.AddWatchRequest;
+import org.apache.zookeeper.proto.ExistsRequest;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.Mntr;
+import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
 
-/** A read goes round the prep thread of a leader or standalone server only where none can tell. */
+/** A read goes round ZooKeeper's threads only where none can tell. */
 class RequestOrderTest {
   private static final int REQUESTS = 1000;
 
@@ -55,6 +64,34 @@ class RequestOrderTest {
       }
       // Pings, and the reads that meet them, still are.
       assertThat(queued(replica) - before).isLessThan(REQUESTS / 2);
+    }
+  }
+
+  /** A watcher that saw a new value before its event would miss or repeat a change. */
+  @ParameterizedTest(autoCloseArguments = false)
+  @MethodSource("clusters")
+  void aReadBesideWritesSeesNoHalfOfAMultiAndNoChangeBeforeItsEvent(LocalCluster cluster)
+      throws Exception {
+    for (Replica replica : cluster.replicas()) {
+      try (ZooKeeper writer = cluster.connect(replica);
+          RawSession reader = new RawSession(cluster.client().openTls(replica.port()))) {
+        String path = TestClusters.subtree(writer);
+        reader.call(OpCode.addWatch, new AddWatchRequest(path, AddWatchMode.PERSISTENT.getMode()));
+        List<Op> twenty = Collections.nCopies(20, Op.setData(path, new byte[1], -1));
+        for (int i = 0; i < REQUESTS / 4; i++) {
+          writer.multi(twenty, (code, p, context, results) -> {}, null);
+        }
+        for (int events = 0; events < REQUESTS / 4 * 20; ) {
+          reader.request(OpCode.exists, new ExistsRequest(path, false));
+          ByteBuffer frame;
+          while ((frame = ByteBuffer.wrap(reader.readFrame())).getInt(0) == -1) {
+            events++;
+          }
+          int version = frame.getInt(16 + 32);
+          assertThat(version).isEqualTo(events);
+          assertThat(version % 20).isZero();
+        }
+      }
     }
   }
 

@@ -75,7 +75,7 @@ public record Settings(
       throw new ExplainedException(
           "securekeeper.backend is '" + backend + "': set it to one of " + BACKENDS);
     }
-    int shared = (int) keys.number("clientsPerEnclave", 1, 1, 4096);
+    int shared = (int) keys.number("clientsPerEnclave", backend.equals("sgx") ? 256 : 1, 1, 4096);
     // On hardware the default gives way to the host's limits; the start checks a chosen number.
     long room = backend.equals("sgx") ? HostLimits.local().room(shared).enclaves() : Long.MAX_VALUE;
     int max = (int) keys.number("maxEnclaves", Math.max(1, Math.min(4096, room)), 1, 1_000_000);

@@ -36,6 +36,12 @@ class SettingsTest {
     assertThat(settings("clientsPerEnclave=100").warmEnclaves()).isEqualTo(4);
   }
 
+  @Test
+  void clientsShareEnclavesByDefaultOnHardwareAlone() {
+    assertThat(settings("backend=sgx").clientsPerEnclave()).isEqualTo(256);
+    assertThat(settings("backend=sgx-sim").clientsPerEnclave()).isEqualTo(1);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "backend=, has no securekeeper.backend",
