@@ -19,6 +19,7 @@ const LIE: i32 = 9;
 const OWNER: i32 = 10;
 /// It comes first, so that a host finds it while it still holds the enclave.
 pub(crate) const TRAIL: i32 = 11;
+const COVER: i32 = 12;
 
 const MAX_PATH: usize = 4096;
 /// Past this many bytes in one call, damage or a lie is counted without its path.
@@ -68,6 +69,11 @@ impl Notices {
         self.0.put_i32(xid);
         query.write(&mut self.0);
         self.0.end_bytes(length);
+    }
+
+    /// The request with this xid is one of cover's. The client's ACLs should not bind these parts.
+    pub(crate) fn cover(&mut self, xid: i32, parts: &[u8]) {
+        self.add(COVER, &[&xid.to_be_bytes(), parts].concat());
     }
 
     /// The host has said what the ledger does not. The path is a stored one, or empty.

@@ -1,7 +1,8 @@
-//! The owner's policy: who may do what under which path, what is padded and what is audited.
+//! The owner's policy: who may do what under which path, what is padded, audited and covered.
 //! A decision costs one hash look-up for each level of the path, however many rules there are.
 
 use crate::format::PlainPath;
+use crate::format::name::Place;
 use crate::jute::{Malformed, Reader, Writer};
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -9,6 +10,10 @@ use alloc::vec::Vec;
 use hashbrown::HashMap;
 
 const MAX_PADDING: usize = 1 << 20;
+const MAX_GROUP: usize = 256;
+
+/// A number for each rule's path, and `None` for a path that only leads to a rule.
+pub(crate) type Sizes = HashMap<String, Option<usize>>;
 
 /// The SHA-256 of a CA's certificate.
 pub type CaId = [u8; 32];
@@ -27,8 +32,9 @@ pub enum Access {
 pub struct Policy {
     restricted: bool,
     clients: HashMap<(CaId, String), Rights>,
-    /// `None` for a path that only leads to a rule. A multiple of 0 means the next power of two.
-    padding: HashMap<String, Option<usize>>,
+    /// A multiple of 0 means the next power of two.
+    padding: Sizes,
+    pub(crate) cover: Arc<Sizes>,
     /// `false` for a path that only leads to an audited subtree.
     audited: HashMap<String, bool>,
 }
@@ -55,12 +61,12 @@ pub(crate) struct Rules<'a> {
 
 impl Policy {
     pub fn parse(encoded: &[u8]) -> Result<Self, Malformed> {
-        let path = |input: &mut Reader| PlainPath::new(input.bytes()?).ok_or(Malformed);
         let mut input = Reader::new(encoded);
         let mut policy = Self {
             restricted: input.flag()?,
             clients: HashMap::new(),
-            padding: HashMap::new(),
+            padding: Sizes::new(),
+            cover: Arc::default(),
             audited: HashMap::new(),
         };
         for _ in 0..input.count()? {
@@ -71,17 +77,15 @@ impl Policy {
                 rights.grant(&path, if write { Access::Write } else { Access::Read });
             }
         }
-        for _ in 0..input.count()? {
-            let (path, multiple) = (path(&mut input)?, input.u32()? as usize);
-            if multiple > MAX_PADDING {
-                return Err(Malformed);
+        policy.padding = sizes(&mut input, MAX_PADDING)?;
+        while input.finish().is_err() {
+            // An empty path ends the audited ones.
+            let top = input.bytes()?;
+            if top.is_empty() {
+                policy.cover = sizes(&mut input, MAX_GROUP)?.into();
+                return input.finish().map(|()| policy);
             }
-            for prefix in prefixes(path.as_str()) {
-                policy.padding.entry(prefix.into()).or_default();
-            }
-            policy.padding.insert(path.as_str().into(), Some(multiple));
-        }
-        for top in input.until_end(path)? {
+            let top = PlainPath::new(top).ok_or(Malformed)?;
             for prefix in prefixes(top.as_str()) {
                 policy.audited.entry(prefix.into()).or_default();
             }
@@ -140,17 +144,53 @@ impl Policy {
 
     /// How many bytes to add to `length` bytes of data at `path`. The deepest rule wins.
     pub fn padding(&self, path: &PlainPath, length: usize) -> usize {
-        let rule = prefixes(path.as_str())
-            .map_while(|prefix| self.padding.get(prefix))
-            .flatten()
-            .last();
+        let rule = rules(&self.padding, path.as_str())
+            .last()
+            .map(|(_, multiple)| multiple);
         // Empty data fills a block too, or it would stand out.
         match rule {
             None | Some(1) => 0,
             Some(0) => length.next_power_of_two() - length,
-            Some(&multiple) => length.max(1).next_multiple_of(multiple) - length,
+            Some(multiple) => length.max(1).next_multiple_of(multiple) - length,
         }
     }
+
+    /// The cover rules at and above `path`, the outermost first.
+    pub(crate) fn cover_rules<'a>(&self, path: &'a str) -> impl Iterator<Item = (&'a str, usize)> {
+        rules(&self.cover, path)
+    }
+
+    /// About how many siblings a read of `path` fetches. The deepest rule above it wins.
+    pub(crate) fn group_size(&self, path: &PlainPath) -> Option<usize> {
+        let above = |(rule, _): &(&str, usize)| rule.len() < path.as_str().len();
+        let (_, size) = self.cover_rules(path.as_str()).filter(above).last()?;
+        (!Place::is_plain_path(path)).then_some(size)
+    }
+}
+
+fn path(input: &mut Reader) -> Result<PlainPath, Malformed> {
+    PlainPath::new(input.bytes()?).ok_or(Malformed)
+}
+
+fn sizes(input: &mut Reader, most: usize) -> Result<Sizes, Malformed> {
+    let mut sizes = Sizes::new();
+    for _ in 0..input.count()? {
+        let (path, size) = (path(input)?, input.u32()? as usize);
+        if size > most {
+            return Err(Malformed);
+        }
+        for prefix in prefixes(path.as_str()) {
+            sizes.entry(prefix.into()).or_default();
+        }
+        sizes.insert(path.as_str().into(), Some(size));
+    }
+    Ok(sizes)
+}
+
+fn rules<'a>(sizes: &Sizes, path: &'a str) -> impl Iterator<Item = (&'a str, usize)> {
+    prefixes(path)
+        .map_while(|prefix| Some((prefix, *sizes.get(prefix)?)))
+        .filter_map(|(prefix, size)| Some((prefix, size?)))
 }
 
 impl Rights {
@@ -215,7 +255,7 @@ impl Rights {
 }
 
 /// `/`, `/a` and `/a/b` for `/a/b`: whole chunks only.
-fn prefixes(path: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn prefixes(path: &str) -> impl Iterator<Item = &str> {
     let ancestors = path
         .match_indices('/')
         .map(move |(end, _)| &path[..end.max(1)]);

@@ -14,7 +14,7 @@ use std::collections::VecDeque;
 use std::io::{Read, Write};
 use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Notice {
     Identity(String),
     Damaged(String),
@@ -23,6 +23,8 @@ pub enum Notice {
     WantsPage(u32),
     Advice(String),
     Lie(String),
+    /// The parts that ACLs should not bind.
+    Cover(Vec<u8>),
 }
 
 pub struct Link {
@@ -189,7 +191,11 @@ impl Link {
             .bytes(from_client)
             .raw(from_server);
         let output = self.host.call(op::PUMP, &input).unwrap();
-        let mut output = Reader::new(&output);
+        self.take_output(&output);
+    }
+
+    pub fn take_output(&mut self, output: &[u8]) {
+        let mut output = Reader::new(output);
         self.paused = output.i32().unwrap() & 2 != 0;
         self.to_server.extend(output.bytes().unwrap());
         self.carry(output.bytes().unwrap());
@@ -213,6 +219,7 @@ impl Link {
                         .push_back((ask.i32().unwrap(), Query::read(ask).unwrap()));
                 }
                 9 => self.notices.push(Notice::Lie(text)),
+                12 => self.notices.push(Notice::Cover(detail[4..].into())),
                 _ => panic!("unknown notice {kind}"),
             }
         }

@@ -3,8 +3,8 @@
 use crate::Ca;
 use hpke::aead::AesGcm256;
 use hpke::kdf::HkdfSha256;
-use hpke::kem::X25519HkdfSha256 as X25519;
-use hpke::{Deserializable, OpModeS, Serializable};
+use hpke::kem::{X25519HkdfSha256 as X25519, XWing};
+use hpke::{Deserializable, Kem, OpModeS, Serializable};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use ring::digest::{SHA512, digest};
@@ -29,6 +29,8 @@ pub struct Owner {
     /// Gives it another name secret.
     pub rekeyed: bool,
     pub tls13_only: bool,
+    /// Clear this for an owner of the first release.
+    pub hybrid: bool,
     /// `None` is off, and the default founding is the pause.
     pub ledger: Option<Founding>,
     pub server_ca: Ca,
@@ -46,6 +48,7 @@ pub struct Rules {
     /// Common name, path, and whether it may be written.
     pub grants: Vec<(String, String, bool)>,
     pub padding: Vec<(String, i32)>,
+    pub cover: Vec<(String, i32)>,
 }
 
 impl Rules {
@@ -57,7 +60,7 @@ impl Rules {
         Self {
             restricted: true,
             grants,
-            padding: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -72,12 +75,20 @@ impl Rules {
             out.put_bytes(path.as_bytes());
             out.put_i32((*write).into());
         }
-        out.put_count(self.padding.len());
-        for (path, multiple) in &self.padding {
-            out.put_bytes(path.as_bytes());
-            out.put_i32(*multiple);
+        put_sizes(&self.padding, &mut out);
+        if !self.cover.is_empty() {
+            out.put_bytes(b"");
+            put_sizes(&self.cover, &mut out);
         }
         out
+    }
+}
+
+fn put_sizes(rules: &[(String, i32)], out: &mut Vec<u8>) {
+    out.put_count(rules.len());
+    for (path, size) in rules {
+        out.put_bytes(path.as_bytes());
+        out.put_i32(*size);
     }
 }
 
@@ -93,6 +104,7 @@ impl Owner {
             epoch: 1,
             rekeyed: false,
             tls13_only: false,
+            hybrid: true,
             ledger: None,
             server_ca: Ca::new("servers"),
             client_cas: vec![Ca::new("clients")],
@@ -153,16 +165,10 @@ impl Owner {
 
     pub fn grant_of(&self, evidence: &[u8], bundle: &[u8]) -> Vec<u8> {
         let report_data = digest(&SHA512, claims(evidence));
-        let (enc, ciphertext) = hpke::single_shot_seal_with_rng::<AesGcm256, HkdfSha256, X25519>(
-            &OpModeS::Base,
-            &Deserializable::from_bytes(&claims(evidence)[68..100]).unwrap(),
-            CONTEXT,
-            bundle,
-            report_data.as_ref(),
-            &mut StdRng::seed_from_u64(self.seed.into()),
-        )
-        .unwrap();
-        let enc = enc.to_bytes();
+        let (enc, ciphertext) = match self.hybrid {
+            true => self.seal::<XWing>(hybrid_key(evidence), bundle, report_data.as_ref()),
+            false => self.seal::<X25519>(&claims(evidence)[68..100], bundle, report_data.as_ref()),
+        };
         let signed = [
             CONTEXT,
             report_data.as_ref(),
@@ -183,6 +189,19 @@ impl Owner {
         out
     }
 
+    fn seal<K: Kem>(&self, key: &[u8], bundle: &[u8], report_data: &[u8]) -> (Vec<u8>, Vec<u8>) {
+        let (enc, ciphertext) = hpke::single_shot_seal_with_rng::<AesGcm256, HkdfSha256, K>(
+            &OpModeS::Base,
+            &Deserializable::from_bytes(key).unwrap(),
+            CONTEXT,
+            bundle,
+            report_data,
+            &mut StdRng::seed_from_u64(self.seed.into()),
+        )
+        .unwrap();
+        (enc.to_bytes().to_vec(), ciphertext)
+    }
+
     fn signer(&self) -> Ed25519KeyPair {
         Ed25519KeyPair::from_seed_unchecked(&[self.seed; 32]).unwrap()
     }
@@ -201,6 +220,12 @@ impl Owner {
         }
         out
     }
+}
+
+fn hybrid_key(evidence: &[u8]) -> &[u8] {
+    let input = &mut Reader::new(evidence);
+    let (_claims, _kind, _proof) = (input.bytes(), input.i32(), input.bytes());
+    input.bytes().unwrap()
 }
 
 fn claims(evidence: &[u8]) -> &[u8] {

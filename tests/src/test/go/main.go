@@ -47,6 +47,12 @@ func connectWithTLS(hosts []string, dir string) (*zk.Conn, <-chan zk.Event, erro
 	config := &tls.Config{RootCAs: x509.NewCertPool()}
 	config.RootCAs.AppendCertsFromPEM(must(os.ReadFile(dir + "/ca.pem")))
 	config.Certificates = []tls.Certificate{must(tls.LoadX509KeyPair(dir+"/cert.pem", dir+"/key.pem"))}
+	if len(os.Args) > 4 && os.Args[4] == "only-hybrid" {
+		// X25519MLKEM768, which a module of Go 1.19 must turn on and cannot name.
+		os.Setenv("GODEBUG", "tlsmlkem=1")
+		config.CurvePreferences = []tls.CurveID{0x11ec}
+		config.MinVersion = tls.VersionTLS13
+	}
 	dial := func(network, address string, timeout time.Duration) (net.Conn, error) {
 		return tls.DialWithDialer(&net.Dialer{Timeout: timeout}, network, address, config)
 	}

@@ -57,6 +57,11 @@ impl Place {
         self.plain
     }
 
+    /// The start of the node's tag, which the host can read in its stored name.
+    pub(crate) fn tag_bits(&self) -> u64 {
+        u64::from_be_bytes(core::array::from_fn(|i| self.tag[i]))
+    }
+
     /// The only names that the host may see. This follows from the plaintext path alone.
     fn leaves_plain(&self, chunk: &[u8]) -> bool {
         match chunk {

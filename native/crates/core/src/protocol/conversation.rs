@@ -2,6 +2,7 @@
 
 use super::audit::Audit;
 use super::connect::Asked;
+use super::cover::Cover;
 use super::pending::Queue;
 use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request};
 use crate::fault::End;
@@ -31,6 +32,8 @@ pub(crate) struct Conversation {
     asked: Asked,
     /// There from the connect request on, if the ledger was on then.
     audit: Option<Box<Audit>>,
+    /// The same, if the policy had cover.
+    cover: Option<Box<Cover>>,
 }
 
 impl Conversation {
@@ -40,7 +43,8 @@ impl Conversation {
     }
 
     pub(crate) fn held(&self) -> usize {
-        self.queue.held() + self.audit.as_deref().map_or(0, Audit::held)
+        let audit = self.audit.as_deref().map_or(0, Audit::held);
+        self.queue.held() + audit + self.cover.as_deref().map_or(0, Cover::held)
     }
 
     pub(crate) fn shrink(&mut self) {
@@ -74,19 +78,22 @@ impl Conversation {
         const TOO_LONG: End = End::Client("a request is longer than jute.maxbuffer");
         let mut used = 0;
         self.holding_back = false;
+        if let Some(cover) = &mut self.cover {
+            cover.send(context, &mut self.queue, self.audit.as_deref_mut(), out)?;
+        }
         while let Some(frame) = next_frame(&stream[used..], context.max_frame, TOO_LONG)? {
             match self.phase {
                 Phase::Start => {
                     if let Some(switch) = &context.bundle.ledger {
                         self.audit = Some(Audit::new(context, switch, &mut self.queue)?.into());
                     }
+                    self.cover = Cover::new(&context.bundle.policy).map(Box::new);
                     self.asked = connect::request(context, frame, out)
                         .map_err(|_| End::Client("the connect request is malformed"))?;
                     self.phase = Phase::Connecting;
                 }
-                Phase::Connected if !self.queue.is_full() && out.len() < MAX_BATCH => {
-                    let audit = self.audit.as_deref_mut();
-                    request::translate(context, &mut self.queue, audit, frame, out)?;
+                Phase::Connected if self.has_room() && out.len() < MAX_BATCH => {
+                    self.request(context, frame, out)?;
                 }
                 _ => {
                     self.holding_back = true;
@@ -96,6 +103,30 @@ impl Conversation {
             used += 4 + frame.len();
         }
         Ok(used)
+    }
+
+    fn has_room(&self) -> bool {
+        let busy = self
+            .cover
+            .as_ref()
+            .is_some_and(|it| it.is_busy(&self.queue));
+        !busy && !self.queue.is_full()
+    }
+
+    fn request(
+        &mut self,
+        context: &mut Context,
+        frame: &[u8],
+        out: &mut Vec<u8>,
+    ) -> Result<(), End> {
+        let (queue, audit, start) = (&mut self.queue, self.audit.as_deref_mut(), out.len());
+        let request = request::translate(context, frame, out)?;
+        let Some(cover) = &mut self.cover else {
+            request::send(context, queue, audit, request, start, out);
+            return Ok(());
+        };
+        cover.take(context, request, out.split_off(start));
+        cover.send(context, queue, audit, out)
     }
 
     /// As `requests`, for the stream from ZooKeeper. Each message is made in `out`, and sent.
@@ -128,13 +159,16 @@ impl Conversation {
             let outcome = match self.phase {
                 Phase::Connecting => self.connect(context, frame, &mut out.frame, to_server),
                 Phase::Connected => {
-                    let audit = self.audit.as_deref_mut();
-                    reply::translate(context, &mut self.queue, audit, frame, out)
+                    let (audit, cover) = (self.audit.as_deref_mut(), self.cover.as_deref_mut());
+                    reply::translate(context, &mut self.queue, audit, cover, frame, out)
                 }
                 Phase::Start | Phase::Word => Err(End::Host("ZooKeeper spoke before the client")),
             };
             // A session can end with a last reply.
             send(out).and(outcome)?;
+            if let Some(cover) = &mut self.cover {
+                cover.outbox.drain(..).try_for_each(|event| send(&event))?;
+            }
         }
         Ok(used)
     }
@@ -160,8 +194,14 @@ impl Conversation {
         Ok(())
     }
 
-    /// A connection lives under one generation, or with the ledger off, from first to last.
-    fn check_switch(&self, context: &Context) -> Result<(), End> {
+    /// A connection lives under one generation, or with the ledger off, from first to last. So
+    /// it does under one set of cover rules.
+    fn check_switch(&mut self, context: &Context) -> Result<(), End> {
+        let policy = &context.bundle.policy;
+        let fits = self.cover.as_mut().map(|cover| cover.fits(policy));
+        if self.phase != Phase::Start && !fits.unwrap_or(policy.cover.is_empty()) {
+            return Err(End::Owner("the policy's cover rules have changed"));
+        }
         let now = context.bundle.ledger.as_ref();
         let now = now.map(|switch| switch.founding.generation);
         if self.phase == Phase::Start || now == self.audit.as_ref().map(|audit| audit.generation) {

@@ -6,6 +6,8 @@ mod answer;
 mod audit;
 mod connect;
 mod conversation;
+mod cover;
+mod event;
 mod multi;
 mod opcode;
 mod pending;
@@ -23,7 +25,7 @@ use crate::format::{NameCache, PlainPath};
 use crate::jute::Malformed;
 use crate::notice::Notices;
 use crate::policy::Rights;
-use crate::tls::Principal;
+use crate::tls::{Principal, RECORD_ROOM};
 use crate::trail::Accesses;
 use alloc::vec::Vec;
 use target::{Denied, Kind};
@@ -36,11 +38,13 @@ mod code {
     pub(super) const DATA_INCONSISTENCY: i32 = -3;
     pub(super) const MARSHALLING_ERROR: i32 = -5;
     pub(super) const UNIMPLEMENTED: i32 = -6;
+    pub(super) const OPERATION_TIMEOUT: i32 = -7;
     pub(super) const BAD_ARGUMENTS: i32 = -8;
     pub(super) const NO_NODE: i32 = -101;
     pub(super) const NO_AUTH: i32 = -102;
     pub(super) const NODE_EXISTS: i32 = -110;
     pub(super) const AUTH_FAILED: i32 = -115;
+    pub(super) const NO_WATCHER: i32 = -121;
 }
 
 /// The xids with a meaning of their own.
@@ -107,6 +111,12 @@ impl Reply {
         self.frame.clear();
         self.frame.reserve_exact(stored);
         self.padding = 0;
+    }
+
+    /// Pads it to at least `room` bytes, as far as each of its records can keep a byte of the frame.
+    fn pad_to(&mut self, room: usize) {
+        let room = room.min(self.frame.len() * RECORD_ROOM);
+        self.padding = self.padding.max(room.saturating_sub(self.frame.len()));
     }
 }
 

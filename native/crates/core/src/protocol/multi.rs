@@ -9,7 +9,7 @@ use crate::jute::{Reader, Writer};
 use alloc::vec::Vec;
 
 /// The longest reply that a client takes by default. A limit of the host's choosing would not do.
-const CLIENT_LIMIT: usize = 0xf_ffff;
+pub(super) const CLIENT_LIMIT: usize = 0xf_ffff;
 
 pub(super) fn request(
     context: &mut Context,
@@ -135,13 +135,13 @@ pub(super) fn denial(parts: usize, denied: usize, out: &mut Vec<u8>) {
     put_end(out);
 }
 
-fn put_header(opcode: i32, error: i32, out: &mut Vec<u8>) {
+pub(super) fn put_header(opcode: i32, error: i32, out: &mut Vec<u8>) {
     out.put_i32(opcode);
     out.push(0);
     out.put_i32(error);
 }
 
-fn put_error(error: i32, out: &mut Vec<u8>) {
+pub(super) fn put_error(error: i32, out: &mut Vec<u8>) {
     put_header(opcode::ERROR, error, out);
     out.put_i32(error);
 }

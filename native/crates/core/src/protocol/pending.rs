@@ -2,6 +2,7 @@
 //! the oldest of them, and is checked against what that request said.
 
 use super::audit::Claim;
+use super::cover::Fetch;
 use super::step::{Part, Step};
 use super::xid;
 use alloc::boxed::Box;
@@ -21,6 +22,7 @@ pub(super) enum Expected {
     Sync(Vec<u8>),
     WhoAmI,
     Config,
+    /// A `setWatches`.
     Empty,
     Ping,
     Close,
@@ -28,6 +30,10 @@ pub(super) enum Expected {
     Sasl,
     /// A create of an ancestor of a grant, sent as `exists`.
     Ancestor,
+    /// A read of covered nodes, sent as one of their groups.
+    Fetch(Box<Fetch>),
+    /// The enclave's own watch on a covered subtree.
+    Subscribe,
     /// The enclave's own answers. A ping went in the request's place: it keeps the reply in
     /// order, supplies the zxid, and keeps the session alive.
     Refused(i32),
@@ -35,31 +41,44 @@ pub(super) enum Expected {
         parts: usize,
         denied: usize,
     },
+    /// A call about a watch that the enclave keeps.
+    Watch(Step),
 }
 
 impl Expected {
     pub(super) fn is_ping(&self) -> bool {
         matches!(
             self,
-            Self::Ping | Self::Refused(_) | Self::DeniedMulti { .. }
+            Self::Ping | Self::Refused(_) | Self::DeniedMulti { .. } | Self::Watch(_)
         )
     }
 
     /// The steps that were sent, in their order.
     pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
         let (alone, parts) = match self {
-            Self::Step(step) => (Some(step), &[][..]),
-            Self::Multi(parts) => (None, &parts[..]),
-            _ => (None, &[][..]),
+            Self::Step(step) => (core::slice::from_ref(step), &[][..]),
+            Self::Fetch(fetch) => (&fetch.sent[..], &[][..]),
+            Self::Multi(parts) => (&[][..], &parts[..]),
+            _ => (&[][..], &[][..]),
         };
         let parts = parts.iter().flatten().map(|(_, step)| step);
-        alone.into_iter().chain(parts)
+        alone.iter().chain(parts)
+    }
+
+    pub(super) fn mute(&mut self, is_covered: impl Fn(&Step) -> bool) {
+        let mute = |step: &mut Step| step.muted = is_covered(step);
+        match self {
+            Self::Step(step) => mute(step),
+            Self::Multi(parts) => parts.iter_mut().flatten().for_each(|(_, step)| mute(step)),
+            _ => {}
+        }
     }
 
     /// What it takes of the heap. The parts of a multi take many times their length in the request.
     fn held(&self) -> usize {
         match self {
-            Self::Step(step) => step.held(),
+            Self::Step(step) | Self::Watch(step) => step.held(),
+            Self::Fetch(fetch) => fetch.held(),
             Self::Multi(parts) => {
                 let steps = parts.iter().flatten().map(|(_, step)| step.held());
                 parts.capacity() * size_of::<Part>() + steps.sum::<usize>()
@@ -139,6 +158,13 @@ impl Queue {
     /// The claim of the request that ZooKeeper is working on.
     pub(super) fn oldest_claim(&mut self) -> Option<&mut Claim> {
         self.ordered.front_mut()?.claim.as_deref_mut()
+    }
+
+    /// Whether the newest request is one behind which cover sends nothing.
+    pub(super) fn ends_with_barrier(&self) -> bool {
+        let newest = self.ordered.back();
+        newest
+            .is_some_and(|pending| matches!(pending.expected, Expected::Fetch(_) | Expected::Empty))
     }
 
     /// The request that a reply with this xid answers, if it is that request's turn.

@@ -1,13 +1,13 @@
-//! A reply or watch event from the host, on its way to the client.
+//! A reply from the host, on its way to the client.
 
 use super::answer::Stat;
 use super::audit::Audit;
+use super::cover::{Answered, Cover};
+use super::event::{self, reveal};
 use super::pending::{Expected, Queue};
 use super::{Context, Failure, MALFORMED_REPLY, Reply, acl, code, multi, xid};
 use crate::fault::End;
-use crate::format::PlainPath;
 use crate::jute::{Malformed, Reader, Writer};
-use crate::policy::Access;
 use alloc::vec::Vec;
 
 /// Leaves one whole frame in `reply`, or nothing.
@@ -15,6 +15,7 @@ pub(super) fn translate(
     context: &mut Context,
     queue: &mut Queue,
     audit: Option<&mut Audit>,
+    mut cover: Option<&mut Cover>,
     frame: &[u8],
     reply: &mut Reply,
 ) -> Result<(), End> {
@@ -24,30 +25,37 @@ pub(super) fn translate(
         return Err(MALFORMED_REPLY);
     };
     if xid == xid::EVENT {
-        let event = Event::parse(zxid, &mut input).map_err(|_| MALFORMED_REPLY)?;
-        let zxid = audit.map_or(Ok(Some(zxid)), |audit| audit.event(context, queue, &event))?;
-        if let Some(zxid) = zxid {
-            event.write(context, zxid, out);
-        }
-        return Ok(());
+        return event::translate(context, queue, audit, cover, (zxid, &mut input), out);
     }
     let pending = queue.pop(xid).ok_or(End::Host(
         "a reply from ZooKeeper answers no request, or comes out of turn",
     ))?;
+    let stored = input.rest();
     if let Some(audit) = audit {
-        let body = input.rest();
-        error = audit.reply(context, &pending, error, body)?;
+        error = audit.reply(context, &pending, error, stored)?;
         zxid = match pending.expected {
             // These come out of turn, so stock gives them none.
             Expected::Auth | Expected::Sasl => 0,
             // The client names this zxid when it sets its watches again.
             _ => zxid.max(audit.zxid),
         };
-        input = Reader::new(body);
     }
+    let mut answered = Answered {
+        expected: pending.expected,
+        error,
+        body: stored.into(),
+        room: 0,
+    };
+    if let Some(cover) = &mut cover {
+        let Some(reduced) = cover.reply(context, answered)? else {
+            return Ok(());
+        };
+        answered = reduced;
+    }
+    let (expected, input) = (&answered.expected, &mut Reader::new(&answered.body));
 
     let length = out.slot();
-    out.put_i32(if matches!(pending.expected, Expected::Ping) {
+    out.put_i32(if matches!(expected, Expected::Ping) {
         xid::PING
     } else {
         pending.client_xid
@@ -55,38 +63,45 @@ pub(super) fn translate(
     out.put_i64(zxid);
     let header = out.len();
     out.put_i32(code::OK);
-    let translated = match (&pending.expected, error) {
-        (expected, code::OK) => body(context, expected, &mut input, out),
+    let translated = match (expected, answered.error) {
+        (expected, code::OK) => body(context, expected, input, out),
         (Expected::Ancestor, code::NO_NODE) => {
             context.notices.denied();
             Err(Failure::Call(code::NO_AUTH))
         }
         (_, error) => Err(Failure::Call(error)),
     };
-    match translated {
-        Ok(padding) => reply.padding = padding,
+    let error = match translated {
+        Ok(padding) => {
+            reply.padding = padding;
+            code::OK
+        }
         Err(Failure::Call(error)) => {
-            pending
-                .expected
+            expected
                 .steps()
                 .for_each(|step| step.record_result(context, error));
             out.truncate(header);
             out.put_i32(error);
             // Stock fails SASL with a null token. Without it, the Java client reconnects for ever.
             if matches!(
-                pending.expected,
+                expected,
                 Expected::Sasl | Expected::Refused(code::AUTH_FAILED)
             ) {
                 out.put_nullable(None);
             }
+            error
         }
         Err(Failure::Session(end)) => {
             out.clear();
             return Err(end);
         }
-    }
+    };
     out.end_bytes(length);
-    match pending.expected {
+    if let (Some(cover), Expected::Step(step)) = (cover, expected) {
+        cover.observe(context, step, error);
+    }
+    reply.pad_to(answered.room);
+    match expected {
         Expected::Close => Err(End::Orderly),
         Expected::Refused(code::UNIMPLEMENTED) => {
             Err(End::Client("the client sent an unknown or internal opcode"))
@@ -118,6 +133,9 @@ fn body(
         }
         Expected::Sasl => out.put_nullable(input.nullable()?),
         Expected::Empty | Expected::Ping | Expected::Close | Expected::Auth => {}
+        Expected::Fetch(_) | Expected::Subscribe | Expected::Watch(_) => {
+            unreachable!("cover has answered it")
+        }
         Expected::Ancestor => return Err(Failure::Call(code::NODE_EXISTS)),
         Expected::Refused(error) => return Err(Failure::Call(*error)),
         Expected::DeniedMulti { parts, denied } => multi::denial(*parts, *denied, out),
@@ -142,49 +160,4 @@ fn ephemerals(
     }
     out.end_count(slot, shown);
     Ok(())
-}
-
-pub(super) struct Event<'a> {
-    pub(super) zxid: i64,
-    pub(super) kind: i32,
-    pub(super) state: i32,
-    /// As it is stored.
-    pub(super) path: &'a [u8],
-}
-
-impl<'a> Event<'a> {
-    fn parse(zxid: i64, input: &mut Reader<'a>) -> Result<Self, Malformed> {
-        let event = Self {
-            zxid,
-            kind: input.i32()?,
-            state: input.i32()?,
-            path: input.bytes()?,
-        };
-        input.finish().map(|()| event)
-    }
-
-    fn write(&self, context: &mut Context, zxid: i64, out: &mut Vec<u8>) {
-        if let Some(path) = reveal(context, self.path) {
-            let length = out.slot();
-            out.put_i32(xid::EVENT);
-            out.put_i64(zxid);
-            out.put_i32(code::OK);
-            out.put_i32(self.kind);
-            out.put_i32(self.state);
-            out.put_bytes(path.as_str().as_bytes());
-            out.end_bytes(length);
-        }
-    }
-}
-
-/// Decodes a path of the host's choosing. It can choose any that it stores, so only the policy
-/// keeps a name from a client that it helps.
-fn reveal(context: &mut Context, stored: &[u8]) -> Option<PlainPath> {
-    match context.bundle.keys.names.decode(stored) {
-        Ok((path, _)) => (context.rights.access(&path) >= Access::See).then_some(path),
-        Err(_) => {
-            context.notices.damaged_path(stored);
-            None
-        }
-    }
 }

@@ -8,34 +8,72 @@ use super::target::{Denied, Kind};
 use super::{Context, MAX_BATCH, Refusal, acl, code, multi};
 use crate::fault::End;
 use crate::format::PlainPath;
-use crate::jute::{Malformed, Reader, Writer};
+use crate::jute::{Malformed, Reader, Writer, narrow};
 use crate::policy::Access;
 use alloc::vec::Vec;
 
-/// Appends exactly one frame: the translated request, or a ping if the enclave answers it.
-/// What follows a request's last field is ignored, as by stock, so a client can pad there.
+/// Where a frame's body starts, behind its length, xid and opcode.
+pub(super) const BODY: usize = 12;
+
+/// A request whose body is translated.
+pub(super) struct Request {
+    pub(super) client_xid: i32,
+    pub(super) opcode: i32,
+    pub(super) expected: Expected,
+    /// The length of the client's frame.
+    pub(super) size: usize,
+}
+
+impl Request {
+    /// One that no client has asked for.
+    pub(super) fn own(opcode: i32, expected: Expected) -> Self {
+        Self {
+            client_xid: 0,
+            opcode,
+            expected,
+            size: 0,
+        }
+    }
+}
+
+/// Appends a frame that still lacks all before its body. What follows a request's last field is
+/// ignored, as by stock, so a client can pad there.
 pub(super) fn translate(
     context: &mut Context,
-    queue: &mut Queue,
-    audit: Option<&mut Audit>,
     frame: &[u8],
     out: &mut Vec<u8>,
-) -> Result<(), End> {
+) -> Result<Request, End> {
     let mut input = Reader::new(frame);
     let (Ok(client_xid), Ok(mut opcode)) = (input.i32(), input.i32()) else {
         return Err(End::Client("a request has no header"));
     };
-    let length = out.slot();
-    let header = out.len();
-    out.put(&[0; 8]);
-
-    let mut expected = match body(context, &mut opcode, &mut input, out) {
+    let header = out.len() + 4;
+    out.put(&[0; BODY]);
+    let expected = match body(context, &mut opcode, &mut input, out) {
         Ok(_) if out.len() - header > context.max_stored_frame => {
             Expected::Refused(code::BAD_ARGUMENTS)
         }
         Ok(expected) => expected,
         Err(Refusal(error)) => Expected::Refused(error),
     };
+    Ok(Request {
+        client_xid,
+        opcode,
+        expected,
+        size: frame.len(),
+    })
+}
+
+/// Finishes the frame at `start`, or makes it a ping if the enclave answers. Returns its xid.
+pub(super) fn send(
+    context: &mut Context,
+    queue: &mut Queue,
+    audit: Option<&mut Audit>,
+    request: Request,
+    start: usize,
+    out: &mut Vec<u8>,
+) -> i32 {
+    let (mut opcode, mut expected) = (request.opcode, request.expected);
     let mut claim = None;
     if let Some(audit) = audit.filter(|_| !expected.is_ping()) {
         // A `sync` leaves no transaction, so nothing could prove that it has caught up.
@@ -44,30 +82,29 @@ pub(super) fn translate(
                 opcode::MULTI,
                 Expected::Sync(core::mem::take(&mut step.echo)),
             );
-            out.truncate(header + 8);
+            out.truncate(start + BODY);
             multi::put_end(out);
         }
-        match audit.request(context, opcode, header + 8, out) {
+        match audit.request(context, opcode, start + BODY, out) {
             Ok(made) => claim = made,
             Err(Refusal(error)) => expected = Expected::Refused(error),
         }
     }
     if expected.is_ping() {
         opcode = opcode::PING;
-        out.truncate(header + 8);
+        out.truncate(start + BODY);
     }
     expected
         .steps()
         .for_each(|step| step.record_request(context));
     let query = claim.as_ref().and_then(Claim::query);
-    let xid = queue.push(client_xid, expected, claim, frame.len());
+    let xid = queue.push(request.client_xid, expected, claim, request.size);
     if let Some(query) = query {
         context.notices.ask(xid, &query);
     }
-    out[header..header + 4].copy_from_slice(&xid.to_be_bytes());
-    out[header + 4..header + 8].copy_from_slice(&opcode.to_be_bytes());
-    out.end_bytes(length);
-    Ok(())
+    let head = [narrow(out.len() - start - 4), xid, opcode].map(i32::to_be_bytes);
+    out[start..start + BODY].copy_from_slice(head.as_flattened());
+    xid
 }
 
 fn body(

@@ -15,7 +15,7 @@ use crate::policy::Access;
 use alloc::vec::Vec;
 
 /// What the client may be told. Only `check` makes one, and only this is written.
-enum Checked<'a> {
+pub(super) enum Checked<'a> {
     Nothing,
     Int(i32),
     Echo,
@@ -118,7 +118,7 @@ impl Step {
         Checked::Children { count, names }
     }
 
-    fn data<'a>(
+    pub(super) fn data<'a>(
         &self,
         context: &'a mut Context,
         data: Option<&'a [u8]>,
@@ -142,7 +142,9 @@ impl Step {
     }
 
     fn damaged(&self, bundle: &Bundle, notices: &mut Notices) -> Failure {
-        notices.damaged(|| self.target.stored(&bundle.keys.names), None);
+        if !self.muted {
+            notices.damaged(|| self.target.stored(&bundle.keys.names), None);
+        }
         Failure::Call(code::DATA_INCONSISTENCY)
     }
 

@@ -1,10 +1,10 @@
 //! A request on one path, alone or as part of a multi, on its way to ZooKeeper.
 
-use super::opcode::{Body, Node, Shape};
+use super::opcode::{self, Body, Node, Scope, Shape, Treatment};
 use super::target::{Denied, Kind, Target};
 use super::{Context, acl, code};
 use crate::format::envelope::{self, Payload};
-use crate::format::sequential;
+use crate::format::{PlainPath, sequential};
 use crate::jute::{Malformed, Reader, Writer};
 use crate::policy::Access;
 use alloc::vec::Vec;
@@ -13,6 +13,7 @@ use alloc::vec::Vec;
 pub(super) const SEQUENTIAL_MODES: [i32; 3] = [2, 3, 6];
 
 /// What is kept of the request, to check and translate its result.
+#[derive(Clone)]
 pub(super) struct Step {
     pub(super) node: Node,
     pub(super) target: Target,
@@ -20,6 +21,10 @@ pub(super) struct Step {
     pub(super) written: Option<usize>,
     /// The path as the client spelt it, for a reply that repeats it.
     pub(super) echo: Vec<u8>,
+    /// The request's last field: a watch flag, a mode or a type of watcher.
+    pub(super) tail: i32,
+    /// Its damage has been reported with that of its group, and must not stand out.
+    pub(super) muted: bool,
 }
 
 /// A part of a multi, with its opcode. `None` was denied and not sent.
@@ -79,7 +84,31 @@ impl Step {
             } else {
                 Vec::new()
             },
+            tail: tail.iter().fold(0, |high, &low| high << 8 | i32::from(low)),
+            muted: false,
         }))
+    }
+
+    /// Appends a read of the enclave's own, with no watch. Its result is not for the client.
+    pub(super) fn own(
+        context: &mut Context,
+        opcode: i32,
+        path: PlainPath,
+        out: &mut Vec<u8>,
+    ) -> Self {
+        let Treatment::Node(node) = opcode::treatment(opcode, Scope::Alone) else {
+            unreachable!("a read of one path");
+        };
+        let target = Target::own(context, path, out);
+        out.push(0);
+        Self {
+            node,
+            target,
+            written: None,
+            echo: Vec::new(),
+            tail: 0,
+            muted: false,
+        }
     }
 
     /// A write is recorded as it leaves, since it counts even if no reply comes.

@@ -11,6 +11,7 @@ use alloc::vec::Vec;
 /// A chunk that ZooKeeper rejects, with or without a number after it.
 const BAD_CHUNK: &str = "\u{1}";
 
+#[derive(Clone)]
 pub(super) struct Target {
     /// The path on which the request is authorised: the node, else its parent, else the root.
     pub(super) path: PlainPath,
@@ -24,6 +25,7 @@ pub(super) struct Denied {
     pub(super) kind: Kind,
 }
 
+#[derive(Clone)]
 pub(super) enum Kind {
     Node,
     /// `path` is the parent.
@@ -59,6 +61,14 @@ impl Target {
         suffix.iter().for_each(|part| out.put(part.as_bytes()));
         out.end_bytes(slot);
         Ok(Self { path, place, kind })
+    }
+
+    /// Appends a stored path that the host knows, or that lies above one which the client may name.
+    pub(super) fn own(context: &mut Context, path: PlainPath, out: &mut Vec<u8>) -> Self {
+        let (stored, place) = context.name_cache.encode(&context.bundle.keys.names, &path);
+        out.put_bytes(stored.as_bytes());
+        let kind = Kind::Node;
+        Self { path, place, kind }
     }
 
     pub(super) fn stored(&self, names: &Names) -> StoredPath {

@@ -3,6 +3,7 @@
 mod chain;
 mod channel;
 mod element;
+mod hybrid;
 mod records;
 mod refusal;
 mod signatures;
@@ -12,4 +13,5 @@ mod trust;
 mod verifier;
 
 pub(crate) use channel::Channel;
+pub(crate) use records::ROOM as RECORD_ROOM;
 pub(crate) use trust::{Principal, Trust};

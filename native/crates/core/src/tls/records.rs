@@ -8,7 +8,7 @@ use rustls::ContentType;
 /// The most that rustls puts in a record.
 const RECORD: usize = 1 << 14;
 /// In TLS 1.3, one of those bytes is the content type.
-const ROOM: usize = RECORD - 1;
+pub(crate) const ROOM: usize = RECORD - 1;
 
 /// The plaintexts of the TLS 1.3 records for `content` and `padding` zeros: each is some content,
 /// its type, then zeros (RFC 8446, section 5.4). Their lengths depend on the sum alone.

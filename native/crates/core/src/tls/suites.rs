@@ -1,20 +1,25 @@
 //! The ciphers and key exchanges on offer: rustls's own, with room for padding in TLS 1.3's records.
 
+use super::hybrid::X25519MlKem768;
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use rustls::crypto::cipher::{
     AeadKey, Iv, MessageDecrypter, MessageEncrypter, OutboundChunks, OutboundOpaqueMessage,
     OutboundPlainMessage, Tls13AeadAlgorithm, UnsupportedOperationError,
 };
 use rustls::crypto::ring::{self, cipher_suite::*, kx_group};
-use rustls::crypto::{CipherSuiteCommon, CryptoProvider, SupportedKxGroup};
+use rustls::crypto::{CipherSuiteCommon, CryptoProvider, KeyProvider, SupportedKxGroup};
+use rustls::pki_types::PrivateKeyDer;
+use rustls::sign::SigningKey;
 use rustls::{
     ConnectionTrafficSecrets, ContentType, Error, SupportedCipherSuite as Suite, Tls12CipherSuite,
     Tls13CipherSuite,
 };
 
-/// Clients send a key share for one of these. rustls would prefer P-384 whenever both sides have
-/// it, and spend a round trip to ask for that share.
-pub(super) static USUAL_GROUPS: &[&dyn SupportedKxGroup] = &[kx_group::X25519, kx_group::SECP256R1];
+/// Clients send a key share for one of these, and rustls prefers the first. It would prefer P-384
+/// to the other two whenever both sides have it, and spend a round trip to ask for that share.
+pub(super) static USUAL_GROUPS: &[&dyn SupportedKxGroup] =
+    &[&X25519MlKem768, kx_group::X25519, kx_group::SECP256R1];
 /// For a client that has none of the usual ones.
 pub(super) static OTHER_GROUPS: &[&dyn SupportedKxGroup] = &[kx_group::SECP384R1];
 
@@ -35,12 +40,23 @@ pub(super) fn provider(groups: &[&'static dyn SupportedKxGroup]) -> CryptoProvid
     );
     #[allow(
         deprecated,
-        reason = "ring lacks post-quantum key exchange, but links into an enclave"
+        reason = "ring links into an enclave, and `hybrid` adds the key exchange that it lacks"
     )]
     CryptoProvider {
         cipher_suites: tls13.chain(tls12).collect(),
         kx_groups: groups.into(),
+        key_provider: &OnlyEcdsa,
         ..ring::default_provider()
+    }
+}
+
+/// The server's key is always P-256, and rustls's own loader would bring an RSA signer along.
+#[derive(Debug)]
+struct OnlyEcdsa;
+
+impl KeyProvider for OnlyEcdsa {
+    fn load_private_key(&self, key: PrivateKeyDer<'static>) -> Result<Arc<dyn SigningKey>, Error> {
+        ring::sign::any_ecdsa_type(&key)
     }
 }
 

@@ -45,7 +45,8 @@ impl ZooKeeper {
                 self.expire(session);
                 Ok(out)
             }
-            11 | 101 => Ok(out),
+            11 | 101 | 105 => Ok(out),
+            106 => Ok(out.i32(0)),
             _ => panic!("this ZooKeeper lacks opcode {opcode}"),
         })
     }

@@ -86,7 +86,7 @@ fn calls_that_are_too_long_unknown_or_out_of_order_are_refused() {
     ] {
         assert_eq!(blank.call(operation, &[0; 4]), Err(Fault::Order));
     }
-    assert_eq!(blank.call(op::RESIGN + 1, &[]), Err(Fault::Malformed));
+    assert_eq!(blank.call(op::PUMP_MANY + 1, &[]), Err(Fault::Malformed));
 
     let (link, _) = session();
     assert_eq!(

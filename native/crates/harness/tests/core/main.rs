@@ -3,8 +3,10 @@
 
 mod chains;
 mod counter;
+mod cover;
 mod credentials;
 mod forgery;
+mod hybrid;
 mod limits;
 mod name_cache;
 mod order;

@@ -1,5 +1,6 @@
 //! Clients of one enclave: none can fill its heap, and one that holds little is never ended.
 
+use securekeeper_core::jute::Reader;
 use securekeeper_core::op;
 use securekeeper_harness::message::*;
 use securekeeper_harness::{Host, Link, NOW, Owner};
@@ -124,5 +125,39 @@ fn idle_sessions_count_for_what_they_take_and_all_4096_fit() {
     for id in ids {
         let pump = Message::new().raw(id).i32(0).i64(NOW).bytes("");
         assert_eq!(crowd.host.call(op::PUMP, &pump).unwrap(), [0; 12]);
+    }
+}
+
+/// One call for these sessions, each with the bytes that ZooKeeper has for it. Gives the outputs.
+fn pump_many(host: &Host, parts: &[(i32, Message)]) -> Vec<Vec<u8>> {
+    let add = |input: Message, (session, frame): &(i32, Message)| {
+        let part = Message::new().i32(*session).i32(0).i64(NOW).bytes([]);
+        input.bytes(&*part.bytes(&**frame))
+    };
+    let input = parts.iter().fold(Message::new(), add);
+    let output = host.call(op::PUMP_MANY, &input).unwrap();
+    let outputs = Reader::new(&output).until_end(Reader::bytes).unwrap();
+    outputs.into_iter().map(Vec::from).collect()
+}
+
+#[test]
+fn one_call_serves_each_session_under_its_own_key_and_stops_when_it_has_enough() {
+    let owner = Owner::new(1);
+    let host = Host::of(&owner);
+    let mut links = ["a", "b", "c"].map(|name| Link::connect(&host, &owner, name));
+    let values = ["a", "b", "c"].map(|letter| letter.repeat(30_000));
+    let mut parts = Vec::new();
+    for (link, data) in links.iter_mut().zip(&values) {
+        let stored = stored_data(&owner.keys(), "/n", data);
+        let reply = reply_to(&link.ask(&get("/n")), 0).raw(&*value(&stored, 0));
+        parts.push((link.session, reply));
+    }
+    let mut outputs = pump_many(&host, &parts);
+    assert_eq!(outputs.len(), 2);
+    outputs.extend(pump_many(&host, &parts[2..]));
+    for ((link, data), output) in links.iter_mut().zip(&values).zip(outputs) {
+        link.take_output(&output);
+        let reply = link.take_replies().pop().map(Reply::from);
+        assert!(reply == Reply::ok(&value(data.as_bytes(), 0)));
     }
 }

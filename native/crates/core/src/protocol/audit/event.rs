@@ -8,14 +8,10 @@ use crate::ledger::voucher::{Fact, Facts};
 use crate::ledger::{Keys, NodeId, is_outside};
 use crate::protocol::Context;
 use crate::protocol::answer::Stat;
+use crate::protocol::event::{CONNECTED, Event, NO_ZXID};
 use crate::protocol::pending::Queue;
-use crate::protocol::reply::Event;
 use alloc::collections::BTreeMap;
 
-/// The only state that a server sends. A client would act on any other.
-const CONNECTED: i32 = 3;
-/// The zxid of an event that `setWatches` makes up for a change that the client has missed.
-const NO_ZXID: i64 = -1;
 /// What an entry of either map takes of the heap, at most.
 const ENTRY_BYTES: usize = 64;
 

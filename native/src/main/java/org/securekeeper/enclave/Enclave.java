@@ -1,6 +1,7 @@
 package org.securekeeper.enclave;
 
 import java.nio.ByteBuffer;
+import org.securekeeper.base.Internal;
 
 /**
  * One instance of the trusted core. Any thread may call or close it: calls take turns on this
@@ -92,6 +93,12 @@ public final class Enclave implements AutoCloseable {
    * @throws UnavailableException if the host cannot make a quote
    */
   public byte[] attest(byte[] ownerKey, byte[] nonce) {
+    return attest(ownerKey, nonce, true);
+  }
+
+  /** An owner of protocol 1 can read evidence only without its hybrid key. */
+  @Internal
+  public byte[] attest(byte[] ownerKey, byte[] nonce, boolean withHybridKey) {
     byte[] target = launcher.targetInfo();
     ByteBuffer request =
         ByteBuffer.allocateDirect(
@@ -103,14 +110,17 @@ public final class Enclave implements AutoCloseable {
     byte[] claims = bytes(answer);
     int kind = answer.getInt();
     byte[] proof = launcher.finishProof(bytes(answer));
+    ByteBuffer hybrid = answer.slice(answer.position(), withHybridKey ? answer.remaining() : 0);
 
-    ByteBuffer evidence = ByteBuffer.allocate(3 * Integer.BYTES + claims.length + proof.length);
+    ByteBuffer evidence =
+        ByteBuffer.allocate(3 * Integer.BYTES + claims.length + proof.length + hybrid.remaining());
     return evidence
         .putInt(claims.length)
         .put(claims)
         .putInt(kind)
         .putInt(proof.length)
         .put(proof)
+        .put(hybrid)
         .array();
   }
 

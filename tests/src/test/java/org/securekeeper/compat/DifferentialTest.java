@@ -3,6 +3,7 @@ package org.securekeeper.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,6 +11,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -21,7 +24,7 @@ import org.securekeeper.cluster.TestClusters;
 
 /**
  * Seeded random calls from several sessions get the same frames as from stock, and half as many
- * again under a padding rule.
+ * again under a padding rule, and under cover.
  */
 class DifferentialTest {
   private static final long FIRST_SEED = Long.getLong("seed", 1);
@@ -35,7 +38,10 @@ class DifferentialTest {
 
   @Test
   void tenThousandCalls() throws Exception {
-    compare(10, TestClusters.options("differential-stock"), TestClusters.options("differential"));
+    compare(
+        Integer.getInteger("rounds", 10),
+        TestClusters.options("differential-stock"),
+        TestClusters.options("differential"));
   }
 
   @Test
@@ -65,27 +71,50 @@ class DifferentialTest {
 
   private void compare(int rounds, ClusterOptions stock, ClusterOptions secure) throws Exception {
     try (Twins twins = Twins.start(stock, secure)) {
-      compare(rounds, twins, 0);
+      compare(rounds, twins, "/round", 0);
       assertEverythingCameUp();
 
-      LocalCluster cluster = (LocalCluster) twins.secure().cluster();
-      Path policy =
-          Files.writeString(cluster.dir().resolve("pad.yaml"), "pad: {/: " + PADDING + "}");
-      Cli.run("policy", "apply", "--owner", cluster.ownerDir(), policy).succeeded();
-      seen.clear();
-      compare(rounds / 2, twins, PADDING);
+      String pad = "pad: {/: " + PADDING + "}";
+      apply(twins, pad);
+      compare(rounds / 2, twins, "/padded", PADDING);
       assertThat(seen).contains("getData:OK", "multiRead:OK");
+
+      // A round's top node is a rule's own path, or lies below one.
+      apply(
+          twins,
+          LongStream.range(FIRST_SEED, FIRST_SEED + rounds / 4)
+              .mapToObj(seed -> "/cover" + seed + ": 2, ")
+              .collect(Collectors.joining("", pad + "\ncover: {", "/cover: 2}")));
+      try (SideBySide both = twins.sessions()) {
+        both.call(0, Call.create("/cover"));
+      }
+      compare(rounds / 4, twins, "/cover", PADDING);
+      compare(rounds / 2, twins, "/cover/", PADDING);
+      assertThat(seen)
+          .contains("getData:OK", "getData:NOAUTH", "exists:NONODE", "removeWatches:OK")
+          .contains("event:NodeCreated", "event:NodeChildrenChanged");
     }
   }
 
-  private void compare(int rounds, Twins twins, int padding) throws Exception {
+  private void apply(Twins twins, String policy) throws IOException {
+    LocalCluster cluster = (LocalCluster) twins.secure().cluster();
+    Path file = Files.writeString(cluster.dir().resolve("policy.yaml"), policy);
+    Cli.run("policy", "apply", "--owner", cluster.ownerDir(), file).succeeded();
+    seen.clear();
+  }
+
+  private void compare(int rounds, Twins twins, String top, int padding) throws Exception {
     List<String> differences = new ArrayList<>();
     for (int round = 0; round < rounds && differences.size() < MOST_DIFFERENCES; round++) {
       long seed = FIRST_SEED + round;
       try (SideBySide both = new SideBySide(twins.stock(), twins.secure(), padding)) {
-        playRound(both, seed, (padding > 0 ? "/padded" : "/round") + seed);
+        if (top.startsWith("/cover")) {
+          both.allowForCover();
+        }
+        playRound(both, seed, top + seed);
       } catch (AssertionFailedError difference) {
-        differences.add("\n\nWith -Dseed=" + seed + "\n" + difference.getMessage());
+        differences.add(
+            "\n\nUnder " + top + " with -Dseed=" + seed + "\n" + difference.getMessage());
       }
       if (round % 100 == 99) {
         System.out.println((round + 1) + " rounds, " + differences.size() + " with a difference");

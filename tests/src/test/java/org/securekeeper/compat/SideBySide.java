@@ -46,6 +46,8 @@ final class SideBySide implements AutoCloseable {
   private final Side stock;
   private final Side secure;
 
+  private boolean covered;
+
   SideBySide(Twins.Server stock, Twins.Server secure, int padding) {
     this.stock = new Side(stock, padding);
     this.secure = new Side(secure, padding);
@@ -63,7 +65,12 @@ final class SideBySide implements AutoCloseable {
 
   /** For a call that holds a zxid, which each server needs in its own numbering. */
   List<String> pipeline(int session, Function<Transcript, Call> call) throws Exception {
-    return exchange(session, transcript -> List.of(call.apply(transcript)), false);
+    return exchange(session, transcript -> List.of(call.apply(transcript)), covered);
+  }
+
+  /** Under cover, the events that one setWatches brings come in another order. */
+  void allowForCover() {
+    covered = true;
   }
 
   void writeInPiecesOf(int session, int bytes) throws Exception {

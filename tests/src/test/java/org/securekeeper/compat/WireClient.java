@@ -17,6 +17,7 @@ import org.securekeeper.cluster.RawSession;
 final class WireClient extends RawSession {
   static final int EVENT_XID = -1;
   private static final int AUTH_XID = -4;
+  private static final int PING_XID = -2;
 
   /** A reply and the call that it answers; an event has no call. */
   record Frame(Call call, ReplyHeader header, BinaryInputArchive archive, InputStream rest) {
@@ -50,6 +51,9 @@ final class WireClient extends RawSession {
       BinaryInputArchive archive = BinaryInputArchive.getArchive(bytes);
       ReplyHeader header = new ReplyHeader();
       header.deserialize(archive, "header");
+      if (header.getXid() == PING_XID && header.getZxid() == -1) {
+        continue; // Under cover, a filler stands in for another node's event.
+      }
       switch (header.getXid()) {
         case EVENT_XID -> frames.add(new Frame(null, header, archive, bytes));
         case AUTH_XID -> authReplies.add(new Frame(auths.next(), header, archive, bytes));

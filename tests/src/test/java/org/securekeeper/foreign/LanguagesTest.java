@@ -3,8 +3,11 @@ package org.securekeeper.foreign;
 import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -29,15 +32,40 @@ class LanguagesTest extends PaddedCluster {
   @CsvSource({"GO, TLS", "GO, PROXY", "C, PROXY", "NODE, PROXY"})
   void getsRightAnswersWithAndWithoutPadding(ForeignClient client, Way way) throws Exception {
     for (boolean padded : new boolean[] {false, true}) {
-      String root = newRoot(padded);
-      zk.create(root + "/signal", null, OPEN_ACL_UNSAFE, PERSISTENT);
-      try (Child program =
-          way == Way.TLS
-              ? client.start(hosts(way), root, cluster.client().dir())
-              : client.start(hosts(way), root)) {
-        program.awaitOutput("watching");
-        signal(zk, root, program);
+      run(client, way, newRoot(padded));
+    }
+  }
+
+  /** The writes before the signal reach it as fillers. */
+  @ParameterizedTest
+  @CsvSource({"GO, TLS", "C, PROXY", "NODE, PROXY"})
+  void getsRightAnswersUnderCover(ForeignClient client, Way way) throws Exception {
+    run(client, way, zk.create("/padded/covered/" + client, null, OPEN_ACL_UNSAFE, PERSISTENT));
+  }
+
+  @Test
+  void goIsServedIfItOffersOnlyTheHybridKeyExchange() throws Exception {
+    Toolchain.require("Go (Debian: golang-go)", "go", "version");
+    assumeTrue(
+        Child.run("go", "doc", "crypto/tls.X25519MLKEM768").out().contains("X25519MLKEM768"),
+        "This test needs Go 1.24 or later");
+    run(ForeignClient.GO, Way.TLS, newRoot(false), "only-hybrid");
+  }
+
+  private static void run(ForeignClient client, Way way, String root, String... more)
+      throws Exception {
+    zk.create(root + "/signal", null, OPEN_ACL_UNSAFE, PERSISTENT);
+    List<Object> words = new ArrayList<>(List.of(hosts(way), root));
+    if (way == Way.TLS) {
+      words.add(cluster.client().dir());
+    }
+    words.addAll(List.of(more));
+    try (Child program = client.start(words.toArray())) {
+      program.awaitOutput("watching");
+      for (int i = 0; i < 40; i++) {
+        zk.setData(root + "/n0", new byte[0], -1);
       }
+      signal(zk, root, program);
     }
   }
 

@@ -17,7 +17,10 @@ import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.proxy.Proxies;
 import org.securekeeper.proxy.ProxyServer;
 
-/** For a class of tests: one replica whose owner pads {@code /padded}, and a proxy before it. */
+/**
+ * For a class of tests: one replica whose owner pads {@code /padded} and covers {@code
+ * /padded/covered}, and a proxy before it.
+ */
 abstract class PaddedCluster {
   /** How a client reaches the replica. */
   enum Way {
@@ -32,11 +35,15 @@ abstract class PaddedCluster {
   @BeforeAll
   static void start() throws Exception {
     cluster = LocalCluster.start(TestClusters.options("foreign"));
-    Path policy = Files.writeString(cluster.dir().resolve("policy.yaml"), "pad: {/padded: 1024}");
+    Path policy =
+        Files.writeString(
+            cluster.dir().resolve("policy.yaml"),
+            "pad: {/padded: 1024}\ncover: {/padded/covered: 2}");
     Cli.run("policy", "apply", policy, "--owner", cluster.ownerDir()).succeeded();
     proxy = Proxies.start(cluster, cluster.connectString());
     zk = cluster.connect();
     zk.create("/padded", null, OPEN_ACL_UNSAFE, PERSISTENT);
+    zk.create("/padded/covered", null, OPEN_ACL_UNSAFE, PERSISTENT);
     zk.create("/unpadded", null, OPEN_ACL_UNSAFE, PERSISTENT);
   }
 

@@ -145,7 +145,7 @@ class PaddingTest {
     write("/pins/a", 10);
     write("/pins/b", 20);
     write("/pins/b/c", 30);
-    Path proposal = host.file("pad: {/pins: 32}");
+    Path proposal = host.file("pad: {/pins: 32}\ncover: {/pins: 2}");
     JsonObject pins =
         row(host.owner("exposure", "--from", dataDir, "--policy", proposal, "--json"), "/pins");
     assertThat(pins)
@@ -154,11 +154,17 @@ class PaddingTest {
                 """
                 {path: '/pins', nodes: 4, levels: 2, maxChildren: 2,
                  now: {sizes: 3, unique: 2, bits: 1.5, bytes: %d},
-                 proposed: {sizes: 1, unique: 0, bits: 0, bytes: %d}}
+                 proposed: {sizes: 1, unique: 0, bits: 0, bytes: %d},
+                 readNow: {doubtBits: 0, bytes: %d}, readProposed: {doubtBits: 0.5, bytes: %d}}
                 """
-                    .formatted(70 + 4 * ENVELOPE, 4 * (32 + ENVELOPE))));
+                    .formatted(
+                        70 + 4 * ENVELOPE,
+                        4 * (32 + ENVELOPE),
+                        70 / 4 + ENVELOPE,
+                        6 * (32 + ENVELOPE) / 4)));
     assertThat(host.owner("exposure", "--from", dataDir, "--policy", proposal).succeeded().out())
-        .containsPattern("3 -> 1 +2 -> 0 +1.50 -> 0.00 +378 -> 436  /pins\\R");
+        .containsPattern(
+            "3 -> 1 +2 -> 0 +1.50 -> 0.00 +378 -> 436 +0.00 -> 0.50 +94 -> 163  /pins\\R");
 
     // Without the owner's keys, it is the host's own view: the same figures, and no name.
     String blind = Cli.run("exposure", "--from", dataDir).succeeded().out();
@@ -173,7 +179,7 @@ class PaddingTest {
     assertThat(row(before, "/pins")).isEqualTo(pins);
   }
 
-  private static JsonObject row(Outcome report, String path) {
+  static JsonObject row(Outcome report, String path) {
     JsonObject json = JsonParser.parseString(report.succeeded().out()).getAsJsonObject();
     return json.getAsJsonArray("subtrees").asList().stream()
         .map(JsonElement::getAsJsonObject)

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,54 @@ class RollingUpgradeTest {
         assertThat(cluster.owner(OURS, "status").succeeded().out()).doesNotContain(ADVICE);
         eventually().until(() -> steady.exists("/steady", false) != null);
       }
+    }
+  }
+
+  @Test
+  void anUpgradeUnderLoadCostsOnlyLostConnectionsAndEndsOnHybridBundles() throws Exception {
+    try (TwoReleases cluster = new TwoReleases(3, false)) {
+      cluster.runService(RELEASED);
+      for (int id = 1; id <= 3; id++) {
+        cluster.runReplica(id, RELEASED);
+      }
+      assertServes(cluster);
+      try (UpgradeLoad load = new UpgradeLoad(cluster.client, cluster.layout.connectString())) {
+        cluster.runService(OURS);
+        assertThat(load.failuresAfterMoreCalls()).isEmpty();
+        assertThat(cluster.owner(OURS, "status").out()).contains("under X25519 alone");
+        for (int id = 1; id <= 3; id++) {
+          cluster.runReplica(id, OURS);
+          assertServes(cluster);
+          // A restart costs a client of stock the call that it has under way, and no session.
+          assertThat(load.failuresAfterMoreCalls()).isSubsetOf(Code.CONNECTIONLOSS);
+        }
+        cluster.owner(OURS, "trust set --key-exchange hybrid").succeeded();
+        cluster.owner(OURS, "keys rotate").succeeded();
+        assertThat(load.failuresAfterMoreCalls()).isEmpty();
+      }
+      assertThat(cluster.owner(OURS, "status").succeeded().out())
+          .contains("hybrid only")
+          .doesNotContain("X25519 alone", "behind");
+      cluster.runReplica(1, RELEASED);
+      eventually()
+          .untilAsserted(() -> assertThat(cluster.log(1)).contains("requires a hybrid", ADVICE));
+    }
+  }
+
+  @Test
+  void anOfflineOwnerWhoRequiresHybridTellsAReplicaWithAnOldEnrolment() throws Exception {
+    try (TwoReleases cluster = new TwoReleases(1, true)) {
+      Path request = cluster.layout.replica(1).stateDir().resolve("request");
+      Object[] files = {request, "--out", request.resolveSibling("answer")};
+      cluster.owner(OURS, "trust set --key-exchange hybrid").succeeded();
+      cluster.runReplica(1, OURS);
+      eventually().until(() -> Files.exists(request));
+      long first = Files.size(request);
+      assertThat(cluster.owner(OURS, "provision --request", files).failed().err())
+          .contains("requires a hybrid", "named 'answer'");
+      eventually().until(() -> Files.size(request) > first + 1216);
+      cluster.owner(OURS, "provision --request", files).succeeded();
+      assertServes(cluster);
     }
   }
 

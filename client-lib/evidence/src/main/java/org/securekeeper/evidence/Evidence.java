@@ -3,12 +3,17 @@ package org.securekeeper.evidence;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.charset.StandardCharsets;
+import java.security.GeneralSecurityException;
+import java.security.PublicKey;
+import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
+import java.util.Optional;
 import org.bouncycastle.asn1.ASN1OctetString;
 import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.crypto.digests.SHA512Digest;
 import org.securekeeper.base.FieldReader;
+import org.securekeeper.base.Internal;
 
 /**
  * What an enclave says about itself, parsed but not yet believed. Its keys can be had only from the
@@ -30,6 +35,10 @@ public final class Evidence {
   private static final int HPKE_KEY_AT = NONCE_AT + 32;
   private static final int TLS_KEY_AT = HPKE_KEY_AT + 32;
   private static final int CLAIMS_BYTES = TLS_KEY_AT + 65;
+
+  private static final int HYBRID_KEY_BYTES = 1216;
+  private static final byte[] HYBRID_CONTEXT =
+      "securekeeper hybrid key 1".getBytes(StandardCharsets.US_ASCII);
 
   /** Where evidence comes from. Only {@link #SGX} proves anything. */
   public enum Kind {
@@ -54,7 +63,15 @@ public final class Evidence {
   private final Kind kind;
   private final byte[] proof;
 
-  private Evidence(byte[] encoded, byte[] claims, Kind kind, byte[] proof) {
+  /** Empty if there is none. The claims' TLS key has signed it, and made the binding. */
+  private final byte[] hybridKey;
+
+  private final byte[] binding;
+
+  private Evidence(
+      byte[] encoded, byte[] claims, Kind kind, byte[] proof, byte[] hybridKey, byte[] binding) {
+    this.hybridKey = hybridKey;
+    this.binding = binding;
     this.encoded = encoded;
     this.claims = claims;
     this.kind = kind;
@@ -72,7 +89,13 @@ public final class Evidence {
       byte[] claims = in.bytes();
       Kind kind = kind(in.i32());
       byte[] proof = in.bytes();
+      boolean hybrid = in.remaining() > 0;
+      byte[] hybridKey = hybrid ? in.bytes() : new byte[0];
+      byte[] binding = hybrid ? in.bytes() : new byte[0];
       in.end();
+      if (hybrid && hybridKey.length != HYBRID_KEY_BYTES) {
+        throw malformed("its hybrid key has the wrong length");
+      }
       if (claims.length != CLAIMS_BYTES
           || !Arrays.equals(claims, 0, MAGIC.length, MAGIC, 0, MAGIC.length)) {
         throw malformed("its claims are of an unknown version");
@@ -80,7 +103,7 @@ public final class Evidence {
       if (kind != Kind.SGX && proof.length != MEASUREMENT_BYTES + REPORT_DATA_BYTES) {
         throw malformed("its proof has the wrong length");
       }
-      return new Evidence(copy, claims, kind, proof);
+      return new Evidence(copy, claims, kind, proof, hybridKey, binding);
     } catch (ProtocolException e) {
       throw malformed(String.valueOf(e.getMessage()));
     }
@@ -116,6 +139,17 @@ public final class Evidence {
     return encoded.clone();
   }
 
+  /** Whether it claims one. Only an {@link EvidenceVerifier} says if that is the enclave's. */
+  public boolean hasHybridKey() {
+    return hybridKey.length > 0;
+  }
+
+  /** Without the hybrid key, which no client needs and those of the first release would refuse. */
+  @Internal
+  public byte[] forCertificate() {
+    return Arrays.copyOf(encoded, 3 * Integer.BYTES + claims.length + proof.length);
+  }
+
   /** Whether it claims this owner key. Only an {@link EvidenceVerifier} says if that is true. */
   public boolean obeys(byte[] key) {
     return Arrays.equals(ownerKey(), key);
@@ -127,6 +161,27 @@ public final class Evidence {
 
   byte[] hpkeKey() {
     return Arrays.copyOfRange(claims, HPKE_KEY_AT, TLS_KEY_AT);
+  }
+
+  Optional<byte[]> hybridKey() {
+    return hasHybridKey() ? Optional.of(hybridKey.clone()) : Optional.empty();
+  }
+
+  /** Whether the enclave that holds {@code tlsKey} made the hybrid key, if there is one. */
+  boolean bindsHybridKey(PublicKey tlsKey) {
+    if (!hasHybridKey()) {
+      return true;
+    }
+    try {
+      Signature signature = Signature.getInstance("SHA256withECDSA");
+      signature.initVerify(tlsKey);
+      signature.update(HYBRID_CONTEXT);
+      signature.update(reportData());
+      signature.update(hybridKey);
+      return signature.verify(binding);
+    } catch (GeneralSecurityException e) {
+      return false;
+    }
   }
 
   byte[] tlsKey() {

@@ -104,7 +104,12 @@ public final class EvidenceVerifier {
       report.hardware().launch().check();
       checkPatches(report.hardware(), owner);
     }
-    return new VerifiedEvidence(evidence, report, tlsKey(evidence));
+    PublicKey tlsKey = tlsKey(evidence);
+    if (!evidence.bindsHybridKey(tlsKey)) {
+      throw new EvidenceRefusedException(
+          Check.REPORT_DATA, "the hybrid key is not the one that the enclave made");
+    }
+    return new VerifiedEvidence(evidence, report, tlsKey);
   }
 
   private Report report(Evidence evidence) throws EvidenceRefusedException {

@@ -68,6 +68,11 @@ public final class VerifiedEvidence {
     return evidence.hpkeKey();
   }
 
+  /** The enclave's key for ML-KEM-768 with X25519, unless it is old or its host withholds that. */
+  public Optional<byte[]> hybridKey() {
+    return evidence.hybridKey();
+  }
+
   /** The enclave's P-256 key. */
   public PublicKey tlsKey() {
     return tlsKey;

@@ -6,12 +6,15 @@ import java.nio.ByteBuffer;
 import java.security.KeyPair;
 import java.security.MessageDigest;
 import java.security.PublicKey;
+import java.security.Signature;
 import java.util.HexFormat;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.asn1.DEROctetString;
 import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
+import org.bouncycastle.crypto.hpke.HPKE;
 import org.bouncycastle.util.Arrays;
+import org.securekeeper.base.FieldWriter;
 
 /** Makes evidence as docs/enclave-interface.md describes it. Tests change a field to spoil it. */
 public final class TestEnclave {
@@ -23,6 +26,9 @@ public final class TestEnclave {
   public byte[] nonce = filled(2);
   byte[] hpkeKey = filled(3);
 
+  /** Null if the host withholds it. */
+  public byte[] hybridKey = newHybridKey();
+
   public TestEnclave() throws Exception {}
 
   public static byte[] raw(PublicKey key) {
@@ -33,6 +39,26 @@ public final class TestEnclave {
     byte[] bytes = new byte[32];
     Arrays.fill(bytes, (byte) value);
     return bytes;
+  }
+
+  private static byte[] newHybridKey() {
+    HPKE hpke =
+        new HPKE(HPKE.mode_base, HPKE.kem_X_WING, HPKE.kdf_HKDF_SHA256, HPKE.aead_AES_GCM256);
+    return hpke.serializePublicKey(hpke.generatePrivateKey().getPublic());
+  }
+
+  /** As a replica sends it to its owner. */
+  public byte[] softwareEvidence() throws Exception {
+    FieldWriter evidence = new FieldWriter().raw(encode(1, unsignedProof()));
+    if (hybridKey == null) {
+      return evidence.toBytes();
+    }
+    Signature binding = Signature.getInstance("SHA256withECDSA");
+    binding.initSign(tls.getPrivate());
+    binding.update(
+        Arrays.concatenate(
+            "securekeeper hybrid key 1".getBytes(US_ASCII), reportData(), hybridKey));
+    return evidence.bytes(hybridKey).bytes(binding.sign()).toBytes();
   }
 
   /** The extension of a server certificate, with {@code software} evidence. */

@@ -45,12 +45,31 @@ class UnsignedEvidenceTest {
     for (int length = 0; length < good.length; length++) {
       assertMalformed(Arrays.copyOf(good, length), "cut short");
     }
-    assertMalformed(Arrays.copyOf(good, good.length + 1), "follow the end");
+    assertMalformed(Arrays.copyOf(good, good.length + 1), "cut short");
+    assertMalformed(Arrays.copyOf(good, good.length + 8), "hybrid key has the wrong length");
+    byte[] hybrid = enclave.softwareEvidence();
+    assertMalformed(Arrays.copyOf(hybrid, hybrid.length + 1), "follow the end");
     assertMalformed(ByteBuffer.wrap(good.clone()).putInt(0, -1).array(), "cut short");
     assertMalformed(ByteBuffer.wrap(good.clone()).put(7, (byte) '2').array(), "unknown version");
     assertMalformed(enclave.encode(4, enclave.unsignedProof()), "kind, 4,");
     assertMalformed(enclave.encode(1, new byte[95]), "wrong length");
     assertMalformed(enclave.encode(3, new byte[Evidence.MAX_BYTES]), "longer than");
+  }
+
+  @Test
+  void aHostCannotPutInAHybridKeyOfItsOwnOrAnotherEnclaves() throws Exception {
+    byte[] good = enclave.softwareEvidence();
+    assertThat(verify(LENIENT, good).hybridKey()).contains(enclave.hybridKey);
+    int head = Evidence.parse(good).forCertificate().length;
+    assertThat(verify(LENIENT, Arrays.copyOf(good, head)).hybridKey()).isEmpty();
+
+    byte[] edited = good.clone();
+    edited[head + 100] ^= 1;
+    byte[] borrowed = new TestEnclave().softwareEvidence();
+    System.arraycopy(good, 0, borrowed, 0, head);
+    for (byte[] evidence : List.of(edited, borrowed)) {
+      assertRefused(Check.REPORT_DATA, "hybrid key", () -> verify(LENIENT, evidence));
+    }
   }
 
   @Test

@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -11,6 +12,9 @@ import org.apache.jute.Record;
 import org.apache.zookeeper.ClientCnxn;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.MultiResponse;
+import org.apache.zookeeper.WatchedEvent;
+import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.proto.Create2Response;
 import org.apache.zookeeper.proto.CreateResponse;
@@ -26,6 +30,8 @@ import org.securekeeper.base.Internal;
 public final class HookedCnxn extends NettyServerCnxn {
   private volatile @Nullable Consumer<ByteBuffer[]> outlet;
   private volatile Predicate<MultiResponse> tooLarge = results -> false;
+  private volatile @Nullable CoverAid cover;
+  private volatile List<Id> identities;
 
   /** The requests in ZooKeeper's pipeline. One that is dropped there stays counted. */
   private final AtomicInteger ahead = new AtomicInteger();
@@ -35,6 +41,7 @@ public final class HookedCnxn extends NettyServerCnxn {
 
   HookedCnxn(Channel channel, ZooKeeperServer server, NettyServerCnxnFactory factory) {
     super(channel, server, factory);
+    identities = super.getAuthInfo();
   }
 
   /** From now on {@code outlet} gets the parts of each reply, on the thread that made it. */
@@ -46,6 +53,48 @@ public final class HookedCnxn extends NettyServerCnxn {
   @Internal
   public void refuseResults(Predicate<MultiResponse> tooLarge) {
     this.tooLarge = tooLarge;
+  }
+
+  /**
+   * Call this before ZooKeeper gets the request. The enclave has one such request out at a time.
+   */
+  @Internal
+  public void aid(CoverAid next) {
+    cover = next;
+  }
+
+  /** ZooKeeper's own copies a hash set for each request. */
+  @Override
+  public List<Id> getAuthInfo() {
+    return identities;
+  }
+
+  @Override
+  public synchronized void addAuthInfo(Id id) {
+    super.addAuthInfo(id);
+    identities = super.getAuthInfo();
+  }
+
+  @Override
+  public synchronized boolean removeAuthInfo(Id id) {
+    boolean removed = super.removeAuthInfo(id);
+    identities = super.getAuthInfo();
+    return removed;
+  }
+
+  @Override
+  public void process(WatchedEvent event, @Nullable List<ACL> acl) {
+    if (cover == null) {
+      super.process(event, acl);
+      return;
+    }
+    ReplyHeader header = new ReplyHeader(ClientCnxn.NOTIFICATION_XID, event.getZxid(), 0);
+    try {
+      int size = sendResponse(header, CoverAid.mark(event, acl, this, zkServer), "notification");
+      ServerMetrics.getMetrics().WATCH_BYTES.add(size);
+    } catch (IOException e) {
+      close(DisconnectReason.IO_EXCEPTION);
+    }
   }
 
   /** The tree that this connection's session reads. */
@@ -86,6 +135,10 @@ public final class HookedCnxn extends NettyServerCnxn {
   protected ByteBuffer[] serialize(
       ReplyHeader header, Record body, String tag, String cacheKey, Stat stat, int opcode)
       throws IOException {
+    CoverAid aid = cover;
+    if (aid != null && aid.xid() == header.getXid() && body instanceof MultiResponse results) {
+      aid.readExempt(results, database());
+    }
     if (body instanceof MultiResponse results && tooLarge.test(results)) {
       header.setErr(Code.BADARGUMENTS.intValue());
       return super.serialize(header, null, tag, cacheKey, stat, opcode);

@@ -4,9 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.OptionalInt;
 import org.apache.zookeeper.data.Id;
-import org.apache.zookeeper.server.ServerCnxn;
+import org.apache.zookeeper.server.CoverAid;
+import org.apache.zookeeper.server.HookedCnxn;
 import org.securekeeper.base.SafeText;
 import org.securekeeper.server.ledger.ReplyQueue;
 import org.securekeeper.server.monitor.Count;
@@ -31,14 +34,15 @@ final class Notices {
   private static final int LIE = 9;
   private static final int OWNER = 10;
   static final int TRAIL = 11;
+  private static final int COVER = 12;
 
   private final Entrance entrance;
-  private final ServerCnxn cnxn;
+  private final HookedCnxn cnxn;
   private final ReplyQueue replies;
   private boolean identified;
   private OptionalInt wantedPage = OptionalInt.empty();
 
-  Notices(Entrance entrance, ServerCnxn cnxn, ReplyQueue replies) {
+  Notices(Entrance entrance, HookedCnxn cnxn, ReplyQueue replies) {
     this.replies = replies;
     this.entrance = entrance;
     this.cnxn = cnxn;
@@ -72,9 +76,23 @@ final class Notices {
         case LIE -> lie(body.toString(UTF_8));
         case OWNER -> cnxn.addAuthInfo(new Id("super", ""));
         case TRAIL -> {} // The session has kept it.
+        case COVER -> cover(body);
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
       }
     }
+  }
+
+  private void cover(ByteBuf notice) {
+    int xid = notice.readInt();
+    List<CoverAid.Part> exempt = new ArrayList<>();
+    while (notice.isReadable()) {
+      exempt.add(
+          new CoverAid.Part(
+              notice.readInt(),
+              notice.readInt(),
+              notice.readSlice(notice.readInt()).toString(UTF_8)));
+    }
+    cnxn.aid(new CoverAid(xid, exempt));
   }
 
   private void identify(String id) {

@@ -108,6 +108,11 @@ final class SealedBundle {
         !reporter.serves().getAsBoolean());
   }
 
+  /** Only an owner of protocol 2 gives one. */
+  boolean hasReceipt() {
+    return receipt.get().length > 0;
+  }
+
   void install(Enclave candidate, Answer answer) throws IOException {
     ByteBuffer grant = ByteBuffer.allocateDirect(answer.grant().length).put(answer.grant()).flip();
     adopt(candidate, candidate.call(Op.INSTALL, grant));

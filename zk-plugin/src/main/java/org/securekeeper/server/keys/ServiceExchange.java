@@ -54,7 +54,8 @@ final class ServiceExchange implements Exchange {
     triedSerial = challenge.serial();
     retryAt = System.nanoTime() + AFTER_REFUSAL.toNanos();
     try (Enclave candidate = bundle.newCandidate()) {
-      byte[] evidence = candidate.attest(enrolment.ownerKey(), challenge.nonce());
+      boolean hybrid = challenge.speaks().hasHybrid();
+      byte[] evidence = candidate.attest(enrolment.ownerKey(), challenge.nonce(), hybrid);
       Answer answer = link.ask(bundle.request(evidence));
       if (answer.isRefusal()) {
         refused(answer);

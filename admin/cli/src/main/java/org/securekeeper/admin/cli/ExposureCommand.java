@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "exposure",
     description = {
-      "Show what a host can learn from a data folder: the tree's shape, and what sizes give away.",
+      "Show what a host can learn from a data folder: the tree's shape, and what sizes and reads give away.",
       "With --owner, names are decrypted. Without, the report is the host's own view."
     })
 final class ExposureCommand extends Action {
@@ -32,7 +32,7 @@ final class ExposureCommand extends Action {
   @Option(
       names = "--policy",
       paramLabel = "FILE",
-      description = "Compare with this file's padding.")
+      description = "Compare with this file's padding and cover.")
   private @Nullable Path proposalFile;
 
   @Option(names = "--plain", description = "The folder is stock ZooKeeper's, not yet encrypted.")

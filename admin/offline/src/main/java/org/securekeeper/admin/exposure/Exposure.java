@@ -2,9 +2,12 @@ package org.securekeeper.admin.exposure;
 
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.policy.Policy;
@@ -16,6 +19,7 @@ public final class Exposure {
    *
    * @param levels how far its deepest node lies below its top
    * @param maxChildren the most children that one of its nodes has
+   * @param readNow a read of a node in it, or null if the policy is not known
    */
   public record Row(
       String path,
@@ -23,7 +27,20 @@ public final class Exposure {
       int levels,
       int maxChildren,
       SizeTally.Summary now,
-      SizeTally.@Nullable Summary proposed) {}
+      SizeTally.@Nullable Summary proposed,
+      ReadTally.@Nullable Summary readNow,
+      ReadTally.@Nullable Summary readProposed) {
+    /** A row that says nothing about reads. */
+    public Row(
+        String path,
+        long nodes,
+        int levels,
+        int maxChildren,
+        SizeTally.Summary now,
+        SizeTally.@Nullable Summary proposed) {
+      this(path, nodes, levels, maxChildren, now, proposed, null, null);
+    }
+  }
 
   /** What {@code exposure --json} prints. */
   public record Report(long unreadable, long subtreesLeftOut, List<Row> subtrees) {}
@@ -31,25 +48,53 @@ public final class Exposure {
   private static final class Subtree {
     final SizeTally now = new SizeTally();
     final SizeTally proposed = new SizeTally();
+    final ReadTally readNow = new ReadTally();
+    final ReadTally readProposed = new ReadTally();
     int levels;
     int maxChildren;
   }
 
   private final int depth;
-  private final Set<String> ruled;
+  private final Set<String> ruled = new HashSet<>();
   private final Map<String, Subtree> subtrees = new HashMap<>();
+  private final boolean knowsPolicy;
+  private final Groups groupsNow;
+  private final Groups groupsProposed;
 
-  /** Has a row for each parent down to {@code depth}, and for each path in {@code ruled}. */
-  Exposure(int depth, Set<String> ruled) {
+  /** Has a row for each parent down to {@code depth}, and for each path that has a rule. */
+  Exposure(int depth, @Nullable Policy present, Policy proposed) {
     this.depth = depth;
-    this.ruled = ruled;
+    knowsPolicy = present != null;
+    Policy now = Objects.requireNonNullElse(present, Policy.NONE);
+    for (Policy policy : List.of(now, proposed)) {
+      ruled.addAll(policy.padding().keySet());
+      ruled.addAll(policy.cover().keySet());
+    }
+    groupsNow = groups(now, subtree -> subtree.readNow);
+    groupsProposed = groups(proposed, subtree -> subtree.readProposed);
     subtrees.put("/", new Subtree());
   }
 
+  private Groups groups(Policy policy, Function<Subtree, ReadTally> tally) {
+    return new Groups(
+        policy,
+        (path, nodes, bytes) ->
+            Policy.lineage(path).stream()
+                .map(subtrees::get)
+                .filter(Objects::nonNull)
+                .forEach(subtree -> tally.apply(subtree).add(nodes, bytes)));
+  }
+
   /** Parents come before their children. The sizes are those of the stored payload. */
-  void add(String path, int children, int size, int proposedSize) {
+  void add(String path, long tag, int children, int size, int proposedSize) {
     if (ruled.contains(path) || (children > 0 && NodePaths.depth(path) <= depth)) {
       subtrees.putIfAbsent(path, new Subtree());
+    }
+    // The root has no envelope until a client writes it.
+    boolean counts = size > 0 || !path.equals("/");
+    if (counts && knowsPolicy) {
+      groupsNow.add(path, tag, size);
+      groupsProposed.add(path, tag, proposedSize);
     }
     int levels = 0;
     for (String top : Policy.lineage(path)) {
@@ -57,8 +102,7 @@ public final class Exposure {
       if (subtree != null) {
         subtree.levels = Math.max(subtree.levels, levels);
         subtree.maxChildren = Math.max(subtree.maxChildren, children);
-        // The root has no envelope until a client writes it.
-        if (size > 0 || !path.equals("/")) {
+        if (counts) {
           subtree.now.add(size);
           subtree.proposed.add(proposedSize);
         }
@@ -69,6 +113,8 @@ public final class Exposure {
 
   /** The subtrees with the most nodes, in the order of a walk. */
   Report report(int limit, boolean withProposal, long unreadable) {
+    groupsNow.finish();
+    groupsProposed.finish();
     Comparator<Row> walk = Comparator.comparing(Row::path, NodePaths::compare);
     List<Row> rows =
         subtrees.entrySet().stream()
@@ -80,13 +126,15 @@ public final class Exposure {
     return new Report(unreadable, subtrees.size() - rows.size(), rows);
   }
 
-  private static Row row(String path, Subtree subtree, boolean withProposal) {
+  private Row row(String path, Subtree subtree, boolean withProposal) {
     return new Row(
         path,
         subtree.now.nodes(),
         subtree.levels,
         subtree.maxChildren,
         subtree.now.summary(),
-        withProposal ? subtree.proposed.summary() : null);
+        withProposal ? subtree.proposed.summary() : null,
+        knowsPolicy ? subtree.readNow.summary() : null,
+        withProposal && knowsPolicy ? subtree.readProposed.summary() : null);
   }
 }

@@ -1,9 +1,12 @@
 package org.securekeeper.admin.exposure;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.util.HashSet;
+import java.nio.ByteBuffer;
+import java.util.Base64;
 import java.util.Objects;
-import java.util.Set;
+import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
@@ -26,7 +29,7 @@ public record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {
    *
    * @param plain whether the data is stock ZooKeeper's
    * @param owner null for the host's own view
-   * @param proposal padding to compare the present sizes with
+   * @param proposal padding and cover to compare the present ones with
    */
   public static Exposure.Report of(
       FolderState data,
@@ -37,12 +40,9 @@ public record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {
       int limit)
       throws IOException {
     Policy proposed = Objects.requireNonNullElse(proposal, Policy.NONE);
-    Set<String> ruled = new HashSet<>(proposed.padding().keySet());
-    if (owner != null) {
-      ruled.addAll(owner.read().policy().padding().keySet());
-    }
+    Policy present = owner == null ? null : owner.read().policy();
     try (CorePolicy core = new CorePolicy(proposed)) {
-      Survey survey = new Survey(data, core, new Exposure(depth, ruled));
+      Survey survey = new Survey(data, core, new Exposure(depth, present, proposed));
       long unreadable = 0;
       if (plain) {
         survey.plain();
@@ -69,7 +69,7 @@ public record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {
   void asStored() {
     for (Znode node : data) {
       int size = length(node.data());
-      add(node.path(), node, size, size);
+      add(node.path(), 0, node, size, size);
     }
   }
 
@@ -78,9 +78,11 @@ public record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {
     for (Znode node : data) {
       int length = length(node.data());
       if (node.path().equals("/") && length == 0) {
-        add("/", node, 0, 0);
+        add("/", 0, node, 0, 0);
       } else {
-        add(node.path(), node, ENVELOPE + length, proposed(node.path(), length));
+        // The names have no tags yet, so any even spread of bits stands in for them.
+        long tag = UUID.nameUUIDFromBytes(node.path().getBytes(UTF_8)).getMostSignificantBits();
+        add(node.path(), tag, node, ENVELOPE + length, proposed(node.path(), length));
       }
     }
   }
@@ -93,18 +95,32 @@ public record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {
       if (plain.damaged()) {
         damaged++;
       } else {
-        add(plain.path(), node, length(node.data()), proposed(plain.path(), length(plain.data())));
+        add(
+            plain.path(),
+            tag(node.path()),
+            node,
+            length(node.data()),
+            proposed(plain.path(), length(plain.data())));
       }
     }
     return damaged;
   }
 
-  private void add(String path, Znode node, int size, int proposedSize) {
+  private void add(String path, long tag, Znode node, int size, int proposedSize) {
     if (!NodePaths.isLeftPlain(path)) {
       // Every tree has /zookeeper, so it is no part of the shape.
       int children = Math.max(0, node.childCount() - (path.equals("/") ? 1 : 0));
-      exposure.add(path, children, size, proposedSize);
+      exposure.add(path, tag, children, size, proposedSize);
     }
+  }
+
+  /** The start of the tag, which follows the version in a stored name. */
+  private static long tag(String storedPath) {
+    if (storedPath.equals("/") || NodePaths.isLeftPlain(storedPath)) {
+      return 0;
+    }
+    String name = storedPath.substring(storedPath.lastIndexOf('/') + 1);
+    return ByteBuffer.wrap(Base64.getUrlDecoder().decode(name)).getLong(1);
   }
 
   private int proposed(String path, int length) {

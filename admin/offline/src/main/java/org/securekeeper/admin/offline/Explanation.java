@@ -2,6 +2,7 @@ package org.securekeeper.admin.offline;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.zookeeper.Quotas;
 import org.apache.zookeeper.ZooDefs;
 import org.securekeeper.admin.CommandException;
@@ -39,8 +40,19 @@ public record Explanation(Policy policy, Principal client) {
                 "see (may know that it exists and list the way to its grants, but not read it)";
             case NONE -> "denied (every call gets NOAUTH)";
           };
-      return List.of(
-          "decision: " + decision, "rule:     " + rule(path), "padding:  " + padding(path));
+      Optional<String> cover =
+          policy
+              .coverRule(path)
+              .filter(top -> !NodePaths.isLeftPlain(path))
+              .map(
+                  top ->
+                      "cover:    in a group of about %d, by the rule for %s"
+                          .formatted(policy.cover().get(top), top));
+      return Stream.concat(
+              Stream.of(
+                  "decision: " + decision, "rule:     " + rule(path), "padding:  " + padding(path)),
+              cover.stream())
+          .toList();
     }
   }
 

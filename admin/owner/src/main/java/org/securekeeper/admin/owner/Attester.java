@@ -110,10 +110,20 @@ final class Attester {
     } catch (EvidenceRefusedException e) {
       return refuse(admitted, String.valueOf(e.getMessage()));
     }
+    boolean hybrid = enclave.hybridKey().isPresent();
+    if (state.requiresHybrid() && !hybrid) {
+      return refuse(
+          admitted,
+          "the owner requires a hybrid key exchange, and the evidence has no hybrid key; "
+              + (admitted.request.speaks().hasHybrid()
+                  ? "an honest host adds one once it has this answer"
+                  : "upgrade SecureKeeper on this replica"));
+    }
     byte[] grant = Grants.make(state, admitted.replica, enclave, key, Instant.now());
     Map<String, Object> details = details(admitted);
     details.put("backend", enclave.backend());
     details.put("measurement", enclave.measurement());
+    details.put("keyExchange", hybrid ? "X25519 with ML-KEM-768" : "X25519");
     enclave.platform().ifPresent(platform -> details.put("platform", platform));
     enclave.tcbStatus().ifPresent(status -> details.put("tcbStatus", status));
     enclave.tcbEvaluation().ifPresent(number -> details.put("tcbEvaluation", number));
@@ -128,7 +138,8 @@ final class Attester {
             enclave.tcbStatus().orElse(null),
             enclave.tcbEvaluation().orElse(null),
             enclave.collateralEnds().map(Instant::getEpochSecond).orElse(null),
-            Replacement.hex(key));
+            Replacement.hex(key),
+            hybrid);
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
     return Answer.granted(state.serial(), grant, dismissed).withReceipt(receipt.encode());

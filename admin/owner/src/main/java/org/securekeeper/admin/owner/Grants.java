@@ -10,6 +10,7 @@ import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.crypto.InvalidCipherTextException;
 import org.bouncycastle.crypto.hpke.HPKE;
 import org.bouncycastle.crypto.hpke.HPKEContextWithEncapsulation;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.VerifiedEvidence;
@@ -23,7 +24,8 @@ final class Grants {
     if (state.ledger().mode() != LedgerSetting.Mode.OFF) {
       return 3;
     }
-    return state.requiresTls13() || !state.policy().audit().isEmpty() ? 2 : 1;
+    Policy policy = state.policy();
+    return state.requiresTls13() || !policy.audit().isEmpty() || !policy.cover().isEmpty() ? 2 : 1;
   }
 
   static byte[] make(
@@ -33,18 +35,18 @@ final class Grants {
       OwnerKey signer,
       Instant now)
       throws IOException {
-    HPKE hpke =
-        new HPKE(
-            HPKE.mode_base, HPKE.kem_X25519_SHA256, HPKE.kdf_HKDF_SHA256, HPKE.aead_AES_GCM256);
+    short kem = enclave.hybridKey().isPresent() ? HPKE.kem_MLKEM768_X25519 : HPKE.kem_X25519_SHA256;
+    byte[] key = enclave.hybridKey().orElseGet(enclave::hpkeKey);
+    HPKE hpke = new HPKE(HPKE.mode_base, kem, HPKE.kdf_HKDF_SHA256, HPKE.aead_AES_GCM256);
     byte[] bundle = bundle(state, replica, enclave, now);
     byte[] enc;
     byte[] ciphertext;
     try {
       HPKEContextWithEncapsulation sender =
-          hpke.setupBaseS(hpke.deserializePublicKey(enclave.hpkeKey()), OwnerKey.grantContext());
+          hpke.setupBaseS(hpke.deserializePublicKey(key), OwnerKey.grantContext());
       enc = sender.getEncapsulation();
       ciphertext = sender.seal(enclave.reportData(), bundle);
-    } catch (InvalidCipherTextException | IllegalStateException e) {
+    } catch (InvalidCipherTextException | IllegalStateException | IllegalArgumentException e) {
       throw new IOException("nothing can be encrypted to the evidence's HPKE key", e);
     }
     byte[] signed =
@@ -70,7 +72,7 @@ final class Grants {
         Extension.create(
             new ASN1ObjectIdentifier(Evidence.CERTIFICATE_EXTENSION),
             false,
-            new DEROctetString(enclave.evidence().encoded()));
+            new DEROctetString(enclave.evidence().forCertificate()));
     // The server CA signs nowhere else: a client that trusts it is talking to an attested key.
     X509Certificate certificate =
         state

@@ -39,6 +39,7 @@ public final class OwnerState {
   private @Nullable String collateral;
   private final Set<String> authSchemes = new TreeSet<>();
   private boolean requiresTls13;
+  private boolean requiresHybrid;
   private Policy policy = Policy.NONE;
   private LedgerSetting ledger = LedgerSetting.NEVER_ON;
   private Succession succession = Succession.NONE;
@@ -68,16 +69,19 @@ public final class OwnerState {
     String clusterId = HexFormat.of().formatHex(Secret.randomBytes(16));
     String label = clusterId.substring(0, 8);
     Authority clientCa = Authority.create("SecureKeeper client CA " + label);
-    return new OwnerState(
-        1,
-        Secret.generate(),
-        Keyset.generate(clusterId, 1),
-        List.of(),
-        Authority.create("SecureKeeper server CA " + label),
-        Authority.create("SecureKeeper attestation service " + label),
-        new Roster(Map.of()),
-        new Clients(clientCa, List.of(), new OutsideCas(Map.of()), Clients.Handover.NONE),
-        hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
+    OwnerState state =
+        new OwnerState(
+            1,
+            Secret.generate(),
+            Keyset.generate(clusterId, 1),
+            List.of(),
+            Authority.create("SecureKeeper server CA " + label),
+            Authority.create("SecureKeeper attestation service " + label),
+            new Roster(Map.of()),
+            new Clients(clientCa, List.of(), new OutsideCas(Map.of()), Clients.Handover.NONE),
+            hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
+    state.setRequiresHybrid(true);
+    return state;
   }
 
   /** Counts the owner's changes. */
@@ -277,6 +281,15 @@ public final class OwnerState {
 
   public void setRequiresTls13(boolean required) {
     requiresTls13 = required;
+  }
+
+  /** Whether a bundle leaves only under X25519 with ML-KEM-768, and never under X25519 alone. */
+  public boolean requiresHybrid() {
+    return requiresHybrid;
+  }
+
+  public void setRequiresHybrid(boolean required) {
+    requiresHybrid = required;
   }
 
   /** Asks for the ledger. On a running cluster, {@link Rollout#enableLedger} also waits for it. */

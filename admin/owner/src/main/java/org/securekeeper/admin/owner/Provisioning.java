@@ -68,7 +68,11 @@ public final class Provisioning {
       return outcome(admitted);
     }
     String refusal = name + " is refused: " + answer.refusal() + ".";
-    if (answers(admitted.request, nonce)) {
+    // Only an answer can tell a replica that its owner now takes a hybrid key.
+    boolean needsKey = admitted.state.requiresHybrid() && admitted.request.speaks().hasHybrid();
+    if (evidence(admitted.request)
+        .filter(it -> Arrays.equals(it.nonce(), nonce) && (it.hasHybridKey() || !needsKey))
+        .isPresent()) {
       throw new CommandException(refusal + " Once that is put right, the same request will do.");
     }
     // An earlier answer with this challenge may hold a grant that is still to be delivered.
@@ -99,11 +103,11 @@ public final class Provisioning {
     }
   }
 
-  private static boolean answers(Request request, byte[] nonce) {
+  private static Optional<Evidence> evidence(Request request) {
     try {
-      return Arrays.equals(Evidence.parse(request.evidence()).nonce(), nonce);
+      return Optional.of(Evidence.parse(request.evidence()));
     } catch (EvidenceRefusedException e) {
-      return false;
+      return Optional.empty();
     }
   }
 

@@ -33,7 +33,8 @@ final class Sightings {
       @Nullable String tcbStatus,
       @Nullable Long tcbEvaluation,
       @Nullable Long collateralEnds,
-      @Nullable String ownerKey) {}
+      @Nullable String ownerKey,
+      boolean hybrid) {}
 
   record Sighting(
       int format,

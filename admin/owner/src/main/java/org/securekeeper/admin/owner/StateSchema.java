@@ -65,6 +65,7 @@ final class StateSchema {
         .and("collateral", state.collateral().orElse(null))
         .and("authSchemes", state.authSchemes())
         .and("requiresTls13", since(2, state.requiresTls13(), false))
+        .and("requiresHybrid", since(4, state.requiresHybrid(), false))
         .and("ledger", ledger(since(3, state.ledger(), LedgerSetting.NEVER_ON)))
         .and("policy", policy(state.policy()))
         .and("succession", succession(since(4, state.succession(), Succession.NONE)))
@@ -88,6 +89,7 @@ final class StateSchema {
     state.setCollateral(in.has("collateral") ? in.text("collateral") : null);
     state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
     state.setRequiresTls13(in.has("requiresTls13") && in.flag("requiresTls13"));
+    state.setRequiresHybrid(in.has("requiresHybrid") && in.flag("requiresHybrid"));
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
     if (in.has("succession")) {
       state.setSuccession(in.object("succession", StateSchema::readSuccession));
@@ -256,7 +258,8 @@ final class StateSchema {
     return field("restricted", policy.restricted())
         .and("clients", each(policy.clients(), this::rights))
         .and("padding", policy.padding())
-        .and("audit", since(4, policy.audit(), List.of()));
+        .and("audit", since(4, policy.audit(), List.of()))
+        .and("cover", since(4, policy.cover(), Map.of()));
   }
 
   private static Policy readPolicy(StoredObject in) {
@@ -264,7 +267,8 @@ final class StateSchema {
         in.flag("restricted"),
         in.list("clients", StateSchema::readRights),
         in.map("padding", StoredObject::integer),
-        in.has("audit") ? in.texts("audit") : List.of());
+        in.has("audit") ? in.texts("audit") : List.of(),
+        in.has("cover") ? in.map("cover", StoredObject::integer) : Map.of());
   }
 
   private Object rights(Client client) {

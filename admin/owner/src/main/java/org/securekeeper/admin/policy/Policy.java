@@ -5,21 +5,28 @@ import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.securekeeper.admin.CommandException;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.base.Internal;
 
 /**
- * Who may read and write what, what is padded and what is audited. Plain data, which the owner's
+ * Who may read and write what, what is padded, audited and covered. Plain data, which the owner's
  * folder keeps as JSON.
  *
  * @param restricted false if every trusted client has the whole tree
  * @param padding per subtree, a multiple in bytes or {@link #POWER_OF_TWO}
  * @param audit the subtrees whose accesses are recorded
+ * @param cover per subtree, about how many siblings each read fetches
  */
 public record Policy(
-    boolean restricted, List<Client> clients, Map<String, Integer> padding, List<String> audit) {
+    boolean restricted,
+    List<Client> clients,
+    Map<String, Integer> padding,
+    List<String> audit,
+    Map<String, Integer> cover) {
   /** No restriction and no padding. */
   public static final Policy NONE = new Policy(false, List.of(), Map.of());
 
@@ -71,9 +78,22 @@ public record Policy(
     clients = List.copyOf(clients);
     padding = Collections.unmodifiableMap(new TreeMap<>(padding));
     audit = List.copyOf(new TreeSet<>(audit));
+    cover = Collections.unmodifiableMap(new TreeMap<>(cover));
+    for (Map.Entry<String, Integer> rule : cover.entrySet()) {
+      Optional<String> problem = CoverRule.problem(rule.getKey(), rule.getValue(), padding, audit);
+      if (problem.isPresent()) {
+        throw new CommandException("Cannot cover " + rule.getKey() + ": " + problem.get() + ".");
+      }
+    }
   }
 
-  /** A policy that audits nothing. */
+  /** A policy that covers nothing. */
+  public Policy(
+      boolean restricted, List<Client> clients, Map<String, Integer> padding, List<String> audit) {
+    this(restricted, clients, padding, audit, Map.of());
+  }
+
+  /** A policy that audits and covers nothing. */
   public Policy(boolean restricted, List<Client> clients, Map<String, Integer> padding) {
     this(restricted, clients, padding, List.of());
   }
@@ -92,7 +112,7 @@ public record Policy(
         moved.add(client);
       }
     }
-    return new Policy(restricted, moved, padding, audit);
+    return new Policy(restricted, moved, padding, audit, cover);
   }
 
   /** The content of the bundle's policy field, without its length. */
@@ -101,10 +121,18 @@ public record Policy(
         new FieldWriter()
             .i32(restricted ? 1 : 0)
             .list(clients, Policy::write)
-            .list(
-                padding.entrySet(), (out, rule) -> out.string(rule.getKey()).i32(rule.getValue()));
+            .list(padding.entrySet(), Policy::writeSize);
     audit.forEach(encoded::string);
+    if (!cover.isEmpty()) {
+      encoded.string("").list(cover.entrySet(), Policy::writeSize);
+    }
     return encoded.toBytes();
+  }
+
+  /** The path of the cover rule for a read of {@code path}: the deepest one above it. */
+  @Internal
+  public Optional<String> coverRule(String path) {
+    return lineage(path).stream().skip(1).filter(cover::containsKey).findFirst();
   }
 
   @Internal
@@ -123,6 +151,10 @@ public record Policy(
     }
     paths.add("/");
     return paths;
+  }
+
+  private static void writeSize(FieldWriter out, Map.Entry<String, Integer> rule) {
+    out.string(rule.getKey()).i32(rule.getValue());
   }
 
   private static void write(FieldWriter out, Client client) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntFunction;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
@@ -40,6 +41,13 @@ public record PolicyChange(Policy before, Policy after) {
     }
     if (!before.padding().equals(after.padding())) {
       lines.add("A stored value keeps its size until it is written again.");
+    }
+    if (!before.cover().equals(after.cover())) {
+      lines.add("Every client reconnects, and keeps its session.");
+      if (!after.cover().isEmpty()) {
+        lines.add(
+            "Cover hides nothing from the host over TLS 1.2, which `trust set --min-tls 1.3` refuses.");
+      }
     }
     Set<Principal> seen = new HashSet<>();
     before.clients().forEach(each -> seen.add(each.principal()));
@@ -79,18 +87,8 @@ public record PolicyChange(Policy before, Policy after) {
       beyond(before, after).forEach(right -> lines.add("- " + right));
       beyond(after, before).forEach(right -> lines.add("+ " + right));
     }
-    Set<String> padded = new TreeSet<>(before.padding().keySet());
-    padded.addAll(after.padding().keySet());
-    for (String path : padded) {
-      Integer old = before.padding().get(path);
-      Integer now = after.padding().get(path);
-      if (old != null && !old.equals(now)) {
-        lines.add("- pad " + path + " " + Policy.describePadding(old));
-      }
-      if (now != null && !now.equals(old)) {
-        lines.add("+ pad " + path + " " + Policy.describePadding(now));
-      }
-    }
+    compare("pad", before.padding(), after.padding(), Policy::describePadding, lines);
+    compare("cover", before.cover(), after.cover(), size -> "in groups of about " + size, lines);
     before.audit().stream()
         .filter(path -> !after.audit().contains(path))
         .forEach(path -> lines.add("- audit " + path));
@@ -98,6 +96,26 @@ public record PolicyChange(Policy before, Policy after) {
         .filter(path -> !before.audit().contains(path))
         .forEach(path -> lines.add("+ audit " + path));
     return lines;
+  }
+
+  private static void compare(
+      String key,
+      Map<String, Integer> before,
+      Map<String, Integer> after,
+      IntFunction<String> describe,
+      List<String> lines) {
+    Set<String> paths = new TreeSet<>(before.keySet());
+    paths.addAll(after.keySet());
+    for (String path : paths) {
+      Integer old = before.get(path);
+      Integer now = after.get(path);
+      if (old != null && !old.equals(now)) {
+        lines.add("- " + key + " " + path + " " + describe.apply(old));
+      }
+      if (now != null && !now.equals(old)) {
+        lines.add("+ " + key + " " + path + " " + describe.apply(now));
+      }
+    }
   }
 
   /** The grants of {@code policy} that no grant of {@code other} covers. */

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.apache.zookeeper.common.PathUtils;
@@ -88,19 +89,49 @@ public final class PolicyFile {
         + YamlFile.dump(Map.of("pad", pad), RUN_TOGETHER)
         + (policy.audit().isEmpty()
             ? ""
-            : YamlFile.dump(Map.of("audit", policy.audit()), RUN_TOGETHER));
+            : YamlFile.dump(Map.of("audit", policy.audit()), RUN_TOGETHER))
+        + (policy.cover().isEmpty()
+            ? ""
+            : YamlFile.dump(Map.of("cover", policy.cover()), RUN_TOGETHER));
   }
 
   private Policy policy(Node root) {
-    Map<String, Entry> sections = yaml.fields(root, List.of("clients", "pad", "audit"));
+    Map<String, Entry> sections = yaml.fields(root, List.of("clients", "pad", "audit", "cover"));
     Entry clients = sections.get("clients");
     Entry pad = sections.get("pad");
     Entry audit = sections.get("audit");
+    Entry cover = sections.get("cover");
+    List<Client> named = clients == null ? List.of() : clients(clients.value());
+    Map<String, Integer> padding = pad == null ? Map.of() : padding(pad.value());
+    List<String> audited =
+        audit == null ? List.of() : yaml.items(audit.value()).stream().map(this::path).toList();
     return new Policy(
         clients != null,
-        clients == null ? List.of() : clients(clients.value()),
-        pad == null ? Map.of() : padding(pad.value()),
-        audit == null ? List.of() : yaml.items(audit.value()).stream().map(this::path).toList());
+        named,
+        padding,
+        audited,
+        cover == null ? Map.of() : cover(cover.value(), padding, audited));
+  }
+
+  private Map<String, Integer> cover(
+      Node section, Map<String, Integer> padding, List<String> audit) {
+    Map<String, Integer> cover = new HashMap<>();
+    for (Entry entry : yaml.entries(section, "paths, each with the size of its groups")) {
+      String path = path(entry.key());
+      String text = yaml.text(entry.value(), "the size of a group, such as 16");
+      int size = text.matches("[0-9]{1,7}") ? Integer.parseInt(text) : 0;
+      Optional<String> problem =
+          cover.size() == CoverRule.MAX_RULES
+              ? Optional.of(
+                  "there are over " + CoverRule.MAX_RULES + " cover rules; cover a common parent")
+              : CoverRule.problem(path, size, padding, audit);
+      if (problem.isPresent()) {
+        throw yaml.mistake(
+            entry.key(), "bad cover '%s: %s': %s".formatted(path, text, problem.get()));
+      }
+      cover.put(path, size);
+    }
+    return cover;
   }
 
   private List<Client> clients(Node section) {

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.FieldReader;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
@@ -73,6 +74,41 @@ class ProvisioningTest {
     provision(Holding.NOTHING);
     assertThat(written().grant()).isNotEmpty();
     assertThat(written().speaks()).isEqualTo(Versions.OURS);
+  }
+
+  @Test
+  void aNewOwnerSendsNoBundleUnderX25519AloneWhateverTheHostClaims() throws Exception {
+    byte[] hybridKey = enclave.hybridKey;
+    enclave.hybridKey = null;
+    owner.speaks = Versions.FIRST;
+    assertRefused(Holding.NOTHING, "requires a hybrid", "upgrade SecureKeeper on this replica");
+    owner.speaks = Versions.OURS;
+    assertThatThrownBy(() -> provision(Holding.NOTHING)).hasMessageContaining("requires a hybrid");
+    assertThat(written().grant()).isEmpty();
+    assertThat(written().speaks().hasHybrid()).isTrue();
+
+    enclave.hybridKey = hybridKey;
+    provision(Holding.NOTHING);
+    assertThat(encapsulatedKey()).hasSize(1120);
+    assertThat(ClusterStatus.of(owner.folder).replicas().get(0).hybrid()).isTrue();
+  }
+
+  @Test
+  void anOwnerWhoAllowsEitherUsesTheHybridKeyWheneverItGetsOne() throws Exception {
+    owner.folder.update("any", state -> state.setRequiresHybrid(false));
+    provision(Holding.NOTHING);
+    assertThat(encapsulatedKey()).hasSize(1120);
+    enclave.hybridKey = null;
+    enclave.nonce = written().nonce();
+    provision(Holding.NOTHING);
+    assertThat(encapsulatedKey()).hasSize(32);
+    assertThat(ClusterStatus.of(owner.folder).replicas().get(0).hybrid()).isFalse();
+  }
+
+  private byte[] encapsulatedKey() throws Exception {
+    FieldReader grant = new FieldReader(written().grant());
+    grant.bytes();
+    return grant.bytes();
   }
 
   @Test

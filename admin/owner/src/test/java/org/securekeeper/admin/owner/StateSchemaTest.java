@@ -51,6 +51,8 @@ class StateSchemaTest {
     OwnerState state = folder.read();
     assertThat(StateSchema.write(state).format()).isEqualTo(4);
     state.setPlaceInHistory(state.serial(), List.of());
+    assertThat(StateSchema.write(state).format()).as("with hybrid alone").isEqualTo(4);
+    state.setRequiresHybrid(false);
     TrustPolicy old = state.trust();
     for (TrustPolicy newer :
         List.of(old.withMinTcbEvaluation(18), old.withTcbList(TcbList.EARLY))) {
@@ -100,7 +102,7 @@ class StateSchemaTest {
     for (JsonObject object : objects(root.get("state"), "").toList()) {
       for (String name : List.copyOf(object.keySet())) {
         JsonElement value = object.remove(name);
-        if (!Set.of("collateral", "ancestors").contains(name)) {
+        if (!Set.of("collateral", "ancestors", "requiresHybrid").contains(name)) {
           assertRefused(withChecksum(root), damaged);
         }
         object.add(name, JsonParser.parseString("[[]]"));

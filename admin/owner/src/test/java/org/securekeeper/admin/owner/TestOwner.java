@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
-import org.bouncycastle.asn1.ASN1OctetString;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Enrolment;
@@ -79,8 +78,7 @@ final class TestOwner {
 
   Path request(String replica, Holding held, List<Integer> unknownEpochs, TestEnclave enclave)
       throws Exception {
-    byte[] evidence = ASN1OctetString.getInstance(enclave.extension().getParsedValue()).getOctets();
-    return request(replica, held, unknownEpochs, evidence);
+    return request(replica, held, unknownEpochs, enclave.softwareEvidence());
   }
 
   Path request(String replica, Holding held, List<Integer> unknownEpochs, byte[] evidence)

@@ -209,6 +209,35 @@ class PolicyFileTest {
         .containsExactly(new Principal(outsideCa, "CN=Outside CA"));
   }
 
+  @Test
+  void coverReadsBackAndMayLieBelowItsPadding() throws IOException {
+    Policy policy = load("pad: {/: power-of-two}\naudit: [/a]\nCover: {/a: 16, /a/b: 256}");
+    assertThat(policy.cover()).isEqualTo(Map.of("/a", 16, "/a/b", 256));
+    assertThat(load(PolicyFile.text(policy, known))).isEqualTo(policy);
+    assertThat(policy.coverRule("/a")).isEmpty();
+    assertThat(policy.coverRule("/a/b")).contains("/a");
+    assertThat(policy.coverRule("/a/b/c/d")).contains("/a/b");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          pad: {}                           | /a: 16             | cover needs pad
+          pad: {/ab: 64, /a/b: 64}          | /a: 16             | cover needs pad
+          pad: {/: 64, /a: 1}               | /a: 16             | cover needs pad
+          pad: {/a: 64, /a/b: 1}            | /a: 16             | /a/b turns it off
+          pad: {/a: 64}                     | /a: 1              | 2 to 256 nodes
+          pad: {/a: 64}                     | /a: 257            | 2 to 256 nodes
+          pad: {/a: 64}                     | /a: many           | 2 to 256 nodes
+          pad: {/: 64}                      | /zookeeper/x: 4    | the host knows
+          pad: {/a: 64}, audit: [/a/b]      | /a: 16             | Audit all of /a
+          """)
+  void refusesCoverThatWouldHideNothing(String rest, String rule, String words) {
+    assertMistake("{" + rest + ",\ncover: {" + rule + "}}", 2, words);
+  }
+
   private void assertMistake(String text, int line, String words) {
     assertThatThrownBy(() -> load(text))
         .isInstanceOf(CommandException.class)

@@ -32,6 +32,11 @@ public record Versions(int oldestProtocol, int newestProtocol, int oldestBundle,
   private static final String UPGRADE_OWNER = "upgrade SecureKeeper on the owner's machine";
   private static final String UPGRADE_REPLICA = "upgrade SecureKeeper on this replica";
 
+  /** Whether this side knows of evidence with a hybrid key. */
+  public boolean hasHybrid() {
+    return newestProtocol >= 2;
+  }
+
   /** Why this release's owner cannot give a replica that speaks these a bundle of that format. */
   public Optional<String> mismatch(int bundleFormat) {
     if (oldestProtocol > OURS.newestProtocol || newestProtocol < OURS.oldestProtocol) {

@@ -1,0 +1,302 @@
+//! A read of a covered node becomes one `multiRead` of its parent and its whole group. The parent's
+//! Stat shows whether the roster still held, so the answer is that of one point in time.
+
+use super::roster::{Roster, Rosters};
+use super::{Job, group_size};
+use crate::fault::End;
+use crate::jute::{Malformed, Reader, Writer};
+use crate::protocol::answer::{Answer, Stat, Stored};
+use crate::protocol::opcode::{self, Shape};
+use crate::protocol::pending::Expected;
+use crate::protocol::request::{BODY, Request};
+use crate::protocol::step::Step;
+use crate::protocol::{Context, Failure, WRONG_REPLY, code, multi};
+use alloc::vec::Vec;
+
+/// The length and header of a reply, the header of a part, and a part that is an error.
+const FRAME: usize = 20;
+const PART: usize = 9;
+const FAILED_PART: usize = PART + 4;
+
+pub(in crate::protocol) struct Fetch {
+    pub(super) job: Job,
+    /// The parts of the `multiRead`.
+    pub(in crate::protocol) sent: Vec<Step>,
+    /// How many of them each of the client's steps became.
+    counts: Vec<usize>,
+    /// It lacked a roster, so it is no sign of change if it has to be repeated.
+    pub(super) blind: bool,
+}
+
+/// A part's result with its bytes, or its error code.
+type Outcome<'a> = Result<(Answer<'a>, &'a [u8]), i32>;
+
+pub(super) fn is_needed(context: &Context, expected: &Expected) -> bool {
+    expected
+        .steps()
+        .any(|step| size_for(context, step).is_some())
+}
+
+fn size_for(context: &Context, step: &Step) -> Option<usize> {
+    let reads = matches!(step.node.opcode, opcode::GET_DATA | opcode::EXISTS);
+    group_size(context, &step.target).filter(|_| reads)
+}
+
+impl Fetch {
+    /// Appends the frame. Also gives the parts that ACLs should not bind, as the notice lists them.
+    pub(super) fn write(
+        context: &mut Context,
+        rosters: &Rosters,
+        job: Job,
+        out: &mut Vec<u8>,
+    ) -> Result<(Request, Option<Vec<u8>>), End> {
+        let end = out.len() + context.max_stored_frame;
+        out.put(&[0; BODY]);
+        let (mut sent, mut counts, mut exemptions) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut listed, mut blind) = (Vec::new(), false);
+        let uncovered = &mut Reader::new(&job.frame[BODY..]);
+        for step in job.request.expected.steps() {
+            let as_it_was = match job.request.opcode {
+                opcode::MULTI_READ => next_part(uncovered).expect("it was written here"),
+                _ => &[],
+            };
+            let first = sent.len();
+            if let Some(size) = size_for(context, step) {
+                let (parent, tag) = (step.target.path.parent(), step.target.place.tag_bits());
+                let roster = rosters.get(&parent);
+                blind |= roster.is_none();
+                let lists = (roster.is_none() || job.lists) && !listed.contains(&parent);
+                let mut read = |opcode, path, exempt, out: &mut Vec<u8>| {
+                    multi::put_header(opcode, -1, out);
+                    let at = out.len();
+                    sent.push(Step::own(context, opcode, path, out));
+                    if exempt {
+                        exemptions.put_count(sent.len() - 1);
+                        exemptions.put_i32(opcode);
+                        exemptions.put(&out[at..out.len() - 1]);
+                    }
+                };
+                read(opcode::GET_DATA, parent.clone(), true, out);
+                if lists {
+                    read(opcode::GET_CHILDREN, parent.clone(), true, out);
+                }
+                for name in roster.iter().flat_map(|roster| roster.group(tag, size)) {
+                    let mut member = parent.clone();
+                    member.push(name);
+                    read(opcode::GET_DATA, member, job.recheck.is_some(), out);
+                    if out.len() > end {
+                        break;
+                    }
+                }
+                listed.extend(lists.then_some(parent));
+            } else {
+                out.put(as_it_was);
+                sent.push(step.clone());
+            }
+            counts.push(sent.len() - first);
+            if out.len() > end {
+                break;
+            }
+        }
+        multi::put_end(out);
+        let (client_xid, size) = (job.request.client_xid, job.request.size);
+        let (expected, exemptions) = match (out.len() > end, job.recheck) {
+            (true, Some(_)) => return Err(End::Client("a watched path is too long to cover")),
+            (true, None) => (Expected::Refused(code::BAD_ARGUMENTS), None),
+            _ => (
+                Expected::Fetch(
+                    Self {
+                        job,
+                        sent,
+                        counts,
+                        blind,
+                    }
+                    .into(),
+                ),
+                Some(exemptions),
+            ),
+        };
+        let request = Request {
+            client_xid,
+            opcode: opcode::MULTI_READ,
+            expected,
+            size,
+        };
+        Ok((request, exemptions))
+    }
+
+    pub(in crate::protocol) fn held(&self) -> usize {
+        let sent = self.sent.iter().map(|step| size_of::<Step>() + step.held());
+        Job::held(&self.job.frame) + sent.sum::<usize>()
+    }
+
+    /// Gives the error code and body that the job's own request would have got, and the length of
+    /// the longest reply that any members of the same groups would give. Gives nothing if a group
+    /// has a member that was not fetched.
+    pub(super) fn reduce(
+        &self,
+        context: &mut Context,
+        rosters: &mut Rosters,
+        reply: &[u8],
+    ) -> Result<Option<(i32, Vec<u8>, usize)>, Failure> {
+        let outcomes = self.parse(reply)?;
+        let mut parts = self.sent.iter().zip(&outcomes);
+        let (asked, is_multi) = (
+            &self.job.request.expected,
+            self.job.request.opcode == opcode::MULTI_READ,
+        );
+        rosters.trim(|parent| {
+            self.sent
+                .iter()
+                .any(|step| step.target.path.as_str() == parent)
+        });
+        let (mut error, mut body, mut room, mut whole) = (code::OK, Vec::new(), FRAME, true);
+        for (step, &count) in asked.steps().zip(&self.counts) {
+            let parts: Vec<_> = parts.by_ref().take(count).collect();
+            let (found, longest) = match size_for(context, step) {
+                Some(size) => {
+                    whole &= is_whole(context, rosters, step, size, &parts)?;
+                    pick(context, step, &parts)?
+                }
+                None => {
+                    let found = bytes_of(parts[0].1);
+                    (found, found.map_or(0, <[u8]>::len))
+                }
+            };
+            room += longest;
+            match found {
+                Ok(bytes) if is_multi => {
+                    multi::put_header(step.node.opcode, code::OK, &mut body);
+                    body.put(bytes);
+                }
+                Ok(bytes) => body.put(bytes),
+                Err(code) if is_multi => multi::put_error(code, &mut body),
+                Err(code) => error = code,
+            }
+        }
+        if let Expected::Multi(parts) = asked {
+            multi::put_end(&mut body);
+            room += parts.len() * FAILED_PART + PART;
+            // Else the size at which the client drops the reply would tell the members apart.
+            if whole && room > multi::CLIENT_LIMIT {
+                context.notices.advice(
+                    "its multiRead of covered nodes could pass 1 MiB: ask for fewer at a time",
+                );
+                return Err(Failure::Call(code::BAD_ARGUMENTS));
+            }
+        }
+        Ok(whole.then_some((error, body, room)))
+    }
+
+    fn parse<'a>(&self, reply: &'a [u8]) -> Result<Vec<Outcome<'a>>, Failure> {
+        let (input, mut outcomes) = (&mut Reader::new(reply), Vec::new());
+        for step in &self.sent {
+            outcomes.push(match (input.i32()?, input.bool()?, input.i32()?) {
+                (opcode::ERROR, false, _) => match input.i32()? {
+                    code::OK => return Err(Failure::Session(WRONG_REPLY)),
+                    error => Err(error),
+                },
+                (opcode, false, _) if opcode == step.node.opcode => {
+                    Ok(input.spanned(|input| Answer::parse(step.node.reply, input))?)
+                }
+                _ => return Err(Failure::Session(WRONG_REPLY)),
+            });
+        }
+        let (_, done, _) = (input.i32()?, input.bool()?, input.i32()?);
+        input.finish()?;
+        done.then_some(outcomes)
+            .ok_or(Failure::Session(WRONG_REPLY))
+    }
+}
+
+fn next_part<'a>(input: &mut Reader<'a>) -> Result<&'a [u8], Malformed> {
+    let part = input.spanned(|input| Ok((input.take(PART)?, input.bytes()?, input.bool()?)));
+    part.map(|(_, bytes)| bytes)
+}
+
+fn bytes_of<'a>(outcome: &Outcome<'a>) -> Result<&'a [u8], i32> {
+    outcome
+        .as_ref()
+        .map(|(_, bytes)| *bytes)
+        .map_err(|&code| code)
+}
+
+/// Whether `parts` hold all that the wanted node's group had when they were read. They are the
+/// parent, perhaps its listing, which renews the roster, and the members.
+fn is_whole(
+    context: &mut Context,
+    rosters: &mut Rosters,
+    wanted: &Step,
+    size: usize,
+    parts: &[(&Step, &Outcome)],
+) -> Result<bool, Failure> {
+    let parent = &parts[0].0.target;
+    let version = match parts[0].1 {
+        Ok((answer, _)) => answer.stat.as_ref().ok_or(Malformed)?.zxid(Stat::PZXID),
+        Err(code::NO_NODE) => return Ok(true),
+        Err(error) => return Err(Failure::Call(*error)),
+    };
+    match parts
+        .get(1)
+        .filter(|(step, _)| step.node.reply == Shape::Children)
+    {
+        Some((
+            _,
+            Ok((
+                Answer {
+                    stored: Stored::Children(listed),
+                    ..
+                },
+                _,
+            )),
+        )) => {
+            rosters.insert(&parent.path, Roster::new(context, parent, version, listed));
+        }
+        Some((_, Err(error))) => return Err(Failure::Call(*error)),
+        _ => {}
+    }
+    let Some(roster) = rosters.get(&parent.path).filter(|it| it.version == version) else {
+        return Ok(false);
+    };
+    // Both are in the order of their tags.
+    let mut fetched = members(parts).filter_map(|(step, _)| step.target.path.split_last());
+    let mut group = roster.group(wanted.target.place.tag_bits(), size);
+    Ok(group.all(|name| fetched.any(|(_, other)| other == name)))
+}
+
+/// The wanted node's result, and the length of the longest in its group.
+fn pick<'a>(
+    context: &mut Context,
+    wanted: &Step,
+    parts: &[(&Step, &Outcome<'a>)],
+) -> Result<(Result<&'a [u8], i32>, usize), Failure> {
+    let (mut found, mut longest) = (Err(code::NO_NODE), 0);
+    for (member, outcome) in members(parts) {
+        let mut bytes = bytes_of(outcome);
+        // The host could spoil some members and see whether the enclave minds. So it minds them all.
+        if let Ok((
+            Answer {
+                stored: Stored::Data { data, version },
+                ..
+            },
+            _,
+        )) = outcome
+            && let Err(Failure::Session(end)) = member.data(context, *data, *version)
+        {
+            return Err(Failure::Session(end));
+        }
+        if wanted.node.opcode == opcode::EXISTS {
+            bytes = bytes.map(|bytes| &bytes[bytes.len() - size_of::<Stat>()..]);
+        }
+        longest = longest.max(bytes.map_or(0, <[u8]>::len));
+        if member.target.path == wanted.target.path {
+            found = bytes;
+        }
+    }
+    Ok((found, longest))
+}
+
+fn members<'a, T>(parts: &'a [(&'a Step, T)]) -> impl Iterator<Item = &'a (&'a Step, T)> {
+    let reads_data = |(step, _): &&(&Step, T)| step.node.opcode == opcode::GET_DATA;
+    parts[1..].iter().filter(reads_data)
+}

@@ -1,0 +1,237 @@
+//! Cover reads: the host sees which group of siblings a read is for, and not which of them.
+//!
+//! What leaves here, for ZooKeeper, the client or the log, may depend on the group that a request
+//! falls into, and on nothing else about its node.
+//!
+//! 1. `roster`: a parent's children, and how they fall into groups.
+//! 2. `fetch`: a read grows into one of its whole group, and the reply shrinks again.
+//! 3. `watches`: ZooKeeper watches a whole subtree, and the client's own watches are kept here.
+//! 4. `restore`: how those watches come back after a reconnect.
+
+mod fetch;
+mod restore;
+mod roster;
+mod watches;
+
+pub(super) use fetch::Fetch;
+
+use super::audit::Audit;
+use super::opcode;
+use super::pending::{Expected, Queue};
+use super::request::{self, BODY, Request};
+use super::step::Step;
+use super::target::{Kind, Target};
+use super::{Context, Failure, MAX_BATCH, Reply, code};
+use crate::fault::End;
+use crate::jute::Writer;
+use crate::policy::{Policy, Sizes};
+use alloc::borrow::Cow;
+use alloc::collections::VecDeque;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use restore::{Recheck, Restoring};
+use roster::Rosters;
+use watches::Watches;
+
+/// A read gives up when its group has changed this many times in a row.
+const MAX_TRIES: u8 = 32;
+
+/// One connection's part. Every request of the connection goes through it.
+#[derive(Default)]
+pub(super) struct Cover {
+    rules: Arc<Sizes>,
+    jobs: VecDeque<Job>,
+    /// What the jobs take of the heap.
+    held: usize,
+    rosters: Rosters,
+    watches: Watches,
+    restoring: Restoring,
+    /// Events, and the fillers that stand in for those that are not the client's.
+    pub(super) outbox: Vec<Reply>,
+}
+
+/// A request that waits its turn, as it would be sent without cover.
+struct Job {
+    request: Request,
+    frame: Vec<u8>,
+    /// Set if no client waits for the reply.
+    recheck: Option<Recheck>,
+    tries: u8,
+    /// Whether it lists its parents even if it has their rosters.
+    lists: bool,
+}
+
+/// A reply as ZooKeeper would have given it without cover.
+pub(super) struct Answered<'a> {
+    pub(super) expected: Expected,
+    pub(super) error: i32,
+    pub(super) body: Cow<'a, [u8]>,
+    /// The length to pad the client's frame to, or 0.
+    pub(super) room: usize,
+}
+
+impl Cover {
+    pub(super) fn new(policy: &Policy) -> Option<Self> {
+        (!policy.cover.is_empty()).then(|| Self {
+            rules: policy.cover.clone(),
+            ..Self::default()
+        })
+    }
+
+    /// Which watches are kept here follows from the rules, so a connection cannot outlast them.
+    pub(super) fn fits(&mut self, policy: &Policy) -> bool {
+        let before = core::mem::replace(&mut self.rules, policy.cover.clone());
+        Arc::ptr_eq(&before, &self.rules) || before == self.rules
+    }
+
+    pub(super) fn held(&self) -> usize {
+        let jobs = self.jobs.capacity() * size_of::<Job>() + self.held;
+        jobs + self.rosters.held() + self.watches.held() + self.restoring.held
+    }
+
+    /// A fetch may have to be repeated, and no later request may overtake it. A `setWatches` is alone
+    /// too, so that its events are known to be its own.
+    pub(super) fn is_busy(&self, queue: &Queue) -> bool {
+        !self.jobs.is_empty() || queue.ends_with_barrier()
+    }
+
+    /// Takes a request in the place of [`request::send`].
+    pub(super) fn take(&mut self, context: &mut Context, mut request: Request, mut frame: Vec<u8>) {
+        match (request.opcode, request.expected) {
+            (opcode::SET_WATCHES | opcode::SET_WATCHES2, Expected::Empty) => {
+                frame = self.restore(context, &frame).expect("it was written here");
+                request.expected = Expected::Empty;
+            }
+            (_, Expected::Step(step)) => request.expected = self.divert(context, step, &mut frame),
+            (_, other) => request.expected = other,
+        }
+        self.push(request, frame, None);
+    }
+
+    /// Keeps from the host a call that would name a covered node and needs no fetch.
+    fn divert(&mut self, context: &mut Context, step: Step, frame: &mut Vec<u8>) -> Expected {
+        let covered = group_size(context, &step.target).is_some();
+        match step.node.opcode {
+            opcode::GET_DATA | opcode::EXISTS if covered && step.tail != 0 => {
+                self.subscribe(context, &step.target.path);
+            }
+            opcode::ADD_WATCH if covered => {
+                self.subscribe(context, &step.target.path);
+                return Expected::Watch(step);
+            }
+            opcode::CHECK_WATCHES | opcode::REMOVE_WATCHES if watches::keeps(context, &step) => {
+                return Expected::Watch(step);
+            }
+            opcode::SYNC if covered => {
+                frame.truncate(BODY);
+                Target::own(context, step.target.path.parent(), frame);
+            }
+            _ => {}
+        }
+        Expected::Step(step)
+    }
+
+    fn push(&mut self, request: Request, frame: Vec<u8>, recheck: Option<Recheck>) {
+        self.held += Job::held(&frame);
+        self.jobs.push_back(Job {
+            request,
+            frame,
+            recheck,
+            tries: 0,
+            lists: false,
+        });
+    }
+
+    /// Sends the jobs that may go.
+    pub(super) fn send(
+        &mut self,
+        context: &mut Context,
+        queue: &mut Queue,
+        mut audit: Option<&mut Audit>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), End> {
+        while !queue.ends_with_barrier()
+            && out.len() < MAX_BATCH
+            && let Some(job) = self.jobs.pop_front()
+        {
+            self.held -= Job::held(&job.frame);
+            let start = out.len();
+            let (request, notice) = match fetch::is_needed(context, &job.request.expected) {
+                true => Fetch::write(context, &self.rosters, job, out)?,
+                false => {
+                    out.put(&job.frame);
+                    let subscribes = matches!(job.request.expected, Expected::Subscribe);
+                    (job.request, subscribes.then(Vec::new))
+                }
+            };
+            let xid = request::send(context, queue, audit.as_deref_mut(), request, start, out);
+            if let Some(exemptions) = notice {
+                context.notices.cover(xid, &exemptions);
+            }
+        }
+        self.jobs.shrink_to(self.jobs.len() * 2 + 4);
+        Ok(())
+    }
+
+    /// Gives nothing if this reply is not, or not yet, for the client.
+    pub(super) fn reply<'a>(
+        &mut self,
+        context: &mut Context,
+        mut answered: Answered<'a>,
+    ) -> Result<Option<Answered<'a>>, End> {
+        match answered.expected {
+            Expected::Subscribe if answered.error == code::OK => return Ok(None),
+            Expected::Subscribe => return Err(End::Host("ZooKeeper refused to watch a subtree")),
+            Expected::Empty => self.restored(context),
+            Expected::Watch(step) => {
+                let is_add = step.node.opcode == opcode::ADD_WATCH;
+                answered.error = self.watches.judge(&step);
+                answered.body = Cow::Borrowed(if is_add { &[0; 4] } else { &[] });
+                answered.expected = Expected::Step(step);
+            }
+            Expected::Fetch(fetch) => {
+                let reduced = match answered.error {
+                    code::OK => fetch.reduce(context, &mut self.rosters, &answered.body),
+                    error => Err(Failure::Call(error)),
+                };
+                let mut job = fetch.job;
+                (answered.error, answered.body, answered.room) = match reduced {
+                    Ok(Some((error, body, room))) => (error, body.into(), room),
+                    Ok(None) if job.tries < MAX_TRIES => {
+                        job.lists = !fetch.blind || job.tries > 0;
+                        job.tries += 1;
+                        self.held += Job::held(&job.frame);
+                        self.jobs.push_front(job);
+                        return Ok(None);
+                    }
+                    Ok(None) => (code::OPERATION_TIMEOUT, Cow::default(), 0),
+                    Err(Failure::Call(error)) => (error, Cow::default(), 0),
+                    Err(Failure::Session(end)) => return Err(end),
+                };
+                answered.expected = job.request.expected;
+                answered
+                    .expected
+                    .mute(|step| group_size(context, &step.target).is_some());
+                if let Some(recheck) = job.recheck {
+                    self.recheck(context, recheck, &answered);
+                    return Ok(None);
+                }
+            }
+            _ => {}
+        }
+        Ok(Some(answered))
+    }
+}
+
+impl Job {
+    /// Its steps spell the same paths again.
+    fn held(frame: &[u8]) -> usize {
+        2 * frame.len() + 128
+    }
+}
+
+/// How many nodes a read of this one should fetch, if a rule covers it.
+fn group_size(context: &Context, target: &Target) -> Option<usize> {
+    let size = context.bundle.policy.group_size(&target.path);
+    size.filter(|_| matches!(target.kind, Kind::Node))
+}

@@ -1,0 +1,85 @@
+//! A watch event from the host, on its way to the client.
+
+use super::audit::Audit;
+use super::cover::Cover;
+use super::pending::Queue;
+use super::{Context, MALFORMED_REPLY, code, xid};
+use crate::fault::End;
+use crate::format::PlainPath;
+use crate::jute::{Malformed, Reader, Writer};
+use crate::policy::Access;
+use alloc::vec::Vec;
+
+/// The only state that a server sends. A client would act on any other.
+pub(super) const CONNECTED: i32 = 3;
+/// The zxid of an event that `setWatches` makes up for a change that the client has missed.
+pub(super) const NO_ZXID: i64 = -1;
+
+#[derive(Clone, Copy)]
+pub(super) struct Event<'a> {
+    pub(super) zxid: i64,
+    pub(super) kind: i32,
+    pub(super) state: i32,
+    pub(super) path: &'a [u8],
+}
+
+/// Appends one whole frame, or nothing.
+pub(super) fn translate(
+    context: &mut Context,
+    queue: &mut Queue,
+    audit: Option<&mut Audit>,
+    cover: Option<&mut Cover>,
+    (zxid, input): (i64, &mut Reader),
+    out: &mut Vec<u8>,
+) -> Result<(), End> {
+    let mut event = Event::parse(zxid, input).map_err(|_| MALFORMED_REPLY)?;
+    let cover = cover.map(|cover| (cover, Cover::unmark(&mut event)));
+    if let Some(audit) = audit {
+        let Some(zxid) = audit.event(context, queue, &event)? else {
+            return Ok(());
+        };
+        event.zxid = zxid;
+    }
+    if cover.is_none_or(|(cover, marks)| cover.event(context, &event, marks))
+        && let Some(path) = reveal(context, event.path)
+    {
+        let path = path.as_str().as_bytes();
+        Event { path, ..event }.write(out);
+    }
+    Ok(())
+}
+
+impl<'a> Event<'a> {
+    fn parse(zxid: i64, input: &mut Reader<'a>) -> Result<Self, Malformed> {
+        let event = Self {
+            zxid,
+            kind: input.i32()?,
+            state: input.i32()?,
+            path: input.bytes()?,
+        };
+        input.finish().map(|()| event)
+    }
+
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        let length = out.slot();
+        out.put_i32(xid::EVENT);
+        out.put_i64(self.zxid);
+        out.put_i32(code::OK);
+        out.put_i32(self.kind);
+        out.put_i32(self.state);
+        out.put_bytes(self.path);
+        out.end_bytes(length);
+    }
+}
+
+/// Decodes a path of the host's choosing. It can choose any that it stores, so only the policy
+/// keeps a name from a client that it helps.
+pub(super) fn reveal(context: &mut Context, stored: &[u8]) -> Option<PlainPath> {
+    match context.bundle.keys.names.decode(stored) {
+        Ok((path, _)) => (context.rights.access(&path) >= Access::See).then_some(path),
+        Err(_) => {
+            context.notices.damaged_path(stored);
+            None
+        }
+    }
+}
