@@ -16,6 +16,9 @@ enum Contender {
   LEDGER("software, with the ledger on"),
   LEDGER_MODELLED("modelled, with the ledger on"),
   AUDITED("software, with every access in the audit trail"),
+  COVER_4("software, with all values padded and read in groups of 4"),
+  COVER_16("the same with groups of 16"),
+  COVER_64("the same with groups of 64"),
   SGX_SIM("SecureKeeper, SGX simulator (no isolation)");
 
   static final int MODELLED_ECALL_CYCLES = 20_000;

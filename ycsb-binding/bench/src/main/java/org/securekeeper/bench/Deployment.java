@@ -89,7 +89,10 @@ final class Deployment implements AutoCloseable {
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
       case SOFTWARE, PROXY -> LocalCluster.open(options.backend(Backend.SOFTWARE));
       case SGX_SIM -> LocalCluster.open(options.backend(Backend.SGX_SIM));
-      case AUDITED -> audited(LocalCluster.open(options.backend(Backend.SOFTWARE)));
+      case AUDITED -> under(options, new Policy(false, List.of(), Map.of(), List.of("/")));
+      case COVER_4 -> covered(options, 4);
+      case COVER_16 -> covered(options, 16);
+      case COVER_64 -> covered(options, 64);
       case MODELLED -> LocalCluster.open(modelled(options));
       case SHARED -> LocalCluster.open(shared(options.backend(Backend.SOFTWARE)));
       case SHARED_MODELLED -> LocalCluster.open(shared(modelled(options)));
@@ -98,9 +101,16 @@ final class Deployment implements AutoCloseable {
     };
   }
 
-  private static Cluster audited(LocalCluster cluster) throws IOException {
-    Policy all = new Policy(false, List.of(), Map.of(), List.of("/"));
-    OwnerFolder.open(cluster.ownerDir()).update("audit all", state -> state.setPolicy(all));
+  private static Cluster covered(ClusterOptions options, int size)
+      throws IOException, InterruptedException {
+    Map<String, Integer> padding = Map.of("/", Row.USUAL_PAYLOAD);
+    return under(options, new Policy(false, List.of(), padding, List.of(), Map.of("/", size)));
+  }
+
+  private static Cluster under(ClusterOptions options, Policy policy)
+      throws IOException, InterruptedException {
+    LocalCluster cluster = LocalCluster.open(options.backend(Backend.SOFTWARE));
+    OwnerFolder.open(cluster.ownerDir()).update("policy", state -> state.setPolicy(policy));
     return cluster;
   }
 

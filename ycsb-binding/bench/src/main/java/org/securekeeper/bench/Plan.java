@@ -20,6 +20,7 @@ import org.securekeeper.admin.CommandException;
 final class Plan {
   static final Row PIPELINED = Row.usual(Workload.MIX);
   static final Row SYNC = PIPELINED.with(Clients.SYNC);
+  static final Row FEW_SYNC = PIPELINED.with(new Clients(64, 1));
   static final Row FEW_CLIENTS = PIPELINED.with(new Clients(100, 1));
   static final Row MANY_CLIENTS = PIPELINED.with(new Clients(1000, 1));
   static final Row FEW_NODES = PIPELINED.withNodes(100_000);
@@ -35,8 +36,11 @@ final class Plan {
   /** Every target. The rows that take long to set up have the fewest systems. */
   static Plan standard() {
     Plan plan = new Plan();
-    plan.add(PIPELINED, List.of(Contender.values()));
-    plan.add(SYNC, List.of(Contender.values()));
+    Set<Contender> all = EnumSet.complementOf(EnumSet.range(Contender.COVER_4, Contender.COVER_64));
+    plan.add(PIPELINED, all);
+    plan.add(SYNC, all);
+    plan.add(FEW_SYNC, USUAL);
+    plan.add(FEW_SYNC, EnumSet.range(Contender.MODELLED, Contender.SHARED_MODELLED));
     Workload.SINGLE_OPERATIONS.forEach(workload -> plan.add(Row.usual(workload), USUAL));
     Workload.YCSB.forEach(workload -> plan.add(Row.usual(workload), USUAL));
     plan.add(Row.usual(Workload.LATENCY), USUAL);
@@ -44,7 +48,7 @@ final class Plan {
     plan.add(Row.usual(Workload.SESSIONS), List.of(SGX_SIM));
     List.of(FEW_CLIENTS, MANY_CLIENTS, FEW_NODES, MANY_NODES).forEach(row -> plan.add(row, LEAST));
     for (Row row : List.of(PIPELINED, SYNC)) {
-      plan.add(row.withReplicas(3), LEAST);
+      plan.add(row.withReplicas(3), USUAL);
       plan.add(row.withReplicas(3), List.of(LEDGER));
     }
     return plan;

@@ -135,6 +135,9 @@ final class SvgChart {
           case LEDGER -> "#1f4e79";
           case LEDGER_MODELLED -> "#a85400";
           case AUDITED -> "#c2577f";
+          case COVER_4 -> "#b5d97a";
+          case COVER_16 -> "#7fb03a";
+          case COVER_64 -> "#4d7317";
           case SGX_SIM -> "#2bb08a";
         };
     draw(

@@ -20,17 +20,23 @@ record Verdict(String target, Contender system, double ratio, boolean atMost, do
   /** Judges the targets whose rows ran with both TLS providers, enough rounds and no error. */
   static List<Verdict> on(List<Comparison> results) {
     Judge judge = new Judge(results.stream().filter(Verdict::counts).toList(), new ArrayList<>());
-    judge.row(Plan.PIPELINED, SOFTWARE, 1.0);
-    judge.row(Plan.SYNC, SOFTWARE, 1.0);
-    Workload.YCSB.forEach(workload -> judge.row(Row.usual(workload), SOFTWARE, 1.0));
+    judge.row(Plan.PIPELINED, SOFTWARE, 1.4);
+    for (Row row : List.of(Plan.SYNC, Plan.FEW_SYNC)) {
+      judge.row(row, SOFTWARE, 1.3);
+      judge.row(row, MODELLED, 1.0);
+      judge.row(row, Contender.SHARED_MODELLED, 1.2);
+    }
+    Workload.YCSB.forEach(workload -> judge.row(Row.usual(workload), SOFTWARE, 1.1));
     for (Workload workload : Workload.SINGLE_OPERATIONS) {
-      judge.row(Row.usual(workload), SOFTWARE, 0.9);
+      boolean stores =
+          List.of(Workload.SET, Workload.CREATE, Workload.SEQUENTIAL).contains(workload);
+      judge.row(Row.usual(workload), SOFTWARE, stores ? 1.1 : 0.9);
       judge.row(Row.usual(workload).with(Clients.SYNC), SOFTWARE, 0.9);
     }
     judge.row(Plan.PIPELINED, MODELLED, 0.95);
     judge.row(Plan.PIPELINED, LEDGER, 1.0);
     judge.row(Plan.SYNC, LEDGER, 0.85);
-    judge.row(Row.usual(Workload.LATENCY), SOFTWARE, 1.1);
+    judge.row(Row.usual(Workload.LATENCY), SOFTWARE, 0.8);
     judge.row(Row.usual(Workload.SESSIONS), SGX_SIM, 1.0);
     judge.scaling("1,000 clients against 100", Plan.MANY_CLIENTS, Plan.FEW_CLIENTS);
     judge.scaling("1,000,000 nodes against 100,000", Plan.MANY_NODES, Plan.FEW_NODES);

@@ -121,8 +121,8 @@ class BenchCommandTest {
     }
 
     // Two mixes, with the ledger and without; five YCSB workloads, six operations, the model,
-    // latency, sessions and two scalings.
-    assertThat(Verdict.on(results)).hasSize(20);
+    // latency, sessions and two scalings; five more for synchronous clients.
+    assertThat(Verdict.on(results)).hasSize(25);
   }
 
   private Path servers() {

@@ -81,7 +81,7 @@ class ComparisonTest {
 
     List<Verdict> verdicts = Verdict.on(List.of(result));
 
-    assertThat(verdicts).containsExactly(new Verdict("latency 300x1", SOFTWARE, 1.25, true, 1.1));
+    assertThat(verdicts).containsExactly(new Verdict("latency 300x1", SOFTWARE, 1.25, true, 0.8));
     assertThat(verdicts.get(0).met()).isFalse();
   }
 
