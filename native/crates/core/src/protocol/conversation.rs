@@ -125,7 +125,7 @@ impl Conversation {
             request::send(context, queue, audit, request, start, out);
             return Ok(());
         };
-        cover.take(context, request, out.split_off(start));
+        cover.take(context, request, out.split_off(start))?;
         cover.send(context, queue, audit, out)
     }
 

@@ -2,7 +2,7 @@
 //! the oldest of them, and is checked against what that request said.
 
 use super::audit::Claim;
-use super::cover::Fetch;
+use super::cover::{Fetch, HELD_STEP};
 use super::step::{Part, Step};
 use super::xid;
 use alloc::boxed::Box;
@@ -75,9 +75,10 @@ impl Expected {
     }
 
     /// What it takes of the heap. The parts of a multi take many times their length in the request.
-    fn held(&self) -> usize {
+    pub(super) fn held(&self) -> usize {
         match self {
-            Self::Step(step) | Self::Watch(step) => step.held(),
+            Self::Step(step) => step.held(),
+            Self::Watch(step) => step.held().next_multiple_of(HELD_STEP),
             Self::Fetch(fetch) => fetch.held(),
             Self::Multi(parts) => {
                 let steps = parts.iter().flatten().map(|(_, step)| step.held());

@@ -392,3 +392,39 @@ fn no_changed_reply_gives_the_client_another_members_value() {
     }
     assert!(right > 30, "{right}");
 }
+
+#[test]
+fn a_request_that_would_take_much_of_the_heap_is_refused_at_once() {
+    let owner = owner(16);
+    let host = Host::of(&owner);
+    let mut link = Link::connect(&host, &owner, "narrow");
+    let denied = (0..1024).fold(request(22), |multi, _| multi.with(&get("/")));
+    let sent = link.exchange(&denied.with(&get(&path(0))).done(), &[]);
+    assert_eq!(sent, Reply::failed(-8));
+
+    let watches = request(101)
+        .i64(0)
+        .list(&vec![path(0); 17_000])
+        .i32(0)
+        .i32(0);
+    link.send(&Message::new().bytes(&*watches));
+    link.assert_ended("over 16,384 watches");
+}
+
+#[test]
+fn a_failed_recheck_invents_no_event_whichever_member_failed() {
+    let owner = owner(16);
+    let (keys, host) = (owner.keys(), Host::of(&owner));
+    let names = [0, 1].map(|it| stored_name(&keys, &path(it)));
+    for wanted in 0..3 {
+        let mut link = Link::connect(&host, &owner, "admin");
+        link.send(&Message::new().bytes(&*set_watches(0, 0, &path(wanted))));
+        let [subscribe, first] = link.take_requests().try_into().unwrap();
+        link.answer(&reply_to(&subscribe, 0).i32(0));
+        answer_with(&mut link, &first, 1, &names);
+        let fetch = link.take_requests().remove(0);
+        let parent = reply_to(&fetch, 0).part(4, 0).bytes("").raw([0; 60]).i64(1);
+        link.answer(&parent.part(-1, -101).i32(-101).part(-1, -1).i32(-1).done());
+        link.assert_ended("could not be set again");
+    }
+}

@@ -18,6 +18,10 @@ const FRAME: usize = 20;
 const PART: usize = 9;
 const FAILED_PART: usize = PART + 4;
 
+/// These bound the heap and the time of one call: the parts of a client's `multiRead`, and of a fetch.
+const MAX_ASKED: usize = 1024;
+const MAX_SENT: usize = 16 * MAX_ASKED;
+
 pub(in crate::protocol) struct Fetch {
     pub(super) job: Job,
     /// The parts of the `multiRead`.
@@ -55,7 +59,12 @@ impl Fetch {
         let (mut sent, mut counts, mut exemptions) = (Vec::new(), Vec::new(), Vec::new());
         let (mut listed, mut blind) = (Vec::new(), false);
         let uncovered = &mut Reader::new(&job.frame[BODY..]);
+        let mut too_large =
+            matches!(&job.request.expected, Expected::Multi(parts) if parts.len() > MAX_ASKED);
         for step in job.request.expected.steps() {
+            if too_large {
+                break;
+            }
             let as_it_was = match job.request.opcode {
                 opcode::MULTI_READ => next_part(uncovered).expect("it was written here"),
                 _ => &[],
@@ -94,13 +103,11 @@ impl Fetch {
                 sent.push(step.clone());
             }
             counts.push(sent.len() - first);
-            if out.len() > end {
-                break;
-            }
+            too_large = out.len() + PART > end || sent.len() > MAX_SENT;
         }
         multi::put_end(out);
         let (client_xid, size) = (job.request.client_xid, job.request.size);
-        let (expected, exemptions) = match (out.len() > end, job.recheck) {
+        let (expected, exemptions) = match (too_large, job.recheck) {
             (true, Some(_)) => return Err(End::Client("a watched path is too long to cover")),
             (true, None) => (Expected::Refused(code::BAD_ARGUMENTS), None),
             _ => (
@@ -126,8 +133,8 @@ impl Fetch {
     }
 
     pub(in crate::protocol) fn held(&self) -> usize {
-        let sent = self.sent.iter().map(|step| size_of::<Step>() + step.held());
-        Job::held(&self.job.frame) + sent.sum::<usize>()
+        let texts = self.sent.iter().map(Step::held).sum::<usize>();
+        self.job.held() + self.sent.capacity() * size_of::<Step>() + texts
     }
 
     /// Gives the error code and body that the job's own request would have got, and the length of
@@ -146,10 +153,22 @@ impl Fetch {
             self.job.request.opcode == opcode::MULTI_READ,
         );
         rosters.trim(|parent| {
-            self.sent
-                .iter()
-                .any(|step| step.target.path.as_str() == parent)
+            asked.steps().any(|step| {
+                step.target
+                    .path
+                    .split_last()
+                    .is_some_and(|(above, _)| above == parent.trim_end_matches('/'))
+            })
         });
+        // No client could be told of such an error, so all members must fail a recheck alike.
+        let is_odd = |error: &&i32| **error != code::NO_NODE && self.job.recheck.is_some();
+        if let Some(&error) = outcomes
+            .iter()
+            .filter_map(|it| it.as_ref().err())
+            .find(is_odd)
+        {
+            return Err(Failure::Call(error));
+        }
         let (mut error, mut body, mut room, mut whole) = (code::OK, Vec::new(), FRAME, true);
         for (step, &count) in asked.steps().zip(&self.counts) {
             let parts: Vec<_> = parts.by_ref().take(count).collect();

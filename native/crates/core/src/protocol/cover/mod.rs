@@ -36,6 +36,9 @@ use watches::Watches;
 /// A read gives up when its group has changed this many times in a row.
 const MAX_TRIES: u8 = 32;
 
+/// The host can probe what a session holds, so a name's length counts only in steps of this size.
+pub(super) const HELD_STEP: usize = 1024;
+
 /// One connection's part. Every request of the connection goes through it.
 #[derive(Default)]
 pub(super) struct Cover {
@@ -96,16 +99,22 @@ impl Cover {
     }
 
     /// Takes a request in the place of [`request::send`].
-    pub(super) fn take(&mut self, context: &mut Context, mut request: Request, mut frame: Vec<u8>) {
+    pub(super) fn take(
+        &mut self,
+        context: &mut Context,
+        mut request: Request,
+        mut frame: Vec<u8>,
+    ) -> Result<(), End> {
         match (request.opcode, request.expected) {
             (opcode::SET_WATCHES | opcode::SET_WATCHES2, Expected::Empty) => {
-                frame = self.restore(context, &frame).expect("it was written here");
+                frame = self.restore(context, &frame)?;
                 request.expected = Expected::Empty;
             }
             (_, Expected::Step(step)) => request.expected = self.divert(context, step, &mut frame),
             (_, other) => request.expected = other,
         }
         self.push(request, frame, None);
+        Ok(())
     }
 
     /// Keeps from the host a call that would name a covered node and needs no fetch.
@@ -132,14 +141,15 @@ impl Cover {
     }
 
     fn push(&mut self, request: Request, frame: Vec<u8>, recheck: Option<Recheck>) {
-        self.held += Job::held(&frame);
-        self.jobs.push_back(Job {
+        let job = Job {
             request,
             frame,
             recheck,
             tries: 0,
             lists: false,
-        });
+        };
+        self.held += job.held();
+        self.jobs.push_back(job);
     }
 
     /// Sends the jobs that may go.
@@ -154,7 +164,7 @@ impl Cover {
             && out.len() < MAX_BATCH
             && let Some(job) = self.jobs.pop_front()
         {
-            self.held -= Job::held(&job.frame);
+            self.held -= job.held();
             let start = out.len();
             let (request, notice) = match fetch::is_needed(context, &job.request.expected) {
                 true => Fetch::write(context, &self.rosters, job, out)?,
@@ -200,7 +210,7 @@ impl Cover {
                     Ok(None) if job.tries < MAX_TRIES => {
                         job.lists = !fetch.blind || job.tries > 0;
                         job.tries += 1;
-                        self.held += Job::held(&job.frame);
+                        self.held += job.held();
                         self.jobs.push_front(job);
                         return Ok(None);
                     }
@@ -213,8 +223,7 @@ impl Cover {
                     .expected
                     .mute(|step| group_size(context, &step.target).is_some());
                 if let Some(recheck) = job.recheck {
-                    self.recheck(context, recheck, &answered);
-                    return Ok(None);
+                    return self.recheck(context, recheck, &answered).map(|()| None);
                 }
             }
             _ => {}
@@ -224,9 +233,8 @@ impl Cover {
 }
 
 impl Job {
-    /// Its steps spell the same paths again.
-    fn held(frame: &[u8]) -> usize {
-        2 * frame.len() + 128
+    fn held(&self) -> usize {
+        (self.frame.len() + self.request.expected.held()).next_multiple_of(HELD_STEP)
     }
 }
 

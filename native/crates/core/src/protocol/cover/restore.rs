@@ -1,7 +1,8 @@
 //! `setWatches`, with which a client sets its watches again and learns what it has missed.
 
-use super::watches::{CHILD, DATA, ENTRY_BYTES, PERSISTENT, RECURSIVE};
+use super::watches::{CHILD, DATA, ENTRY_BYTES, PERSISTENT, RECURSIVE, STEP};
 use super::{Answered, Cover, group_size};
+use crate::fault::End;
 use crate::format::PlainPath;
 use crate::jute::{Malformed, Reader, Writer};
 use crate::ledger::event::{CREATED, DATA_CHANGED, DELETED};
@@ -17,6 +18,9 @@ use hashbrown::HashMap;
 
 /// The watches in each list. The first is for nodes that existed, the second for those that did not.
 const LISTS: [u8; 5] = [DATA, DATA, CHILD, PERSISTENT, RECURSIVE];
+
+/// Each waits in the heap for its fetch.
+const MAX_RECHECKS: usize = 16 << 10;
 
 /// The host gives this version of the ACL with a node that it has read in spite of the ACL.
 const FORBIDDEN: i32 = -1;
@@ -52,11 +56,14 @@ impl Restoring {
 impl Cover {
     /// Takes the covered nodes out of the request, and gives what is left. A one-time watch on such
     /// a node costs a fetch, to learn whether the client has missed a change.
-    pub(super) fn restore(
-        &mut self,
-        context: &mut Context,
-        frame: &[u8],
-    ) -> Result<Vec<u8>, Malformed> {
+    pub(super) fn restore(&mut self, context: &mut Context, frame: &[u8]) -> Result<Vec<u8>, End> {
+        let rest = self.split(context, frame).expect("it was written here");
+        rest.ok_or(End::Client(
+            "one setWatches has over 16,384 watches on covered nodes",
+        ))
+    }
+
+    fn split(&mut self, context: &mut Context, frame: &[u8]) -> Result<Option<Vec<u8>>, Malformed> {
         let input = &mut Reader::new(&frame[BODY..]);
         let (zxid, mut rest) = (input.i64()?, Vec::from(&frame[..BODY + 8]));
         let lists = input.until_end(|input| input.list(Reader::bytes))?;
@@ -79,18 +86,21 @@ impl Cover {
                     kept += 1;
                 }
                 if covered && LISTS[list] == DATA {
+                    if self.jobs.len() > MAX_RECHECKS {
+                        return Ok(None);
+                    }
                     let request = Request::own(opcode::EXISTS, Expected::Step(step));
                     let existed = list == 0;
                     self.push(request, frame, Some(Recheck { existed, zxid }));
                 } else {
                     let path = step.target.path.as_str().into();
                     *self.restoring.lists.entry(path).or_default() |= 1 << list;
-                    self.restoring.held += ENTRY_BYTES + stored.len();
+                    self.restoring.held += (ENTRY_BYTES + stored.len()).next_multiple_of(STEP);
                 }
             }
             rest.end_count(slot, kept);
         }
-        Ok(rest)
+        Ok(Some(rest))
     }
 
     pub(super) fn restored(&mut self, context: &Context) {
@@ -102,7 +112,12 @@ impl Cover {
         }
     }
 
-    pub(super) fn recheck(&mut self, context: &Context, known: Recheck, answered: &Answered) {
+    pub(super) fn recheck(
+        &mut self,
+        context: &Context,
+        known: Recheck,
+        answered: &Answered,
+    ) -> Result<(), End> {
         let path = &answered
             .expected
             .steps()
@@ -115,13 +130,17 @@ impl Cover {
             (Some(stat), true) => (stat.zxid(Stat::MZXID) > known.zxid).then_some(DATA_CHANGED),
             (Some(_), false) => Some(CREATED),
             (None, existed) if answered.error == code::NO_NODE => existed.then_some(DELETED),
-            // A needless event is better than a lost one.
-            (None, _) => Some(DATA_CHANGED),
+            (None, _) => {
+                return Err(End::Host(
+                    "a watch on a covered node could not be set again",
+                ));
+            }
         };
         if missed.is_none() {
             self.watches.add(context, path, DATA);
         }
         let forbidden = stat.is_some_and(|stat| stat.get(Stat::ACL_VERSION) == FORBIDDEN);
         self.tell(context, missed.filter(|_| !forbidden), NO_ZXID, path);
+        Ok(())
     }
 }

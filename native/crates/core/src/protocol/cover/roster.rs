@@ -91,6 +91,7 @@ impl Rosters {
     pub(super) fn trim(&mut self, is_needed: impl Fn(&str) -> bool) {
         if self.held > ROOM {
             self.by_parent.retain(|parent, _| is_needed(parent));
+            self.by_parent.shrink_to_fit();
             self.held = self.by_parent.values().map(|roster| roster.held).sum();
         }
     }

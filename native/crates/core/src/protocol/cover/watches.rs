@@ -40,13 +40,15 @@ const HIDDEN: i32 = 0x100;
 const PARENT_HIDDEN: i32 = 0x200;
 
 /// A record's length shows that of an event in steps of this many bytes.
-const STEP: usize = 256;
-pub(super) const ENTRY_BYTES: usize = 64;
+pub(super) const STEP: usize = 256;
+pub(super) const ENTRY_BYTES: usize = 96;
+const LEAST_HELD: usize = 16 << 10;
 
 #[derive(Default)]
 pub(super) struct Watches {
     by_path: HashMap<String, u8>,
     held: usize,
+    most_held: usize,
 }
 
 /// Whether the watches on this step's path are kept here.
@@ -70,8 +72,9 @@ fn named(step: &Step) -> Option<u8> {
 }
 
 impl Watches {
+    /// The host can probe this. So it does not fall when a watch fires, and rises only by doubling.
     pub(super) fn held(&self) -> usize {
-        self.held
+        self.most_held.max(LEAST_HELD).next_power_of_two()
     }
 
     /// ZooKeeper's error code for an `addWatch`, `checkWatches` or `removeWatches`.
@@ -96,6 +99,7 @@ impl Watches {
                 0
             });
             *set |= kind;
+            self.most_held = self.most_held.max(self.held);
         }
     }
 

@@ -83,8 +83,9 @@ class RequestOrderTest {
         }
         for (int events = 0; events < REQUESTS / 4 * 20; ) {
           reader.request(OpCode.exists, new ExistsRequest(path, false));
-          ByteBuffer frame;
-          while ((frame = ByteBuffer.wrap(reader.readFrame())).getInt(0) == -1) {
+          ByteBuffer frame = ByteBuffer.wrap(reader.readFrame());
+          while (frame.getInt(0) == -1) {
+            frame = ByteBuffer.wrap(reader.readFrame());
             events++;
           }
           int version = frame.getInt(16 + 32);

@@ -100,12 +100,17 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
    */
   @Override
   public void processRequest(Request request) {
-    if (request.cnxn == null) {
+    if (!isLocal(request)) {
       super.processRequest(request);
-    } else if (held.get() > 0 || !prepareHere(request)) {
+    } else if (request.cnxn == null || held.get() > 0 || !prepareHere(request)) {
       held.incrementAndGet();
       super.processRequest(request);
     }
+  }
+
+  /** The upgrade of a local session has no connection, and must stay ahead of its first write. */
+  private static boolean isLocal(Request request) {
+    return request.cnxn != null || request.type == OpCode.createSession;
   }
 
   private boolean prepareHere(Request request) {
@@ -134,7 +139,7 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
         metrics.PREP_PROCESSOR_QUEUE_TIME.add(request.prepStartTime - request.prepQueueStartTime);
         preparing.lock();
         prepareAndUnlock(request);
-        if (request.cnxn != null) {
+        if (isLocal(request)) {
           held.decrementAndGet();
         }
       }

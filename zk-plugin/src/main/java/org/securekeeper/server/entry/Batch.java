@@ -71,6 +71,10 @@ final class Batch {
         connections.get(done++).deliver(output.readSlice(output.readInt()));
       }
       return done;
+    } catch (Error e) {
+      // The enclave has moved on, so a connection that missed its output cannot go on.
+      connections.forEach(EntryHandler::abort);
+      throw e;
     } finally {
       output.release();
     }

@@ -79,6 +79,7 @@ public final class Provisioning {
     if (Files.notExists(file)
         || parse(Files.readAllBytes(file))
             .filter(old -> Arrays.equals(old.nonce(), nonce))
+            .filter(old -> old.speaks().hasHybrid() || !needsKey)
             .isEmpty()) {
       write(file, answer.withChallenge(nonce));
     }

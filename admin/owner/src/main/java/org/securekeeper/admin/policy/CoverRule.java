@@ -29,8 +29,9 @@ final class CoverRule {
               .formatted(path));
     }
     Optional<String> unpadded =
-        padding.keySet().stream()
-            .filter(other -> padding.get(other) == 1 && isBelow(other, path))
+        padding.entrySet().stream()
+            .filter(rule -> rule.getValue() == 1 && isBelow(rule.getKey(), path))
+            .map(Map.Entry::getKey)
             .map(
                 "cover needs pad on the whole subtree, and %s turns it off. Remove that rule"
                     ::formatted)
