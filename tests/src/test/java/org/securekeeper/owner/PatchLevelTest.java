@@ -131,7 +131,7 @@ class PatchLevelTest {
             Holding.NOTHING,
             List.of(),
             "",
-            enclave.evidence(service.platform));
+            enclave.withHybridKey(enclave.evidence(service.platform)));
     Path file = dir.resolve("request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return owner.run("provision --request", file, "--out", answer);

@@ -29,6 +29,8 @@ public record Settings(
     Duration handshakeTimeout,
     long modelledEcallCycles) {
 
+  private static final int SHARED = 256;
+  private static final int LEAST_WARM = 4;
   private static final List<String> BACKENDS = List.of("software", "sgx-sim", "sgx");
   private static final List<String> KEYS =
       List.of(
@@ -69,17 +71,27 @@ public record Settings(
         : dataDir.resolve("trail");
   }
 
+  /** A file that counts enclaves has counted them for one client each, so it keeps that. */
+  private static int usualSharing(String backend, OwnKeys keys) {
+    boolean shares =
+        backend.equals("sgx")
+            && keys.optional("maxEnclaves").isEmpty()
+            && keys.optional("warmEnclaves").isEmpty()
+            && HostLimits.local().room(SHARED).enclaves() >= LEAST_WARM;
+    return shares ? SHARED : 1;
+  }
+
   private static Settings from(OwnKeys keys) {
     String backend = keys.required("backend", "one of " + BACKENDS).toLowerCase(Locale.ROOT);
     if (!BACKENDS.contains(backend)) {
       throw new ExplainedException(
           "securekeeper.backend is '" + backend + "': set it to one of " + BACKENDS);
     }
-    int shared = (int) keys.number("clientsPerEnclave", backend.equals("sgx") ? 256 : 1, 1, 4096);
+    int shared = (int) keys.number("clientsPerEnclave", usualSharing(backend, keys), 1, 4096);
     // On hardware the default gives way to the host's limits; the start checks a chosen number.
     long room = backend.equals("sgx") ? HostLimits.local().room(shared).enclaves() : Long.MAX_VALUE;
     int max = (int) keys.number("maxEnclaves", Math.max(1, Math.min(4096, room)), 1, 1_000_000);
-    int warm = Math.min(max, Math.max(4, 32 / shared));
+    int warm = Math.min(max, Math.max(LEAST_WARM, 32 / shared));
     return new Settings(
         backend,
         keys.path("stateDir", "a folder outside dataDir, for the sealed keys"),

@@ -2,11 +2,13 @@ package org.securekeeper.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.securekeeper.enclave.HostLimits;
 
 class SettingsTest {
   /** The required keys, then the given ones, each as {@code key=value}. */
@@ -38,7 +40,10 @@ class SettingsTest {
 
   @Test
   void clientsShareEnclavesByDefaultOnHardwareAlone() {
+    assumeTrue(HostLimits.local().room(256).enclaves() >= 4, "This process may open too few files");
     assertThat(settings("backend=sgx").clientsPerEnclave()).isEqualTo(256);
+    assertThat(settings("backend=sgx", "maxEnclaves=100").clientsPerEnclave()).isEqualTo(1);
+    assertThat(settings("backend=sgx", "warmEnclaves=2").clientsPerEnclave()).isEqualTo(1);
     assertThat(settings("backend=sgx-sim").clientsPerEnclave()).isEqualTo(1);
   }
 

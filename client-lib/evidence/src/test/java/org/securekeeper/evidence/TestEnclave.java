@@ -49,7 +49,11 @@ public final class TestEnclave {
 
   /** As a replica sends it to its owner. */
   public byte[] softwareEvidence() throws Exception {
-    FieldWriter evidence = new FieldWriter().raw(encode(1, unsignedProof()));
+    return withHybridKey(encode(1, unsignedProof()));
+  }
+
+  public byte[] withHybridKey(byte[] head) throws Exception {
+    FieldWriter evidence = new FieldWriter().raw(head);
     if (hybridKey == null) {
       return evidence.toBytes();
     }

@@ -54,7 +54,7 @@ final class StatusCommand extends OwnerAction {
             ? "in force; 'securekeeper policy show' prints it"
             : "no access policy, so every trusted client has the whole tree");
     facts.add("TLS:", tls(status.requiresTls13()));
-    facts.add("Key exchange:", keyExchange(status.requiresHybrid()));
+    facts.add("Exchange:", keyExchange(status.requiresHybrid()));
     addLedger(facts, status.ledger());
     CollateralStatus collateral = status.collateral();
     if (status.hardwareOnly() || collateral.source() != null) {
