@@ -29,6 +29,7 @@ build_library() {
 
 library=$out/cargo/x86_64-unknown-linux-gnu/release/libsecurekeeper_enclave.a
 flags=(-O2 -fpie -fvisibility=hidden -fstack-protector-strong -Wall -Werror -nostdlib
+  -Xlinker --no-eh-frame-hdr -Xlinker --no-ld-generated-unwind-info -Xlinker --script=no-unwinding.lds
   -Xlinker --gc-sections -Xlinker --wrap=ring_core_0_17_14__OPENSSL_cpuid_setup)
 
 # link_image MODE SUFFIX ARGS...: SUFFIX picks the SDK's libraries.
@@ -38,7 +39,6 @@ link_image() {
     -Wl,--whole-archive "-lsgx_trts$2" -Wl,--no-whole-archive \
     -Wl,--start-group -lsgx_tstdc "-lsgx_tservice$2" "$library" -Wl,--end-group \
     -Wl,-Bstatic,-Bsymbolic,--no-undefined,-pie,-eenclave_entry,--export-dynamic \
-    -Wl,--no-eh-frame-hdr,--no-ld-generated-unwind-info,--script=no-unwinding.lds \
     -Wl,--defsym,__ImageBase=0,--version-script="$edl/securekeeper.lds" \
     -Wl,-z,relro,-z,now,-z,noexecstack,--build-id=none,-Map="$out/enclave-$1.map"
   strip "$out/enclave-$1.symbols.so" -o "$out/enclave-$1.so"

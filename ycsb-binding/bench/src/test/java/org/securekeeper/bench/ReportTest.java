@@ -38,7 +38,7 @@ class ReportTest {
               "| | software | 1.25 (1.25-1.25) | 1250 (1250-1250) | 1.0 | 9.0 (9.0-9.0) |"
                   + " 400 (400-400) | 0 |",
               "| stock-openssl | baseline |",
-              "| mix 300x1 | software | at least 1.30 | 1.250 | MISSED |");
+              "| mix 300x1 | software | at least 1.30 | 1.250 | missed |");
     } finally {
       Locale.setDefault(before);
     }
