@@ -23,6 +23,8 @@ pub(super) struct Step {
     pub(super) echo: Vec<u8>,
     /// The request's last field: a watch flag, a mode or a type of watcher.
     pub(super) tail: i32,
+    /// The client gave the empty path, on which ZooKeeper reads the root but no watch ever fires.
+    pub(super) blank: bool,
     /// Its damage has been reported with that of its group, and must not stand out.
     pub(super) muted: bool,
 }
@@ -85,6 +87,7 @@ impl Step {
                 Vec::new()
             },
             tail: tail.iter().fold(0, |high, &low| high << 8 | i32::from(low)),
+            blank: asked.is_empty(),
             muted: false,
         }))
     }
@@ -107,6 +110,7 @@ impl Step {
             written: None,
             echo: Vec::new(),
             tail: 0,
+            blank: false,
             muted: false,
         }
     }

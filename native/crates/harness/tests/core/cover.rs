@@ -428,3 +428,16 @@ fn a_failed_recheck_invents_no_event_whichever_member_failed() {
         link.assert_ended("could not be set again");
     }
 }
+
+#[test]
+fn a_recursive_watch_on_the_root_fires_and_one_on_the_empty_path_does_not() {
+    let (mut zk, mut admin) = replica(16);
+    for (above, xid) in [("/", -1), ("", -2)] {
+        let mut client = zk.connect("admin");
+        observe(&mut zk, &mut client, &request(106).bytes(above).i32(1));
+        observe(&mut zk, &mut client, &watching(3, &path(0)));
+        zk.call(&mut admin, &set(&path(1), "", -1));
+        let reply = client.receive(&zk.event(&client, 3, &path(1)));
+        assert_eq!(reply.unwrap().xid, xid);
+    }
+}

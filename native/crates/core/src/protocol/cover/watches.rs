@@ -53,7 +53,11 @@ pub(super) struct Watches {
 
 /// Whether the watches on this step's path are kept here.
 pub(super) fn keeps(context: &Context, step: &Step) -> bool {
-    matches!(step.target.kind, Kind::Node) && top(context, &step.target.path).is_some()
+    can_fire(step) && top(context, &step.target.path).is_some()
+}
+
+fn can_fire(step: &Step) -> bool {
+    matches!(step.target.kind, Kind::Node) && !step.blank
 }
 
 /// The path of the outermost rule at or above `path`.
@@ -149,7 +153,7 @@ impl Cover {
     pub(in crate::protocol) fn observe(&mut self, context: &Context, step: &Step, error: i32) {
         let (path, watches) = (&step.target.path, &mut self.watches);
         match (step.node.opcode, error, named(step)) {
-            _ if !matches!(step.target.kind, Kind::Node) => {}
+            _ if !can_fire(step) => {}
             (opcode::ADD_WATCH, code::OK, Some(kind)) => watches.add(context, path, kind),
             (opcode::REMOVE_WATCHES, code::OK, Some(kinds)) => {
                 watches.remove(path.as_str(), kinds);
