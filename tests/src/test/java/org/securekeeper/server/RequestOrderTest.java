@@ -12,10 +12,12 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.Op;
+import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.proto.AddWatchRequest;
 import org.apache.zookeeper.proto.ExistsRequest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.securekeeper.admin.dev.LocalCluster;
@@ -48,6 +50,22 @@ class RequestOrderTest {
       }
       for (int version = 1; version <= REQUESTS; version++) {
         assertThat(versions.poll(60, SECONDS)).isEqualTo(version);
+      }
+    }
+  }
+
+  /** A setACL always waits for the leader's thread, which also serves the followers' clients. */
+  @Test
+  void sessionsOnFollowersLetNoReadOvertakeAWriteOnTheLeader() throws Exception {
+    LocalCluster cluster = TestClusters.sharedEnsemble();
+    for (Replica replica : cluster.replicas()) {
+      cluster.connect(replica).close();
+    }
+    try (ZooKeeper client = cluster.connect(preparing(cluster))) {
+      String path = TestClusters.subtree(client);
+      for (int version = 1; version <= REQUESTS / 4; version++) {
+        client.setACL(path, Ids.OPEN_ACL_UNSAFE, -1, (code, p, context, stat) -> {}, null);
+        assertThat(client.exists(path, false).getAversion()).isEqualTo(version);
       }
     }
   }

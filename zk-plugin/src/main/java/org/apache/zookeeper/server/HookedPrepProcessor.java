@@ -7,8 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.apache.jute.Record;
@@ -29,8 +30,11 @@ import org.securekeeper.base.Internal;
 public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   private final PrepRequestProcessor stock;
 
-  /** The requests of this replica's own clients that are queued here, or are being prepared. */
-  private final AtomicInteger held = new AtomicInteger();
+  /**
+   * The requests of this replica's own clients that are queued here, or are being prepared. A count
+   * would not do: followers fill the same queue through the stock processor, unseen by this one.
+   */
+  private final Queue<Request> held = new ConcurrentLinkedQueue<>();
 
   /** Held by the one thread that prepares a transaction. It guards the state of subclasses too. */
   private final ReentrantLock preparing = new ReentrantLock();
@@ -100,16 +104,16 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
    */
   @Override
   public void processRequest(Request request) {
-    if (!isLocal(request)) {
+    if (!mayBeLocal(request)) {
       super.processRequest(request);
-    } else if (request.cnxn == null || held.get() > 0 || !prepareHere(request)) {
-      held.incrementAndGet();
+    } else if (request.cnxn == null || !held.isEmpty() || !prepareHere(request)) {
+      held.add(request);
       super.processRequest(request);
     }
   }
 
   /** The upgrade of a local session has no connection, and must stay ahead of its first write. */
-  private static boolean isLocal(Request request) {
+  private static boolean mayBeLocal(Request request) {
     return request.cnxn != null || request.type == OpCode.createSession;
   }
 
@@ -139,8 +143,8 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
         metrics.PREP_PROCESSOR_QUEUE_TIME.add(request.prepStartTime - request.prepQueueStartTime);
         preparing.lock();
         prepareAndUnlock(request);
-        if (isLocal(request)) {
-          held.decrementAndGet();
+        if (mayBeLocal(request)) {
+          held.remove(request);
         }
       }
     } catch (InterruptedException | RequestProcessorException | RuntimeException e) {
