@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -23,6 +24,7 @@ final class Stage implements AutoCloseable {
 
   private final EventLoopGroup thread = NettyUtils.newNioOrEpollEventLoopGroup(1);
   private final List<Deployment> deployments = new ArrayList<>();
+  private final Map<Deployment, Meter> meters = new IdentityHashMap<>();
   private final Method method;
   private final Progress progress;
 
@@ -48,13 +50,13 @@ final class Stage implements AutoCloseable {
     Duration half = method.warmUp().multipliedBy(replicas).dividedBy(2);
     for (Row row : half.isZero() ? List.<Row>of() : WARM_UP) {
       progress.say("Warming up with " + row);
-      List<Load> loads = deployments.stream().map(d -> d.load(row, 0)).toList();
+      List<Entrant> entrants = deployments.stream().map(d -> enter(d, row, 0)).toList();
       long turns = Math.max(1, half.dividedBy(WARM_UP_TURN));
       for (int turn = 1; turn <= turns; turn++) {
         progress.step("turn " + turn + " of " + turns);
-        loads.forEach(load -> load.run(half.dividedBy(turns)));
+        entrants.forEach(entrant -> entrant.practise(half.dividedBy(turns)));
       }
-      loads.forEach(Load::close);
+      entrants.forEach(entrant -> entrant.load.close());
     }
     awaitQuiet(half);
   }
@@ -67,26 +69,31 @@ final class Stage implements AutoCloseable {
     for (Deployment deployment : deployments) {
       if (systems.contains(deployment.system())) {
         progress.step("setting up " + deployment.system());
-        entrants.add(new Entrant(deployment, deployment.load(row, pace), new ArrayList<>()));
+        entrants.add(enter(deployment, row, pace));
       }
     }
     progress.step("warming up");
     for (int round = 0; round < Math.max(1, method.rounds() / 3); round++) {
-      entrants.forEach(entrant -> entrant.measure(method.roundLength()));
+      entrants.forEach(entrant -> entrant.practise(method.roundLength()));
     }
     awaitQuiet(method.roundLength().multipliedBy(2));
     for (int round = 1; round <= method.rounds(); round++) {
       progress.step("round " + round + " of " + method.rounds());
-      entrants.forEach(entrant -> entrant.rounds.add(entrant.measure(length)));
+      entrants.forEach(entrant -> entrant.measure(length));
       Collections.rotate(entrants, -1); // Nobody always runs first.
     }
     Map<Contender, List<Round>> rounds = new EnumMap<>(Contender.class);
-    entrants.forEach(entrant -> rounds.put(entrant.deployment.system(), entrant.rounds));
+    entrants.forEach(entrant -> rounds.put(entrant.system, entrant.rounds));
     Comparison result = new Comparison(row, rounds);
     if (result.errors() == 0) { // Else the run ends here, and clearing up could hide why.
       entrants.forEach(entrant -> entrant.load.close());
     }
     return result;
+  }
+
+  private Entrant enter(Deployment deployment, Row row, double pace) {
+    Meter meter = meters.computeIfAbsent(deployment, d -> new Meter(d::cpuTime));
+    return new Entrant(deployment.system(), meter, deployment.load(row, pace), new ArrayList<>());
   }
 
   /** Lets the compilers finish. */
@@ -101,11 +108,7 @@ final class Stage implements AutoCloseable {
   }
 
   private Duration allCpuTime() {
-    return deployments.stream().map(Deployment::cpuTime).reduce(ownCpuTime(), Duration::plus);
-  }
-
-  private static Duration ownCpuTime() {
-    return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
+    return deployments.stream().map(Deployment::cpuTime).reduce(Meter.ownCpuTime(), Duration::plus);
   }
 
   @Override
@@ -117,22 +120,13 @@ final class Stage implements AutoCloseable {
     }
   }
 
-  private record Entrant(Deployment deployment, Load load, List<Round> rounds) {
-    /** Runs from idle to idle, so the time and the CPU belong to exactly the counted operations. */
-    Round measure(Duration length) {
-      load.prepare(length);
-      Duration server = deployment.cpuTime();
-      Duration own = ownCpuTime();
-      long start = System.nanoTime();
-      Tally tally = load.run(length);
-      return new Round(
-          tally.operations(),
-          tally.errors(),
-          (System.nanoTime() - start) / 1e9,
-          tally.percentileMillis(50),
-          tally.percentileMillis(99),
-          deployment.cpuTime().minus(server).toNanos() / 1e9,
-          ownCpuTime().minus(own).toNanos() / 1e9);
+  private record Entrant(Contender system, Meter meter, Load load, List<Round> rounds) {
+    void practise(Duration length) {
+      meter.practise(load, length);
+    }
+
+    void measure(Duration length) {
+      rounds.add(meter.measure(load, length));
     }
   }
 }
