@@ -3,8 +3,10 @@
 //! No fuzzer guesses a MAC, so a byte from 0xf0 up stands for a genuine token of a table, and
 //! takes the input past the cryptography.
 
+mod cover;
 mod vouchers;
 
+pub use cover::cover;
 pub use vouchers::vouchers;
 
 use crate::any_policy;

@@ -54,6 +54,23 @@ fn vouchers() {
 }
 
 #[test]
+fn cover() {
+    let rng = &mut StdRng::seed_from_u64(7);
+    for _ in 0..400 {
+        // Mostly whole messages, since a session ends at the first that is malformed.
+        let message = |rng: &mut StdRng| match rng.random_range(0..20) {
+            0..4 => vec![rng.random_range(0..0x40)],
+            4..7 => vec![rng.random_range(0x40..0x80)],
+            7..15 => vec![0x80],
+            15..18 => vec![rng.random_range(0x80..0x90)],
+            _ => rng.random::<[u8; 4]>().into(),
+        };
+        let messages = [(); 40].map(|()| message(rng));
+        fuzz::cover(&messages.join(&fuzz::SEPARATOR));
+    }
+}
+
+#[test]
 fn names() {
     let rng = &mut StdRng::seed_from_u64(7);
     let pieces = [
