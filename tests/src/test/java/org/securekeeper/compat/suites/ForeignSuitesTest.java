@@ -31,6 +31,8 @@ class ForeignSuitesTest {
   /** Curator's tests mostly sleep, so several run at once, each with a server of its own. */
   private static final int LANES = Integer.getInteger("lanes", 4);
 
+  private static final int RACY_TRIES = 6;
+
   @TestFactory
   Stream<DynamicTest> quickOnesOfBoth() throws Exception {
     return run(SuiteLists.names("quick"), 1, Group.ORDINARY);
@@ -53,6 +55,19 @@ class ForeignSuitesTest {
   @Tag("long")
   Stream<DynamicTest> curatorsRecipesThatLoseContainers() throws Exception {
     return run(SuiteLists.names("curator"), 1, Group.REAPED);
+  }
+
+  @Test
+  @Tag("long")
+  void curatorsRecipesWithRacesEachPassOnce() throws Exception {
+    List<String> open = new ArrayList<>(SuiteLists.names("racy"));
+    List<String> all = new ArrayList<>();
+    for (int tries = 0; tries < RACY_TRIES && !open.isEmpty(); tries++) {
+      List<String> results = results(SuiteLists.names("curator"), Group.RACY, false);
+      open.removeAll(passed(results));
+      all.addAll(results);
+    }
+    assertThat(open).as("never passed, in %s", all).isEmpty();
   }
 
   /** A byte quota counts stored bytes, so only the tests that expect plain bytes may differ. */
