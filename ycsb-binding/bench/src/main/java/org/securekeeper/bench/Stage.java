@@ -24,7 +24,7 @@ final class Stage implements AutoCloseable {
 
   private final EventLoopGroup thread = NettyUtils.newNioOrEpollEventLoopGroup(1);
   private final List<Deployment> deployments = new ArrayList<>();
-  private final Map<Deployment, Meter> meters = new IdentityHashMap<>();
+  private final IdentityHashMap<Deployment, Meter> meters = new IdentityHashMap<>();
   private final Method method;
   private final Progress progress;
 
