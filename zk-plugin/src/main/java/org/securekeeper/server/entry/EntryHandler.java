@@ -53,7 +53,8 @@ final class EntryHandler extends ChannelDuplexHandler {
   private final ByteQueue fromClient = new ByteQueue();
   private final ReplyQueue posted;
   private final AtomicBoolean scheduled = new AtomicBoolean();
-  private final ReplyBacklog replies = new ReplyBacklog();
+  private final ReplyBudget budget = new ReplyBudget();
+  private final ReplyBacklog replies = new ReplyBacklog(budget);
   private final Turn turn;
 
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
@@ -208,7 +209,9 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   /** Takes a reply from any thread. Those that come before the loop's next turn share an ecall. */
   private void post(ByteBuffer[] reply) {
-    posted.add(reply);
+    if (budget.admit(reply)) {
+      posted.add(reply);
+    }
     pumpSoon();
   }
 
@@ -219,6 +222,11 @@ final class EntryHandler extends ChannelDuplexHandler {
   }
 
   private void collectReplies() {
+    if (budget.isOverdrawn() && !ended) {
+      LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
+      Count.DROPPED_CONNECTIONS.add(1);
+      abort();
+    }
     if (!posted.release(this::collect) && !ended) {
       abort();
     }
@@ -226,10 +234,8 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   private void collect(@Nullable ByteBuffer voucher, ByteBuffer[] reply) {
     gate.answered(reply);
-    if (!ended && !replies.add(voucher == null ? reply : ReplyBacklog.prepend(voucher, reply))) {
-      LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
-      Count.DROPPED_CONNECTIONS.add(1);
-      abort();
+    if (!ended) {
+      replies.add(voucher, reply);
     }
   }
 
@@ -364,7 +370,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     ended = true;
     entrance.connections.remove(this);
     fromClient.clear();
-    replies.clear();
+    replies.close();
     if (seat != null) {
       seat.cancel(false);
     }

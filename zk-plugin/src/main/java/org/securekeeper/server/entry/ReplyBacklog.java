@@ -3,43 +3,33 @@ package org.securekeeper.server.entry;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Replies that a client has not taken yet. Each connection has an allowance; what lies beyond it
- * comes out of one budget for the whole heap.
- */
+/** Replies that a client has not taken yet, on its event loop. */
 final class ReplyBacklog {
-  private static final long ALLOWANCE = 4 << 20;
-  private static final long HEAP = Runtime.getRuntime().maxMemory();
-
-  /** The heap that a reply takes besides its bytes: three times those of a watch event. */
-  private static final int OVERHEAD = 256;
-
-  private static final AtomicLong borrowedByAll = new AtomicLong();
-
+  private final ReplyBudget budget;
   private final ArrayDeque<ByteBuffer[]> queue = new ArrayDeque<>();
   private long bytes;
-  private long borrowed;
+
+  ReplyBacklog(ReplyBudget budget) {
+    this.budget = budget;
+  }
 
   /**
-   * Takes the parts of a reply, and returns false if the client is too far behind to keep. Their
-   * bytes are only read: ZooKeeper shares them between replies.
+   * Takes the parts of a reply that the budget has admitted. Their bytes are only read: ZooKeeper
+   * shares them between replies.
    */
-  boolean add(ByteBuffer[] reply) {
-    boolean wasBehind = isBehind();
-    queue.add(reply);
-    bytes += OVERHEAD;
-    for (ByteBuffer part : reply) {
-      bytes += part.remaining();
+  void add(@Nullable ByteBuffer voucher, ByteBuffer[] reply) {
+    if (voucher != null) {
+      budget.charge(voucher.remaining());
     }
-    settle();
-    // One large listing gets more room than a client that has fallen behind and gets still more.
-    return !isBehind() || borrowedByAll.get() <= (wasBehind ? HEAP / 4 : HEAP / 3);
+    ByteBuffer[] parts = voucher == null ? reply : prepend(voucher, reply);
+    queue.add(parts);
+    bytes += ReplyBudget.cost(parts);
   }
 
   /** Makes one reply of a frame and the reply that it belongs to. */
-  static ByteBuffer[] prepend(ByteBuffer frame, ByteBuffer[] reply) {
+  private static ByteBuffer[] prepend(ByteBuffer frame, ByteBuffer[] reply) {
     ByteBuffer[] both = new ByteBuffer[1 + reply.length];
     both[0] = frame;
     System.arraycopy(reply, 0, both, 1, reply.length);
@@ -50,12 +40,13 @@ final class ReplyBacklog {
   int moveTo(ByteBuf target, int limit) {
     int end = target.writerIndex() + limit;
     int finished = 0;
+    long before = bytes;
     while (!queue.isEmpty() && move(queue.getFirst(), target, end)) {
       queue.removeFirst();
-      bytes -= OVERHEAD;
+      bytes -= ReplyBudget.OVERHEAD;
       finished++;
     }
-    settle();
+    budget.charge(bytes - before);
     return finished;
   }
 
@@ -82,20 +73,13 @@ final class ReplyBacklog {
 
   /** Whether the client should be made to wait before it asks for more. */
   boolean isBehind() {
-    return borrowed > 0;
+    return bytes > ReplyBudget.ALLOWANCE;
   }
 
-  void clear() {
+  /** Also refunds the replies that are still on their way here. */
+  void close() {
     queue.clear();
     bytes = 0;
-    settle();
-  }
-
-  private void settle() {
-    long needed = Math.max(0, bytes - ALLOWANCE);
-    if (needed != borrowed) {
-      borrowedByAll.addAndGet(needed - borrowed);
-      borrowed = needed;
-    }
+    budget.close();
   }
 }

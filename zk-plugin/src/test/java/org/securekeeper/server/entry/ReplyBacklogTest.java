@@ -13,10 +13,10 @@ class ReplyBacklogTest {
   @Test
   void repliesComeOutWholeAndInOrderWhateverTheLimit() {
     for (int limit = 1; limit <= 12; limit++) {
-      ReplyBacklog backlog = new ReplyBacklog();
-      backlog.add(reply("ab", "", "cde"));
-      backlog.add(reply("f"));
-      backlog.add(reply("ghij", "k", ""));
+      ReplyBacklog backlog = new ReplyBacklog(new ReplyBudget());
+      backlog.add(null, reply("ab", "", "cde"));
+      backlog.add(null, reply("f"));
+      backlog.add(null, reply("ghij", "k", ""));
       ByteBuf moved = Unpooled.buffer();
       int finished = 0;
 
@@ -32,15 +32,29 @@ class ReplyBacklogTest {
 
   @Test
   void smallRepliesCountWithTheHeapThatTheyTake() {
-    ReplyBacklog backlog = new ReplyBacklog();
+    ReplyBacklog backlog = new ReplyBacklog(new ReplyBudget());
     for (int i = 0; i < 20_000; i++) {
-      backlog.add(reply("event"));
+      backlog.add(null, reply("event"));
     }
     assertThat(backlog.isBehind()).isTrue();
 
     backlog.moveTo(Unpooled.buffer(), 5 * 10_000);
 
     assertThat(backlog.isBehind()).isFalse();
+  }
+
+  @Test
+  void aReplyAndItsVoucherAreRefundedAsTheyLeave() {
+    ReplyBudget budget = new ReplyBudget();
+    ReplyBacklog backlog = new ReplyBacklog(budget);
+    ByteBuffer[] reply = reply("ab", "cde");
+    assertThat(budget.admit(reply)).isTrue();
+    backlog.add(reply("voucher")[0], reply);
+
+    backlog.moveTo(Unpooled.buffer(), 8);
+    assertThat(budget.charge(0)).isEqualTo(ReplyBudget.OVERHEAD + 4);
+    backlog.moveTo(Unpooled.buffer(), 8);
+    assertThat(budget.charge(0)).isZero();
   }
 
   /** Each part starts inside its array. */
