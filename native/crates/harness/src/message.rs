@@ -138,6 +138,16 @@ pub fn children(path: &str) -> Message {
     request(8).bytes(path).raw([0])
 }
 
+pub fn watching(opcode: i32, path: &str) -> Message {
+    request(opcode).bytes(path).raw([1])
+}
+
+/// A `setWatches2` with this path in one of its lists.
+pub fn set_watches(list: usize, zxid: i64, path: &str) -> Message {
+    let add = |message: Message, at| message.list(&[path][..usize::from(at == list)]);
+    (0..5).fold(request(105).i64(zxid), add)
+}
+
 pub fn opcode_of(request: &[u8]) -> i32 {
     Reader::new(&request[4..]).i32().unwrap()
 }

@@ -134,15 +134,11 @@ impl Scene {
 }
 
 fn call(choice: u8, path: &str) -> Message {
-    let set_watches = |list| {
-        let add = |message: Message, at| message.list(&[path][..usize::from(at == list)]);
-        (0..5).fold(request(105).i64(-1), add)
-    };
     match choice % 16 {
         0 => message::get(path),
         1 => message::exists(path),
-        2 => request(4).bytes(path).raw([1]),
-        3 => request(3).bytes(path).raw([1]),
+        2 => message::watching(4, path),
+        3 => message::watching(3, path),
         4 => request(22).with(&message::get(path)).done(),
         5 => {
             let listing = message::children("/c");
@@ -154,9 +150,9 @@ fn call(choice: u8, path: &str) -> Message {
         9 => request(17).bytes(path).i32(3),
         10 => request(18).bytes(path).i32(3),
         11 => request(9).bytes(path),
-        12 => set_watches(0),
-        13 => set_watches(1),
-        14 => set_watches(3),
-        _ => set_watches(4),
+        12 => message::set_watches(0, -1, path),
+        13 => message::set_watches(1, -1, path),
+        14 => message::set_watches(3, -1, path),
+        _ => message::set_watches(4, -1, path),
     }
 }

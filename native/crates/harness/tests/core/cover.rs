@@ -144,16 +144,6 @@ fn the_best_guess_is_always_right_without_cover_and_no_better_than_the_group_wit
     assert!(by_group < 5_000);
 }
 
-fn watching(opcode: i32, path: &str) -> Message {
-    request(opcode).bytes(path).raw([1])
-}
-
-/// A `setWatches2` with this path in one of its lists.
-fn set_watches(list: usize, zxid: i64, path: &str) -> Message {
-    let add = |message: Message, at| message.list(&[path][..usize::from(at == list)]);
-    (0..5).fold(request(105).i64(zxid), add)
-}
-
 #[test]
 fn every_call_looks_the_same_for_each_member_and_for_a_node_that_is_absent() {
     let (mut zk, mut client) = replica(16);
