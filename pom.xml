@@ -40,7 +40,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <zookeeper.version>3.9.6</zookeeper.version>
+    <zookeeper.version>3.9.7</zookeeper.version>
     <!-- Where Cargo leaves the native libraries, and where a jar that loads one keeps it. -->
     <native.libraries>${maven.multiModuleProjectDirectory}/native/target/release</native.libraries>
     <native.resources>org/securekeeper/enclave/${os.name}-${os.arch}</native.resources>

@@ -13,7 +13,7 @@ import org.securekeeper.base.ExplainedException;
 /** Refuses a ZooKeeper or a configuration under which the enclave could be bypassed or misled. */
 public final class StartupChecks {
   /** The hooks rest on ZooKeeper's internals, so a release is refused until it has been tested. */
-  private static final Pattern SUPPORTED = Pattern.compile("3\\.9\\.[0-6](-.*)?");
+  private static final Pattern SUPPORTED = Pattern.compile("3\\.9\\.7(-.*)?");
 
   private static final String FACTORY = "org.securekeeper.server.EntryCnxnFactory";
 
@@ -21,8 +21,7 @@ public final class StartupChecks {
 
   public static void version(String version) {
     if (!SUPPORTED.matcher(version).matches()) {
-      throw new ExplainedException(
-          "ZooKeeper " + version + " is not supported: install one from 3.9.0 to 3.9.6");
+      throw new ExplainedException("ZooKeeper " + version + " is not supported: install 3.9.7");
     }
   }
 
