@@ -71,9 +71,7 @@ public final class TestClusters {
 
   /** Without the options for a quick start, which cost more than they save in a long run. */
   public static ClusterOptions forLongRun(String name) {
-    return ClusterOptions.in(newFolder(name))
-        .backend(backend())
-        .ledger(Boolean.getBoolean("securekeeper.test.ledger"));
+    return ClusterOptions.in(newFolder(name)).backend(backend()).ledger(true);
   }
 
   /** One standalone SecureKeeper replica. */

@@ -74,10 +74,9 @@ public record Settings(
   /** A file that counts enclaves has counted them for one client each, so it keeps that. */
   private static int usualSharing(String backend, OwnKeys keys) {
     boolean shares =
-        backend.equals("sgx")
-            && keys.optional("maxEnclaves").isEmpty()
+        keys.optional("maxEnclaves").isEmpty()
             && keys.optional("warmEnclaves").isEmpty()
-            && HostLimits.local().room(SHARED).enclaves() >= LEAST_WARM;
+            && (!backend.equals("sgx") || HostLimits.local().room(SHARED).enclaves() >= LEAST_WARM);
     return shares ? SHARED : 1;
   }
 

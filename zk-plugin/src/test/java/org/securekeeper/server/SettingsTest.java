@@ -34,17 +34,18 @@ class SettingsTest {
 
   @Test
   void sharedEnclavesNeedFewerWarmOnes() {
-    assertThat(settings().warmEnclaves()).isEqualTo(32);
+    assertThat(settings("clientsPerEnclave=1").warmEnclaves()).isEqualTo(32);
     assertThat(settings("clientsPerEnclave=100").warmEnclaves()).isEqualTo(4);
   }
 
   @Test
-  void clientsShareEnclavesByDefaultOnHardwareAlone() {
+  void clientsShareEnclavesByDefaultOnEveryBackend() {
     assumeTrue(HostLimits.local().room(256).enclaves() >= 4, "This process may open too few files");
     assertThat(settings("backend=sgx").clientsPerEnclave()).isEqualTo(256);
     assertThat(settings("backend=sgx", "maxEnclaves=100").clientsPerEnclave()).isEqualTo(1);
     assertThat(settings("backend=sgx", "warmEnclaves=2").clientsPerEnclave()).isEqualTo(1);
-    assertThat(settings("backend=sgx-sim").clientsPerEnclave()).isEqualTo(1);
+    assertThat(settings("backend=sgx-sim").clientsPerEnclave()).isEqualTo(256);
+    assertThat(settings().clientsPerEnclave()).isEqualTo(256);
   }
 
   @ParameterizedTest
