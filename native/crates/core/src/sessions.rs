@@ -27,11 +27,11 @@ const CACHE_ROOM: usize = 256 << 10;
 const BUDGET: usize = 40;
 
 /// Of a session that has ended, only the reason is kept until the host closes it.
-type Seat = Result<Box<Session>, End>;
+type Place = Result<Box<Session>, End>;
 
 #[derive(Default)]
 pub(crate) struct Sessions {
-    seats: BTreeMap<u32, Seat>,
+    places: BTreeMap<u32, Place>,
     last: u32,
     /// The sum of what they hold.
     held: usize,
@@ -41,10 +41,10 @@ pub(crate) struct Sessions {
 
 impl Sessions {
     pub(crate) fn open(&mut self, bundle: &Bundle, max_frame: usize) -> Result<u32, Fault> {
-        if self.seats.len() == MAX_SESSIONS {
+        if self.places.len() == MAX_SESSIONS {
             return Err(Fault::Full);
         }
-        let cache_room = if self.seats.len() < MAX_CACHING {
+        let cache_room = if self.places.len() < MAX_CACHING {
             CACHE_ROOM
         } else {
             0
@@ -53,12 +53,12 @@ impl Sessions {
         // Numbers stay positive as an `i32`, and come round again only after 2^31 sessions.
         loop {
             self.last = self.last % i32::MAX as u32 + 1;
-            if !self.seats.contains_key(&self.last) {
+            if !self.places.contains_key(&self.last) {
                 break;
             }
         }
         self.held += session.held();
-        self.seats.insert(self.last, Ok(session));
+        self.places.insert(self.last, Ok(session));
         Ok(self.last)
     }
 
@@ -69,13 +69,13 @@ impl Sessions {
         input: &Input,
         out: &mut Vec<u8>,
     ) -> Result<(), Fault> {
-        let shared = self.seats.len() > 1;
-        let seat = self.seats.get_mut(&id).ok_or(Fault::Order)?;
+        let shared = self.places.len() > 1;
+        let place = self.places.get_mut(&id).ok_or(Fault::Order)?;
         let (scratch, mut notices) = (&mut self.scratch, Notices::default());
         let (state, to_server) = (out.slot(), out.slot());
-        self.held -= held(seat);
+        self.held -= held(place);
         let mut record = None;
-        if let Ok(session) = seat {
+        if let Ok(session) = place {
             let outcome = session.pump(bundle, input, shared, scratch, &mut notices, out);
             if let Some(client) = session.principal() {
                 record = self
@@ -83,10 +83,10 @@ impl Sessions {
                     .record(bundle, client, input.now, &scratch.accesses);
             }
             if let Err(end) = outcome {
-                *seat = Err(end);
+                *place = Err(end);
             }
         }
-        self.held += held(seat);
+        self.held += held(place);
         for buffer in [
             &mut *scratch.reply.frame,
             &mut *scratch.payload,
@@ -99,7 +99,7 @@ impl Sessions {
         out.put_bytes(&scratch.wire);
         scratch.wire.clear();
         trim(&mut scratch.wire);
-        match seat {
+        match place {
             Ok(session) => out.end_count(state, if session.is_paused() { PAUSED } else { 0 }),
             Err(end) => {
                 out.end_count(state, ENDED);
@@ -111,7 +111,7 @@ impl Sessions {
             out.put_bytes(&record);
         }
         out.put(notices.as_bytes());
-        if shared && let Ok(session) = seat {
+        if shared && let Ok(session) = place {
             let budget = BUDGET * session.frame_unit();
             self.keep_within(budget);
         }
@@ -122,21 +122,21 @@ impl Sessions {
     /// that keeps to an equal share of the budget is never ended, whatever the others do.
     fn keep_within(&mut self, budget: usize) {
         if self.held > budget {
-            self.seats
+            self.places
                 .values_mut()
                 .flatten()
                 .for_each(|session| session.shrink());
-            self.held = self.seats.values().map(held).sum();
+            self.held = self.places.values().map(held).sum();
         }
         while self.held > budget {
             let mut by_client = BTreeMap::new();
-            for session in self.seats.values().flatten() {
+            for session in self.places.values().flatten() {
                 *by_client.entry(&session.client_id).or_insert(0) += session.held();
             }
             let live = self
-                .seats
+                .places
                 .iter()
-                .filter_map(|(id, seat)| Some((id, seat.as_ref().ok()?)));
+                .filter_map(|(id, place)| Some((id, place.as_ref().ok()?)));
             let (&id, largest) = live
                 .max_by_key(|(_, session)| (by_client[&session.client_id], session.held()))
                 .expect("a session holds those bytes");
@@ -144,7 +144,7 @@ impl Sessions {
             let end = End::Client(
                 "the shared enclave's heap is full, and this client holds the most of it; lower securekeeper.clientsPerEnclave to give each more",
             );
-            self.seats.insert(id, Err(end));
+            self.places.insert(id, Err(end));
         }
     }
 
@@ -156,8 +156,8 @@ impl Sessions {
         page: &mut Reader,
     ) -> Result<(), Fault> {
         // It may have ended since, or met a new bundle, under which it will ask again.
-        let seat = self.seats.get(&id).ok_or(Fault::Order)?;
-        let Some(principal) = seat
+        let place = self.places.get(&id).ok_or(Fault::Order)?;
+        let Some(principal) = place
             .as_ref()
             .ok()
             .and_then(|session| session.awaiting_rights())
@@ -166,12 +166,12 @@ impl Sessions {
         };
         // A client's connections share one table, so all tables together stay within the policy's limit.
         let known = self
-            .seats
+            .places
             .values()
             .flatten()
             .find_map(|other| other.rights_of(principal));
         let rights = known.map_or_else(|| bundle.pages.rights(principal, page), Ok)?;
-        if let Some(Ok(session)) = self.seats.get_mut(&id) {
+        if let Some(Ok(session)) = self.places.get_mut(&id) {
             session.grant(rights);
         }
         Ok(())
@@ -180,19 +180,19 @@ impl Sessions {
     /// Makes each session's next call check its client's certificate and rights again.
     pub(crate) fn forget_clients(&mut self) {
         self.trail.forget_key();
-        self.seats
+        self.places
             .values_mut()
             .flatten()
             .for_each(|session| session.forget_client());
     }
 
     pub(crate) fn close(&mut self, id: u32) -> Result<(), Fault> {
-        self.held -= held(&self.seats.remove(&id).ok_or(Fault::Order)?);
+        self.held -= held(&self.places.remove(&id).ok_or(Fault::Order)?);
         self.scratch = Scratch::default();
         Ok(())
     }
 }
 
-fn held(seat: &Seat) -> usize {
-    seat.as_ref().map_or(0, |session| session.held())
+fn held(place: &Place) -> usize {
+    place.as_ref().map_or(0, |session| session.held())
 }

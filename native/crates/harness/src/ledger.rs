@@ -26,7 +26,7 @@ pub enum Txn {
         stamps: Vec<u8>,
     },
     Seats {
-        floor: i64,
+        cutoff: i64,
         ledgers: Vec<LedgerId>,
     },
 }
@@ -45,7 +45,7 @@ pub struct Stepped {
     pub endorsement: Vec<u8>,
     pub head_zxid: i64,
     pub committed_zxid: i64,
-    pub floor: i64,
+    pub cutoff: i64,
     pub diverged: bool,
     pub vouchers: Vec<Vec<u8>>,
     /// The zxid of each transaction that had no right to its outcome.
@@ -58,7 +58,7 @@ pub struct Statement {
     pub generation: Generation,
     pub committed: Head,
     pub head: Head,
-    pub floor: i64,
+    pub cutoff: i64,
     pub nodes: i64,
     pub clean: bool,
     pub seats: Vec<LedgerId>,
@@ -117,7 +117,7 @@ impl LedgerHost {
             endorsement: output.bytes()?.into(),
             head_zxid: output.i64()?,
             committed_zxid: output.i64()?,
-            floor: output.i64()?,
+            cutoff: output.i64()?,
             diverged: output.flag()?,
             ..Stepped::default()
         };
@@ -248,9 +248,9 @@ impl Txn {
                 out.put_i32(*index);
                 out.put(stamps);
             }
-            Self::Seats { floor, ledgers } => {
+            Self::Seats { cutoff, ledgers } => {
                 out.put_i32(2);
-                out.put_i64(*floor);
+                out.put_i64(*cutoff);
                 out.put_count(ledgers.len());
                 for (server, ledger) in (1..).zip(ledgers) {
                     out.put_i64(server);
@@ -276,7 +276,7 @@ impl Statement {
             },
             committed: head(input)?,
             head: head(input)?,
-            floor: input.i64()?,
+            cutoff: input.i64()?,
             nodes: input.i64()?,
             clean: input.flag()?,
             seats: input.list(|input| input.i64().and_then(|_| input.array()))?,

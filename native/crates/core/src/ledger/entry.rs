@@ -20,9 +20,9 @@ pub(super) enum Action<'a> {
     /// The removal of an empty container or TTL node, by its stored path.
     Reap(&'a [u8]),
     Ticket(&'a [u8], Claim<'a>),
-    /// Any host may propose these: safety never rests on who runs a ledger, and a floor only refuses.
+    /// Any host may propose these: safety never rests on who runs a ledger, and a cutoff only refuses.
     Seats {
-        floor: i64,
+        cutoff: i64,
         seats: Vec<Seat>,
     },
 }
@@ -69,9 +69,9 @@ fn record<'a>(input: &mut Reader<'a>) -> Result<Action<'a>, Malformed> {
             ))
         }
         2 => {
-            let (floor, seats) = (input.i64()?, input.list(Seat::read)?);
+            let (cutoff, seats) = (input.i64()?, input.list(Seat::read)?);
             let fits = (1..=MAX_SEATS).contains(&seats.len());
-            fits.then_some(Action::Seats { floor, seats })
+            fits.then_some(Action::Seats { cutoff, seats })
                 .ok_or(Malformed)
         }
         _ => Err(Malformed),

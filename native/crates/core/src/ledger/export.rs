@@ -59,7 +59,7 @@ impl Export {
             base.head.write(&mut out);
             Seat::write_all(&base.seats, &mut out);
             out.put_i64(model.zxid);
-            out.put_i64(model.floor);
+            out.put_i64(model.cutoff);
         }
         let last = self.fill(model, &mut out);
         let (header, body) = out.split_at_mut(HEADER);
@@ -123,7 +123,7 @@ pub(super) fn read_start(input: &mut Reader) -> Result<(Base, Model), Malformed>
         seats: input.list(Seat::read)?,
     };
     let mut model = Model::default();
-    (model.zxid, model.floor) = (input.i64()?, input.i64()?);
+    (model.zxid, model.cutoff) = (input.i64()?, input.i64()?);
     Ok((base, model))
 }
 

@@ -49,7 +49,7 @@ pub(super) fn statement(keys: &Keys, chain: &Chain, model: &Model, head_zxid: i6
         out.put_i64(zxid);
         out.put(&head.hash);
     }
-    out.put_i64(model.floor);
+    out.put_i64(model.cutoff);
     out.put_i64(model.tree.len() as i64);
     out.put_i32(chain.is_clean().into());
     Seat::write_all(&chain.base().seats, &mut out);

@@ -16,7 +16,7 @@ pub(super) struct Model {
     pub(super) sessions: BTreeMap<i64, Session>,
     pub(super) zxid: i64,
     /// The lowest serial of a bundle whose tickets count.
-    pub(super) floor: i64,
+    pub(super) cutoff: i64,
     last: Last,
 }
 
@@ -69,7 +69,7 @@ impl Model {
                     return honest;
                 }
             }
-            Action::Seats { floor, .. } => self.floor = self.floor.max(*floor),
+            Action::Seats { cutoff, .. } => self.cutoff = self.cutoff.max(*cutoff),
         }
         true
     }
@@ -83,7 +83,7 @@ impl Model {
         claim: &Claim,
     ) -> Outcome {
         let verdict = match (self.sessions.get_mut(&ticket.session), &ticket.body) {
-            _ if ticket.serial < self.floor => Verdict::Void,
+            _ if ticket.serial < self.cutoff => Verdict::Void,
             (None, Body::Attach { .. }) => Verdict::NoSession,
             (None, Body::Write(_)) => Verdict::Void,
             (Some(_), Body::Attach { .. }) if claim.code != 0 => Verdict::Void,
@@ -118,12 +118,12 @@ impl Model {
     }
 
     /// After a recovery no client may go on as if nothing was lost. Its ephemerals stay until
-    /// ZooKeeper ends the session. Old bundles can no longer write anyway, so the floor starts anew.
+    /// ZooKeeper ends the session. Old bundles can no longer write anyway, so the cutoff starts anew.
     pub(super) fn recover(&mut self) {
         self.sessions
             .values_mut()
             .for_each(|session| *session = Session::default());
-        self.floor = 0;
+        self.cutoff = 0;
     }
 
     pub(super) fn vouch(&self, keys: &Keys, height: i64, session: i64, query: &Query) -> Voucher {

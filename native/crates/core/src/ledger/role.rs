@@ -50,9 +50,9 @@ pub(crate) struct Ledger {
     /// The chain's tail, with each question at the height that it is about. And each item's size.
     queue: VecDeque<(Waiting, usize)>,
     queued_bytes: usize,
-    /// The zxid and floor that the tail leads to.
+    /// The zxid and cutoff that the tail leads to.
     head_zxid: i64,
-    head_floor: i64,
+    head_cutoff: i64,
     export: Option<Export>,
 }
 
@@ -68,7 +68,7 @@ impl Ledger {
             queue: VecDeque::new(),
             queued_bytes: 0,
             head_zxid: 0,
-            head_floor: 0,
+            head_cutoff: 0,
             export: None,
         }
     }
@@ -121,7 +121,7 @@ impl Ledger {
         out.end_bytes(slot);
         out.put_i64(self.head_zxid);
         out.put_i64(self.model.zxid);
-        out.put_i64(self.head_floor);
+        out.put_i64(self.head_cutoff);
         out.put_i32(self.chain.has_diverged().into());
         out.put(&items);
         Ok(())
@@ -152,12 +152,12 @@ impl Ledger {
         if entry.zxid <= self.head_zxid {
             return Err(Fault::Malformed);
         }
-        let (floor, seats) = match entry.action {
-            Action::Seats { floor, seats } => (floor, Some(seats)),
+        let (cutoff, seats) = match entry.action {
+            Action::Seats { cutoff, seats } => (cutoff, Some(seats)),
             _ => (0, None),
         };
         self.chain.append(encoded, seats)?;
-        (self.head_zxid, self.head_floor) = (entry.zxid, self.head_floor.max(floor));
+        (self.head_zxid, self.head_cutoff) = (entry.zxid, self.head_cutoff.max(cutoff));
         Ok(())
     }
 
@@ -187,7 +187,7 @@ impl Ledger {
                 self.keys = Keys::new(keyset, &founding.generation.id);
                 if founding.recovered {
                     self.model.recover();
-                    self.head_floor = 0;
+                    self.head_cutoff = 0;
                 }
             }
             let Some((waiting, size)) = self.queue.pop_front_if(|(waiting, _)| {
@@ -204,7 +204,7 @@ impl Ledger {
                         out.put_i32(ALARM);
                         out.put_bytes(&entry.zxid.to_be_bytes());
                     }
-                    self.head_floor = self.head_floor.max(self.model.floor);
+                    self.head_cutoff = self.head_cutoff.max(self.model.cutoff);
                 }
                 Waiting::Question(session, query) => {
                     out.put_i32(VOUCHER);
@@ -260,7 +260,7 @@ impl Ledger {
             let (base, model) = export::read_start(input)?;
             self.chain.import(base)?;
             self.keys = Keys::new(keyset, &self.chain.base().generation.id);
-            (self.head_zxid, self.head_floor) = (model.zxid, model.floor);
+            (self.head_zxid, self.head_cutoff) = (model.zxid, model.cutoff);
             (self.queue, self.queued_bytes, self.export) = (VecDeque::new(), 0, None);
             // The old model goes now, since the heap may have no room for two.
             (self.model, self.phase) = (model, Phase::Importing(position));

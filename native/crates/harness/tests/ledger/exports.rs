@@ -25,7 +25,7 @@ fn an_import_gives_the_same_vouchers_and_goes_on_alike() {
     world.run(spent.clone());
     let heir = LedgerHost::begin(&world.owner);
     world.run(Txn::Seats {
-        floor: 1,
+        cutoff: 1,
         ledgers: vec![heir.id],
     });
     let paths = ["/", "/zookeeper", "/0", "/1", "/16999"];
@@ -44,7 +44,7 @@ fn an_import_gives_the_same_vouchers_and_goes_on_alike() {
     assert_eq!(
         (
             world.ledger.statement().nodes,
-            world.ledger.statement().floor
+            world.ledger.statement().cutoff
         ),
         (17_002, 1)
     );

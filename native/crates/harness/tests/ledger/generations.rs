@@ -79,7 +79,7 @@ fn each_set_of_seats_in_the_tail_must_have_resigned() {
     let [b, c] = world.grow();
     let (heir, d) = (world.copy(), world.copy());
     let change = world.entry(Txn::Seats {
-        floor: 0,
+        cutoff: 0,
         ledgers: vec![d.id],
     });
     for ledger in [&b, &c, &d, &heir] {

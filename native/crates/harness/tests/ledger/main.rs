@@ -164,7 +164,7 @@ impl World {
     fn grow(&mut self) -> [LedgerHost; 2] {
         let others = [(); 2].map(|()| LedgerHost::begin(&self.owner));
         let ledgers = vec![self.ledger.id, others[0].id, others[1].id];
-        self.run(Txn::Seats { floor: 0, ledgers });
+        self.run(Txn::Seats { cutoff: 0, ledgers });
         for other in &others {
             assert_eq!(other.import(&self.ledger.export()), Ok(true));
         }

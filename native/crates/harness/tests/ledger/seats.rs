@@ -55,7 +55,7 @@ fn a_copy_of_a_ledger_has_no_seat() {
     let mut world = World::new();
     let (copies, before) = ([world.copy(), world.copy()], world.zxid);
     let entry = world.entry(Txn::Seats {
-        floor: 0,
+        cutoff: 0,
         ledgers: vec![copies[0].id],
     });
     for copy in &copies {
@@ -74,7 +74,7 @@ fn the_smaller_half_of_a_split_cluster_commits_nothing() {
     b.step(&[entry]).unwrap();
     world.zxid = before;
     c.step(&[world.entry(Txn::Seats {
-        floor: 0,
+        cutoff: 0,
         ledgers: vec![c.id],
     })])
     .unwrap();
@@ -98,7 +98,7 @@ fn the_old_seats_commit_a_change_and_the_new_ones_what_follows() {
     let [b, c] = world.grow();
     let (d, before) = (world.copy(), world.zxid);
     let change = Txn::Seats {
-        floor: 0,
+        cutoff: 0,
         ledgers: vec![d.id, world.ledger.id],
     };
     let entries = [world.entry(change), world.entry(Txn::Other)];

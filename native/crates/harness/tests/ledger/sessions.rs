@@ -117,19 +117,19 @@ fn a_session_from_before_the_ledger_resumes_with_its_ephemerals() {
 }
 
 #[test]
-fn a_bundle_below_the_floor_can_neither_write_nor_attach() {
+fn a_bundle_below_the_cutoff_can_neither_write_nor_attach() {
     let mut world = World::new();
-    let (floor, ledgers) = (world.owner.serial + 1, vec![world.ledger.id]);
+    let (cutoff, ledgers) = (world.owner.serial + 1, vec![world.ledger.id]);
     world.run(Txn::Seats {
-        floor,
+        cutoff,
         ledgers: ledgers.clone(),
     });
-    world.run(Txn::Seats { floor: 0, ledgers });
-    assert_eq!(world.ledger.statement().floor, floor);
+    world.run(Txn::Seats { cutoff: 0, ledgers });
+    assert_eq!(world.ledger.statement().cutoff, cutoff);
     assert_eq!(world.write(&[]), Void);
     world.connection = 2;
     assert_eq!(world.run(world.attach(false, PASSWORD)).verdict, Void);
-    world.owner.serial = floor;
+    world.owner.serial = cutoff;
     world.connection = 1;
     assert_eq!(world.write(&[]), Ran);
 }

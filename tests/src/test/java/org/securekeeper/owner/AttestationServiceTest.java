@@ -114,7 +114,7 @@ class AttestationServiceTest {
   }
 
   @Test
-  void nothingIsGrantedThatTheAuditLogCannotRecord() throws Exception {
+  void nothingIsGrantedThatTheOwnerLogCannotRecord() throws Exception {
     Path log = owner.dir.resolve("audit.log");
     Files.delete(log);
     Files.createDirectory(log);
@@ -152,7 +152,7 @@ class AttestationServiceTest {
   }
 
   @Test
-  void strangersCannotFillTheAuditLog() throws Exception {
+  void strangersCannotFillTheOwnerLog() throws Exception {
     enrolment.setProperty("replica", "stranger\n{\"event\":\"granted\"}");
     for (int i = 0; i < 65; i++) {
       assertTurnedAway(connect(), NO_EVIDENCE);

@@ -96,7 +96,7 @@ final class Owner {
         .orElseThrow();
   }
 
-  /** The reasons that the audit log gives for events of one kind. */
+  /** The reasons that the owner's log gives for events of one kind. */
   List<String> audited(String event) throws IOException {
     return Files.readAllLines(dir.resolve("audit.log")).stream()
         .map(line -> JsonParser.parseString(line).getAsJsonObject())

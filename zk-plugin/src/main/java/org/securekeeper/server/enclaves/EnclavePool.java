@@ -18,7 +18,7 @@ import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.server.monitor.SparingLog;
 
 /**
- * The entry enclaves. Event loops take and give back seats; creating and destroying an enclave is
+ * The entry enclaves. Event loops take and give back slots; creating and destroying an enclave is
  * slow, so one thread of the pool's own does both.
  */
 public final class EnclavePool {
@@ -53,7 +53,7 @@ public final class EnclavePool {
 
   public record Size(int clientsPerEnclave, int warmEnclaves, int maxEnclaves) {}
 
-  private record Waiter(Object loop, CompletableFuture<Slot> seat) {}
+  private record Waiter(Object loop, CompletableFuture<Slot> granted) {}
 
   private final Size size;
   private final Supplier<KeyedEnclave> factory;
@@ -72,8 +72,8 @@ public final class EnclavePool {
   }
 
   /**
-   * A seat for a client on this event loop: at once, unless a burst has used up the warm enclaves.
-   * A client that leaves cancels the future, or else gives its seat back.
+   * A slot for a client on this event loop: at once, unless a burst has used up the warm enclaves.
+   * A client that leaves cancels the future, or else gives its slot back.
    *
    * @return null at the limit
    */
@@ -83,22 +83,22 @@ public final class EnclavePool {
     }
     Waiter waiter = new Waiter(loop, new CompletableFuture<>());
     waiters.add(waiter);
-    seatWaiters();
-    if (!waiter.seat.isDone()) {
-      var unused = waiter.seat.whenComplete((slot, cancelled) -> forget(waiter));
+    admitWaiters();
+    if (!waiter.granted.isDone()) {
+      var unused = waiter.granted.whenComplete((slot, cancelled) -> forget(waiter));
     }
     fillSoon();
-    return waiter.seat;
+    return waiter.granted;
   }
 
-  /** Gives back a seat whose session has been closed in the enclave. */
+  /** Gives back a slot whose session has been closed in the enclave. */
   public synchronized void giveBack(Slot slot) {
     vacate(slot);
-    seatWaiters();
+    admitWaiters();
   }
 
   /**
-   * Destroys an enclave that has failed. Its clients still give their seats back.
+   * Destroys an enclave that has failed. Its clients still give their slots back.
    *
    * @return false if it was gone already
    */
@@ -155,12 +155,12 @@ public final class EnclavePool {
     waiters.remove(waiter);
   }
 
-  private void seatWaiters() {
+  private void admitWaiters() {
     while (!waiters.isEmpty() && !(idle.isEmpty() && partlyFull.isEmpty())) {
       Waiter waiter = waiters.iterator().next();
       waiters.remove(waiter);
       Slot slot = occupy(waiter.loop);
-      if (!waiter.seat.complete(slot)) {
+      if (!waiter.granted.complete(slot)) {
         vacate(slot);
       }
     }
@@ -232,7 +232,7 @@ public final class EnclavePool {
     synchronized (this) {
       all.add(slot);
       rest(slot);
-      seatWaiters();
+      admitWaiters();
       filling = false;
       fillSoon();
     }

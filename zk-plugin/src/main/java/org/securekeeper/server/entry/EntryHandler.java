@@ -63,7 +63,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   @SuppressWarnings("NullAway.Init")
   private SocketWriter socket;
 
-  private @Nullable CompletableFuture<EnclavePool.Slot> seat;
+  private @Nullable CompletableFuture<EnclavePool.Slot> granted;
   private @Nullable EntrySession session;
   private @Nullable Future<?> linger;
   private long enclaveNumber;
@@ -90,7 +90,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     cnxn.divertReplies(this::post);
     cnxn.refuseResults(gate::refuses);
     entrance.connections.add(this);
-    takeSeat();
+    takeSlot();
   }
 
   /** Calls the enclave soon, even with nothing to pass. Any thread may ask. */
@@ -171,9 +171,9 @@ final class EntryHandler extends ChannelDuplexHandler {
     ctx.fireChannelInactive();
   }
 
-  private void takeSeat() {
-    seat = entrance.pool.take(channel.eventLoop());
-    if (seat == null) {
+  private void takeSlot() {
+    granted = entrance.pool.take(channel.eventLoop());
+    if (granted == null) {
       LOG.warn(
           "Refusing {}: all enclaves are in use. Raise securekeeper.maxEnclaves or"
               + " securekeeper.clientsPerEnclave",
@@ -181,11 +181,11 @@ final class EntryHandler extends ChannelDuplexHandler {
       Count.REFUSED_CONNECTIONS.add(1);
       abort();
     } else {
-      seat.thenAcceptAsync(this::sitDown, channel.eventLoop());
+      granted.thenAcceptAsync(this::occupy, channel.eventLoop());
     }
   }
 
-  private void sitDown(EnclavePool.Slot slot) {
+  private void occupy(EnclavePool.Slot slot) {
     EntrySession opening = new EntrySession(entrance, slot);
     if (ended) {
       opening.close();
@@ -196,7 +196,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     } catch (EnclaveException e) {
       opening.close();
       if (e.fault() == Fault.DEAD) {
-        takeSeat();
+        takeSlot();
       } else {
         abort();
       }
@@ -371,8 +371,8 @@ final class EntryHandler extends ChannelDuplexHandler {
     entrance.connections.remove(this);
     fromClient.clear();
     replies.close();
-    if (seat != null) {
-      seat.cancel(false);
+    if (granted != null) {
+      granted.cancel(false);
     }
     if (session != null) {
       if (!notices.identified()) {

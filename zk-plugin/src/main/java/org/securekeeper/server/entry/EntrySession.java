@@ -10,7 +10,7 @@ import org.securekeeper.server.enclaves.EnclavePool;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
-/** One connection's seat in an entry enclave, and the calls that it makes there. */
+/** One connection's slot in an entry enclave, and the calls that it makes there. */
 final class EntrySession {
   private static final SparingLog LOG = new SparingLog(EntrySession.class);
 
@@ -105,7 +105,7 @@ final class EntrySession {
     }
   }
 
-  /** Wipes the session and gives the seat back. An enclave that does not wipe is destroyed. */
+  /** Wipes the session and gives the slot back. An enclave that does not wipe is destroyed. */
   void close() {
     try {
       if (open) {

@@ -39,10 +39,10 @@ final class Feed {
   @SuppressWarnings("ArrayRecordComponent")
   private record Heard(int kind, byte[] bytes) implements Item {}
 
-  /** What the last step said. The floor is the one that the head leads to. */
+  /** What the last step said. The cutoff is the one that the head leads to. */
   @SuppressWarnings("ArrayRecordComponent")
   record Progress(
-      byte[] endorsement, long headZxid, long committedZxid, long floor, boolean diverged) {}
+      byte[] endorsement, long headZxid, long committedZxid, long cutoff, boolean diverged) {}
 
   /** Gets the entries that the ledger has not committed, and may call it in peace. */
   interface Inspection<T> {

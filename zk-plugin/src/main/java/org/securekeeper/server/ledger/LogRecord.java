@@ -34,10 +34,10 @@ final class LogRecord {
     return out.toBytes();
   }
 
-  static byte[] ofSeats(long floor, List<Seat> seats) {
+  static byte[] ofSeats(long cutoff, List<Seat> seats) {
     return new FieldWriter()
         .i32(SEATS)
-        .i64(floor)
+        .i64(cutoff)
         .list(seats, (out, seat) -> seat.write(out))
         .toBytes();
   }

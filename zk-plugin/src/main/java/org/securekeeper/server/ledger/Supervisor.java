@@ -214,13 +214,13 @@ final class Supervisor {
     if (leader == null || !leader.isServing() || !seating.canCommit()) {
       return;
     }
-    leader.open(feed.progress().floor());
+    leader.open(feed.progress().cutoff());
     if (term.usher == null || term.usher.generation != statement.number()) {
       term.usher = new Usher(statement.number());
     }
-    Usher.Proposal proposal = term.usher.next(members, seating, feed.progress().floor(), hellos);
+    Usher.Proposal proposal = term.usher.next(members, seating, feed.progress().cutoff(), hellos);
     if (proposal != null) {
-      leader.propose(proposal.floor(), proposal.seats());
+      leader.propose(proposal.cutoff(), proposal.seats());
     }
   }
 

@@ -40,12 +40,12 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
   private static final int BUILT_IN_NODES = 5;
 
   private static final class SeatsRequest extends Request {
-    final long floor;
+    final long cutoff;
     final List<Seat> seats;
 
-    SeatsRequest(long floor, List<Seat> seats) {
+    SeatsRequest(long cutoff, List<Seat> seats) {
       super(null, 0, 0, OpCode.multi, RequestRecord.fromRecord(new MultiOperationRecord()), null);
-      this.floor = floor;
+      this.cutoff = cutoff;
       this.seats = seats;
     }
   }
@@ -56,7 +56,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
   private final Map<Long, UUID> connections = new HashMap<>();
 
   private final ArrayDeque<Long> outstandingCreates = new ArrayDeque<>();
-  private final AtomicLong floor = new AtomicLong();
+  private final AtomicLong cutoff = new AtomicLong();
   private final List<byte[]> stamps = new ArrayList<>();
   private volatile boolean shut;
   private long shutAt;
@@ -78,13 +78,13 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     return journal.last() >= shutAt || Journal.opensAnEpoch(shutAt);
   }
 
-  final void open(long ledgersFloor) {
-    floor.accumulateAndGet(ledgersFloor, Math::max);
+  final void open(long ledgersCutoff) {
+    cutoff.accumulateAndGet(ledgersCutoff, Math::max);
     shut = false;
   }
 
-  final void propose(long newFloor, List<Seat> seats) {
-    processRequest(new SeatsRequest(newFloor, seats));
+  final void propose(long newCutoff, List<Seat> seats) {
+    processRequest(new SeatsRequest(newCutoff, seats));
   }
 
   /** Keeps the counter enclave's word on a sequential create for the ticket's record. */
@@ -105,7 +105,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     if (founding != null && founding.number() != generation) {
       generation = founding.number();
       connections.clear();
-      floor.set(0);
+      cutoff.set(0);
     }
     super.pRequest(request);
   }
@@ -132,7 +132,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     if (!needsTicket(request.type)) {
       return;
     }
-    if (ticket == null || shut || founding.isPaused() || ticket.serial() < floor.get()) {
+    if (ticket == null || shut || founding.isPaused() || ticket.serial() < cutoff.get()) {
       throw new KeeperException.ConnectionLossException();
     }
     if (founding.number() != generation
@@ -172,8 +172,8 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
   @Override
   protected void prepared(Request request) {
     if (request instanceof SeatsRequest proposal) {
-      floor.accumulateAndGet(proposal.floor, Math::max);
-      Txn record = LogRecord.asPart(LogRecord.ofSeats(proposal.floor, proposal.seats), true);
+      cutoff.accumulateAndGet(proposal.cutoff, Math::max);
+      Txn record = LogRecord.asPart(LogRecord.ofSeats(proposal.cutoff, proposal.seats), true);
       request.setTxn(new MultiTxn(new ArrayList<>(List.of(record))));
     } else if (ticket != null) {
       if (ticket.isAttach() && !shut) {

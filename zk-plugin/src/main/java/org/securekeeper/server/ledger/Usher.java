@@ -8,12 +8,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.provision.Statement.Seat;
 
-/** For one leader in one generation, makes the seats follow the voters, and raises the floor. */
+/** For one leader in one generation, makes the seats follow the voters, and raises the cutoff. */
 final class Usher {
   /** Writes that were made under the last bundle get this long to arrive. */
-  private static final Duration BEFORE_A_NEW_FLOOR = Duration.ofSeconds(5);
+  private static final Duration BEFORE_A_NEW_CUTOFF = Duration.ofSeconds(5);
 
-  record Proposal(long floor, List<Seat> seats) {}
+  record Proposal(long cutoff, List<Seat> seats) {}
 
   final long generation;
   private final Spell agreed = new Spell();
@@ -30,8 +30,8 @@ final class Usher {
    *
    * @param hellos of all that are in touch, this replica too
    */
-  @Nullable Proposal next(Members members, Seating seating, long floor, List<Hello> hellos) {
-    Proposal present = last == null ? new Proposal(floor, seating.latest()) : last;
+  @Nullable Proposal next(Members members, Seating seating, long cutoff, List<Hello> hellos) {
+    Proposal present = last == null ? new Proposal(cutoff, seating.latest()) : last;
     List<Seat> seats = new ArrayList<>();
     for (long voter : members.voters().stream().sorted().toList()) {
       hellos.stream()
@@ -42,7 +42,7 @@ final class Usher {
           .filter(seat -> !Seating.holds(seats, seat.ledger()))
           .ifPresent(seats::add);
     }
-    Proposal wanted = new Proposal(Math.max(present.floor, settledSerial(members, hellos)), seats);
+    Proposal wanted = new Proposal(Math.max(present.cutoff, settledSerial(members, hellos)), seats);
     if (wanted.equals(last)
         || !new Seating(List.of(seats), seating.inTouch(), seating.resigned()).canCommit()) {
       return null;
@@ -62,6 +62,6 @@ final class Usher {
       leastSerial = least;
       agreed.end();
     }
-    return agreed.hasLasted(BEFORE_A_NEW_FLOOR) ? least : 0;
+    return agreed.hasLasted(BEFORE_A_NEW_CUTOFF) ? least : 0;
   }
 }

@@ -24,7 +24,7 @@ final class AttestCommand extends OwnerAction {
     OwnerFolder folder = owner.open();
     try (AttestationService service = AttestationService.start(folder, address.resolve())) {
       say("Listening on " + new Endpoint(address.host(), service.address().getPort()) + ".");
-      say("Decisions go to " + folder.auditFile() + ".");
+      say("Decisions go to " + folder.logFile() + ".");
       if (folder.read().trust().measurements().isEmpty()) {
         say("No measurement is trusted yet, so none will pass: see 'securekeeper trust add'.");
       }

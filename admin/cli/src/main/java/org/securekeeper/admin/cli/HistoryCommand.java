@@ -18,9 +18,7 @@ import picocli.CommandLine.Option;
 final class HistoryCommand {
   private static final String WHOLE = "The folder has seen no change that it lacks.";
 
-  @Command(
-      name = "check",
-      description = "Fail if the folder lacks changes, or its audit log was edited.")
+  @Command(name = "check", description = "Fail if the folder lacks changes, or its log was edited.")
   static final class Check extends OwnerAction {
     @Mixin JsonOption json;
 
@@ -28,14 +26,14 @@ final class HistoryCommand {
     void run() throws IOException {
       OwnerFolder folder = owner.openQuietly();
       Optional<Fork> fork = Fork.of(folder);
-      List<Long> breaks = folder.auditBreaks();
+      List<Long> breaks = folder.logBreaks();
       failed = fork.isPresent() || !breaks.isEmpty();
       json.facts.putAll(Map.of("forked", fork.isPresent(), "logBreaks", breaks));
       breaks.forEach(
           line ->
               sayf(
                   "%s was edited at or before line %d. Compare it with a copy.",
-                  folder.auditFile(), line));
+                  folder.logFile(), line));
       if (fork.isEmpty()) {
         say(WHOLE);
         return;

@@ -48,9 +48,9 @@ public final class Backups {
     try (OwnerKeys keys = new OwnerKeys(owner)) {
       FolderState state = source.read(progress);
       Encrypted form = keys.formOf(state);
-      Audit audit = new Audit(state, form, "/");
-      audit.authenticate(new Progress(progress, "Authenticating", state.size()));
-      if (audit.report(findings) > 0) {
+      Inspection inspection = new Inspection(state, form, "/");
+      inspection.authenticate(new Progress(progress, "Authenticating", state.size()));
+      if (inspection.report(findings) > 0) {
         throw new CommandException(
             "The data is damaged, and nothing was signed. Use another replica's folder.");
       }
@@ -70,15 +70,15 @@ public final class Backups {
       FolderState state = source.read(progress);
       Encrypted form = signed == null ? keys.formOf(state) : keys.formOf(state, signed.header());
       String stored = form.storedPath(top);
-      Audit audit = new Audit(state, form, stored);
+      Inspection inspection = new Inspection(state, form, stored);
       long size = StreamSupport.stream(state.subtree(stored).spliterator(), false).count();
       Progress verifying = new Progress(progress, "Verifying", size);
       if (signed == null) {
-        audit.authenticate(verifying);
+        inspection.authenticate(verifying);
       } else {
-        audit.compare(signed, verifying);
+        inspection.compare(signed, verifying);
       }
-      int problems = audit.report(findings);
+      int problems = inspection.report(findings);
       if (problems == 0 && size == 0) {
         throw new CommandException("There is no node at the given --path. Check its spelling.");
       }

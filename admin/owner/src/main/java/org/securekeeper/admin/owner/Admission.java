@@ -60,7 +60,7 @@ final class Admission {
   /**
    * Empty for a stranger.
    *
-   * @param origin an address or a file, for the audit log
+   * @param origin an address or a file, for the owner's log
    * @throws ProtocolException if the message is no request
    */
   Optional<Admitted> admit(byte[] message, String origin) throws IOException {
@@ -116,7 +116,7 @@ final class Admission {
             .filter(it -> it.provesFork(admitted.state, admitted.history));
     if (shown.isPresent() && folder.receipts().keep(shown.get())) {
       folder
-          .audit()
+          .log()
           .append(
               "fork",
               "the replica has the receipt of a change that this folder lacks",
@@ -130,7 +130,7 @@ final class Admission {
       return;
     }
     folder
-        .audit()
+        .log()
         .append(
             "refused",
             reason,

@@ -128,7 +128,7 @@ final class Attester {
     enclave.tcbStatus().ifPresent(status -> details.put("tcbStatus", status));
     enclave.tcbEvaluation().ifPresent(number -> details.put("tcbEvaluation", number));
     // No key leaves before the log has it.
-    folder.audit().append("granted", occasion(admitted), details);
+    folder.log().append("granted", occasion(admitted), details);
     Receipt receipt = Receipt.of(state, admitted.history);
     folder.receipts().keep(receipt);
     Attested attested =
@@ -146,7 +146,7 @@ final class Attester {
   }
 
   private Answer refuse(Admitted admitted, String reason) throws IOException {
-    folder.audit().append("refused", reason, details(admitted));
+    folder.log().append("refused", reason, details(admitted));
     record(admitted, List.of(), sighting -> sighting.refused(reason));
     return Answer.refused(admitted.state.serial(), reason);
   }

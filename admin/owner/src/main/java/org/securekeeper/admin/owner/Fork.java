@@ -56,11 +56,11 @@ public final class Fork {
     lines.add(
         "This folder is at change %d. Another history of this cluster reached change %d."
             .formatted(state.serial(), highestSerial()));
-    List<String> lost = folder.audit().changesOutside(History.of(state));
+    List<String> lost = folder.log().changesOutside(History.of(state));
     lines.add(
         lost.isEmpty()
-            ? "This folder's audit log has none of that history's changes. Read the other folder's."
-            : "The audit log has these changes, which this folder lacks:");
+            ? "This folder's log has none of that history's changes. Read the other folder's."
+            : "The owner's log has these changes, which this folder lacks:");
     lost.forEach(change -> lines.add("  " + change));
     if (losesKeys()) {
       lines.add(

@@ -54,7 +54,7 @@ public record LedgerStatus(
         ledger.mode().name().toLowerCase(Locale.ROOT),
         on ? ledger.generations() : null,
         newest.map(it -> it.committed().height()).orElse(null),
-        newest.map(Statement::floor).orElse(null),
+        newest.map(Statement::cutoff).orElse(null),
         seats,
         ledger.standingOrder(),
         on && sightings.candidate().isPresent());

@@ -108,7 +108,7 @@ public final class OwnerFolder {
    * Applies a change under the folder's lock, and raises the serial unless nothing has changed. If
    * {@code change} throws, the folder stays as it was.
    *
-   * @param what a few words for the audit log
+   * @param what a few words for the owner's log
    * @return the state afterwards
    */
   public OwnerState update(String what, Consumer<OwnerState> change) throws IOException {
@@ -167,13 +167,13 @@ public final class OwnerFolder {
   }
 
   /** One line of JSON for each change and decision. */
-  public Path auditFile() {
+  public Path logFile() {
     return path.resolve("audit.log");
   }
 
-  /** The numbers of the audit log's lines that follow an edit or a gap. */
-  public List<Long> auditBreaks() throws IOException {
-    return audit().breaks();
+  /** The numbers of the owner's log's lines that follow an edit or a gap. */
+  public List<Long> logBreaks() throws IOException {
+    return log().breaks();
   }
 
   byte[] content() throws IOException {
@@ -184,8 +184,8 @@ public final class OwnerFolder {
     return format.decode(content);
   }
 
-  AuditLog audit() {
-    return new AuditLog(auditFile());
+  OwnerLog log() {
+    return new OwnerLog(logFile());
   }
 
   Sightings sightings() {
@@ -247,7 +247,7 @@ public final class OwnerFolder {
       }
     }
     // The log comes first, so that no change escapes it. After a crash a serial may appear twice.
-    audit()
+    log()
         .append("change", what, Map.of("serial", state.serial(), "hash", History.of(state).head()));
     PrivateFiles.write(stateFile(), format.encode(state));
     // The receipt comes last, or a crash would leave proof of a state that never was.

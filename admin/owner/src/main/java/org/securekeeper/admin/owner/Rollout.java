@@ -159,7 +159,7 @@ public final class Rollout {
   /**
    * Makes a change, and returns when the replicas have it. An unfinished rotation is finished too.
    *
-   * @param what a few words for the audit log
+   * @param what a few words for the owner's log
    * @param change runs under the folder's lock, and returns whether a new epoch must begin
    */
   public void apply(String what, Predicate<OwnerState> change)

@@ -40,7 +40,7 @@ public final class Trust {
   /**
    * Accepts the entries, and returns a sentence for each.
    *
-   * @param what a few words for the audit log
+   * @param what a few words for the owner's log
    */
   public List<String> add(String what, Entries entries) throws IOException {
     Edit edit = new Edit(true, new ArrayList<>());

@@ -69,7 +69,7 @@ class ForkTest {
     show("zk1", receipt);
 
     assertRefused("zk2");
-    assertThat(folder.auditFile()).content().containsOnlyOnce("\"event\":\"fork\"");
+    assertThat(folder.logFile()).content().containsOnlyOnce("\"event\":\"fork\"");
     assertThatThrownBy(() -> owner.rollout().rotate())
         .hasMessageContainingAll("is saved", "history check");
   }

@@ -38,7 +38,7 @@ class ProvisioningTest {
     assertThat(provision(Holding.NOTHING)).isEqualTo(new Provisioning.Outcome("zk1", 0, 2));
     Answer first = written();
     assertThat(first.grant()).isNotEmpty();
-    assertThat(owner.folder.auditFile()).content().contains("\"granted\"", "has no bundle");
+    assertThat(owner.folder.logFile()).content().contains("\"granted\"", "has no bundle");
     assertThat(ClusterStatus.of(owner.folder).replicas().get(0).measurement())
         .isEqualTo(TestEnclave.MEASUREMENT);
 
@@ -130,7 +130,7 @@ class ProvisioningTest {
     assertThat(Enrolments.add(owner.folder, "zk1", List.of("zk1"), null, dir.resolve("new")))
         .isTrue();
     assertRefused(Holding.NOTHING, Admission.REFUSAL);
-    assertThat(owner.folder.auditFile())
+    assertThat(owner.folder.logFile())
         .content()
         .contains("not on the roster", "credential is wrong");
   }

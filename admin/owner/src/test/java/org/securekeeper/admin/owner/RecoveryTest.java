@@ -48,7 +48,7 @@ class RecoveryTest extends LedgerCases {
     assertThat(ofTheTree.report()).noneMatch(line -> line.startsWith("Proved"));
     ofTheTree.carryOut();
     assertThat(founding().parent()).isEqualTo(Statement.NO_GENERATION);
-    assertThat(owner.folder.auditFile()).content().contains("accepting a loss");
+    assertThat(owner.folder.logFile()).content().contains("accepting a loss");
   }
 
   @Test

@@ -11,7 +11,7 @@ import org.securekeeper.base.Internal;
  * What a ledger says of its state. Reading one proves nothing: only its HMAC does.
  *
  * @param number the generation's, or 0 for a state that was taken from the tree
- * @param floor the lowest serial of a bundle whose writes count
+ * @param cutoff the lowest serial of a bundle whose writes count
  * @param clean whether nothing beyond the head can ever commit in this generation
  * @param seats the committed ones
  * @param signed the whole statement, which ends in its HMAC
@@ -24,7 +24,7 @@ public record Statement(
     UUID generation,
     Point committed,
     Point head,
-    long floor,
+    long cutoff,
     long nodes,
     boolean clean,
     List<Seat> seats,

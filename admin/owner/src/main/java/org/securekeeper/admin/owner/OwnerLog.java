@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * opened for each, so it can be rotated. Lines are read as Latin-1, so that a cut one keeps its
  * bytes.
  */
-final class AuditLog {
+final class OwnerLog {
   private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
   private static final int BLOCK_BYTES = 4096;
 
@@ -47,7 +47,7 @@ final class AuditLog {
 
   private final Path file;
 
-  AuditLog(Path file) {
+  OwnerLog(Path file) {
     this.file = file;
   }
 
@@ -62,7 +62,7 @@ final class AuditLog {
       try (FileChannel log = OwnerFolder.openPrivately(file, READ, WRITE)) {
         log.lock();
         String tail = tail(log);
-        entry.addProperty("previous", lastWhole(tail).map(AuditLog::hash).orElse(""));
+        entry.addProperty("previous", lastWhole(tail).map(OwnerLog::hash).orElse(""));
         // A crash or a full disk can cut a line, which must not swallow the next.
         String line = (tail.isEmpty() || tail.endsWith("\n") ? "" : "\n") + JSON.toJson(entry);
         log.position(log.size());
@@ -71,7 +71,7 @@ final class AuditLog {
         }
         log.force(false);
       } catch (IOException e) {
-        throw new IOException("cannot write the audit log " + file + ": " + e.getMessage(), e);
+        throw new IOException("cannot write the owner's log " + file + ": " + e.getMessage(), e);
       }
     }
   }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.offline.CheckpointReader.Located;
 
 /** Checks one subtree of an encrypted folder, by itself or against a checkpoint. */
-final class Audit {
+final class Inspection {
   private final FolderState state;
   private final Encrypted form;
   private final String top;
@@ -18,7 +18,7 @@ final class Audit {
   /**
    * @param top the stored path of the subtree
    */
-  Audit(FolderState state, Encrypted form, String top) {
+  Inspection(FolderState state, Encrypted form, String top) {
     this.state = state;
     this.form = form;
     this.top = top;
