@@ -82,7 +82,6 @@
                 <filter>
                   <artifact>org.securekeeper:securekeeper-base</artifact>
                   <excludes>
-                    <exclude>org/securekeeper/admin/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>
                   </excludes>
                 </filter>

@@ -1,8 +1,8 @@
 import java.lang.reflect.Method;
 import java.util.Properties;
 import org.securekeeper.admin.Main;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.server.Settings;
-import org.securekeeper.server.StartupException;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
@@ -20,7 +20,7 @@ public final class Surface {
     unknown.setProperty("zookeeper.securekeeper.unknown", "1");
     try {
       Settings.from(unknown);
-    } catch (StartupException refusal) {
+    } catch (ExplainedException refusal) {
       for (String key : refusal.getMessage().replaceAll(".*\\[|].*", "").split(", ")) {
         System.out.println("setting " + key);
       }

@@ -4,13 +4,11 @@ import io.netty.channel.Channel;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import org.apache.zookeeper.client.ZKClientConfig;
-import org.securekeeper.base.Internal;
 
 /**
  * ZooKeeper's Netty socket, which shows each new channel to its config before a byte is sent. It is
  * in ZooKeeper's package because no other may extend that class.
  */
-@Internal
 public final class GuardedClientCnxnSocket extends ClientCnxnSocketNetty {
   /** What the config of such a socket must be. */
   public interface Guard {

@@ -30,7 +30,6 @@ import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.base.Internal;
 import org.securekeeper.client.EnclaveTrustManager.EvidenceCheck;
 import org.securekeeper.evidence.CollateralSource;
 import org.securekeeper.evidence.Evidence;
@@ -138,7 +137,6 @@ public final class EnclaveTls {
    * @param maxRequest the replica's {@code jute.maxbuffer}
    * @param leaving hears the certificate's end, just before the channel is closed for it
    */
-  @Internal
   public void secure(
       Channel channel, InetSocketAddress replica, int maxRequest, Consumer<Instant> leaving) {
     SSLEngine engine = forOwnChannels.createSSLEngine(replica.getHostString(), replica.getPort());

@@ -3,6 +3,7 @@ package org.securekeeper.enclave;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import org.securekeeper.base.UnavailableException;
 
 /** Where the trusted core runs. One that is unavailable is an error: none stands in for another. */
 public enum Backend {

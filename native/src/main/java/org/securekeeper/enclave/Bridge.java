@@ -2,6 +2,7 @@ package org.securekeeper.enclave;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.securekeeper.base.NativeFiles;
 
 /** The JNI functions of native/crates/bridge. A handle belongs to one {@link Enclave}. */
 final class Bridge {

@@ -3,6 +3,7 @@ package org.securekeeper.enclave;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.securekeeper.base.UnavailableException;
 
 /** Runs the checks that starting an enclave runs, but all of them. */
 final class Diagnosis {

@@ -1,7 +1,7 @@
 package org.securekeeper.enclave;
 
 import java.nio.ByteBuffer;
-import org.securekeeper.base.Internal;
+import org.securekeeper.base.UnavailableException;
 
 /**
  * One instance of the trusted core. Any thread may call or close it: calls take turns on this
@@ -97,7 +97,6 @@ public final class Enclave implements AutoCloseable {
   }
 
   /** An owner of protocol 1 can read evidence only without its hybrid key. */
-  @Internal
   public byte[] attest(byte[] ownerKey, byte[] nonce, boolean withHybridKey) {
     byte[] target = launcher.targetInfo();
     ByteBuffer request =

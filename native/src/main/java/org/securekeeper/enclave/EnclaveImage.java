@@ -7,6 +7,8 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.securekeeper.base.NativeFiles;
+import org.securekeeper.base.UnavailableException;
 
 /** An enclave image that the SDK has signed. */
 public final class EnclaveImage {

@@ -6,13 +6,12 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
-import org.securekeeper.base.Internal;
+import org.securekeeper.base.UnavailableException;
 
 /**
  * How many hardware enclaves the operating system lets this process hold. Intel's runtime spends a
  * thread, a file descriptor and some memory mappings on each, and a JVM that runs out of any fails.
  */
-@Internal
 public final class HostLimits {
   /**
    * Descriptors or threads for the JVM, ZooKeeper, the counter enclave and Intel's own enclaves.

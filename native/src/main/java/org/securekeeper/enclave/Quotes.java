@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.securekeeper.base.UnavailableException;
 
 /** DCAP quotes, from Intel's quoting enclave on this host. The owner is who checks them. */
 final class Quotes {

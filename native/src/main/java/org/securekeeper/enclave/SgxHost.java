@@ -16,6 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.securekeeper.base.NativeFiles;
+import org.securekeeper.base.UnavailableException;
 
 /** What an SGX enclave needs of its host. Each method throws {@link UnavailableException}. */
 record SgxHost(Path root, Map<String, String> environment) {

@@ -1,6 +1,7 @@
 package org.securekeeper.enclave;
 
 import java.nio.ByteBuffer;
+import org.securekeeper.base.UnavailableException;
 
 /** Starts a signed image on SGX hardware, or under the SDK's simulator. */
 final class SgxLauncher implements Launcher {

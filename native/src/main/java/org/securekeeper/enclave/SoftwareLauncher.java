@@ -2,6 +2,7 @@ package org.securekeeper.enclave;
 
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import org.securekeeper.base.NativeFiles;
 
 /** Runs the core inside the bridge library itself, with no isolation. */
 final class SoftwareLauncher implements Launcher {

@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.securekeeper.base.NativeFiles;
 
 @EnabledOnOs(value = OS.LINUX, architectures = "amd64")
 class BridgeLibraryTest {

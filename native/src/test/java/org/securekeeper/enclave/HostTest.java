@@ -14,6 +14,8 @@ import java.util.Map;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.securekeeper.base.NativeFiles;
+import org.securekeeper.base.UnavailableException;
 
 /** Whatever a host or a build lacks gets an error with the fix. */
 class HostTest {

@@ -16,6 +16,7 @@ import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.io.TempDir;
+import org.securekeeper.base.UnavailableException;
 
 /** What only a real image under the SDK's runtime can show. */
 @EnabledIfEnvironmentVariable(named = "SGX_SDK", matches = ".+")

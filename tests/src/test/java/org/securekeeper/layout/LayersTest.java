@@ -1,6 +1,5 @@
 package org.securekeeper.layout;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -45,10 +44,6 @@ class LayersTest {
       new ClassFileImporter()
           .importPaths(MODULES.keySet().stream().map(LayersTest::classes).toList());
 
-  /** Old names that stay for released programs. They point wherever their work has moved. */
-  private static final DescribedPredicate<JavaClass> FORWARDER =
-      DescribedPredicate.describe("a forwarder", LayersTest::isForwarder);
-
   @Test
   void everyModuleHasItsPlace() throws IOException {
     assertThat(
@@ -76,21 +71,7 @@ class LayersTest {
 
   @Test
   void noPackageIsInACircle() {
-    slices()
-        .matching("org.(**)")
-        .should()
-        .beFreeOfCycles()
-        .ignoreDependency(FORWARDER, DescribedPredicate.alwaysTrue())
-        .check(ALL);
-  }
-
-  @Test
-  void nothingButAForwarderUsesAForwarder() {
-    noClasses()
-        .that(DescribedPredicate.not(FORWARDER))
-        .should()
-        .dependOnClassesThat(resideInAPackage("org.securekeeper..").and(FORWARDER))
-        .check(ALL);
+    slices().matching("org.(**)").should().beFreeOfCycles().check(ALL);
   }
 
   @Test
@@ -122,11 +103,6 @@ class LayersTest {
 
   private static boolean isInLibrary(JavaClass type) {
     return !reaches(moduleOf(type), "admin/cli");
-  }
-
-  private static boolean isForwarder(JavaClass type) {
-    return type.isAnnotatedWith(Deprecated.class)
-        || type.getEnclosingClass().filter(LayersTest::isForwarder).isPresent();
   }
 
   private static boolean reaches(String module, String other) {

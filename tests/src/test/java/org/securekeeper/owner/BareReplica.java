@@ -6,29 +6,26 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Properties;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.securekeeper.cluster.TestClusters;
-import org.securekeeper.server.BundleSink;
-import org.securekeeper.server.BundleStatus;
-import org.securekeeper.server.Settings;
-import org.securekeeper.server.provision.Provisioner;
+import org.securekeeper.server.keys.BundleListener;
+import org.securekeeper.server.keys.KeySupply;
+import org.securekeeper.server.keys.Reporter;
+import org.securekeeper.server.provision.Founding;
+import org.securekeeper.server.provision.Holding;
 
 /** A replica's provisioning with real enclaves and no ZooKeeper, which starts in milliseconds. */
-final class BareReplica implements BundleSink, AutoCloseable {
-  final List<BundleStatus> bundles = new CopyOnWriteArrayList<>();
+final class BareReplica implements BundleListener, AutoCloseable {
+  final List<Holding> bundles = new CopyOnWriteArrayList<>();
   final List<Integer> dismissed = new CopyOnWriteArrayList<>();
-  final Provisioner provisioner;
+  final KeySupply supply;
 
   private volatile String waitingFor = "";
 
   BareReplica(Path enrolment, Path stateDir) {
-    Properties config = new Properties();
-    config.setProperty("zookeeper.securekeeper.backend", TestClusters.backend().label());
-    config.setProperty("zookeeper.securekeeper.stateDir", stateDir.toString());
-    config.setProperty("zookeeper.securekeeper.enrolment", enrolment.toString());
-    provisioner = new Provisioner(Settings.from(config), TestClusters.backend());
-    provisioner.start(this);
+    supply = new KeySupply(TestClusters.backend(), enrolment, stateDir, Optional.empty());
+    supply.start(this, new Reporter(Optional::empty, statement -> {}, () -> true));
   }
 
   static String measurement() {
@@ -39,11 +36,11 @@ final class BareReplica implements BundleSink, AutoCloseable {
     return stateDir.resolve(measurement() + ".sealed");
   }
 
-  BundleStatus bundle() {
+  Holding bundle() {
     return bundles.get(bundles.size() - 1);
   }
 
-  BundleStatus awaitNewest(Owner owner) throws IOException {
+  Holding awaitNewest(Owner owner) throws IOException {
     long serial = owner.state().serial();
     Owner.await().until(() -> !bundles.isEmpty() && bundle().serial() == serial);
     return bundle();
@@ -54,7 +51,7 @@ final class BareReplica implements BundleSink, AutoCloseable {
   }
 
   @Override
-  public void install(ByteBuffer sealed, BundleStatus status) {
+  public void install(ByteBuffer sealed, Holding status, Founding founding) {
     bundles.add(status);
   }
 
@@ -70,6 +67,6 @@ final class BareReplica implements BundleSink, AutoCloseable {
 
   @Override
   public void close() {
-    provisioner.close();
+    supply.close();
   }
 }

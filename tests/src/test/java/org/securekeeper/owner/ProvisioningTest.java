@@ -15,8 +15,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.owner.AttestationService;
-import org.securekeeper.server.BundleStatus;
-import org.securekeeper.server.StartupException;
+import org.securekeeper.base.ExplainedException;
+import org.securekeeper.server.provision.Holding;
 
 /** How a replica gets, keeps and renews its bundle. */
 class ProvisioningTest {
@@ -42,7 +42,7 @@ class ProvisioningTest {
 
   @Test
   void attestsOnceAndRestartsWhileTheOwnerIsAway() throws IOException {
-    BundleStatus first = provision();
+    Holding first = provision();
     service.close();
     try (BareReplica replica = new BareReplica(enrolment, state)) {
       assertThat(replica.bundles).containsExactly(first);
@@ -61,8 +61,8 @@ class ProvisioningTest {
   void renewsBeforeTheCertificateEndsAndKeepsTheSerial() throws IOException {
     owner.run("trust set --certificate-lifetime 5s").succeeded();
     try (BareReplica replica = new BareReplica(enrolment, state)) {
-      BundleStatus first = replica.awaitNewest(owner);
-      Owner.await().until(() -> replica.bundle().notAfter().isAfter(first.notAfter()));
+      Holding first = replica.awaitNewest(owner);
+      Owner.await().until(() -> replica.bundle().notAfter() > first.notAfter());
       assertThat(replica.bundle().serial()).isEqualTo(first.serial());
     }
   }
@@ -106,7 +106,7 @@ class ProvisioningTest {
 
   @Test
   void writesASealedFileAgainThatWasDeleted() throws IOException {
-    BundleStatus first = provision();
+    Holding first = provision();
     service.close();
     Path file = BareReplica.sealedFile(state);
     try (BareReplica replica = new BareReplica(enrolment, state)) {
@@ -124,7 +124,7 @@ class ProvisioningTest {
     Path backup = Files.copy(owner.file(), dir.resolve("backup"));
     try (BareReplica replica = new BareReplica(enrolment, state)) {
       owner.run("keys rotate").succeeded();
-      BundleStatus rotated = replica.bundle();
+      Holding rotated = replica.bundle();
       Files.move(backup, owner.file(), ATOMIC_MOVE);
       replica.awaitComplaint("may be an old backup");
 
@@ -145,8 +145,8 @@ class ProvisioningTest {
     service.close();
     owner.run("keys rotate --skip zk1").succeeded();
     try (BareReplica replica = new BareReplica(enrolment, state)) {
-      replica.provisioner.unknownEpoch(2);
-      replica.provisioner.unknownEpoch(3);
+      replica.supply.unknownEpoch(2);
+      replica.supply.unknownEpoch(3);
       service = owner.serve();
       Owner.await().until(() -> !replica.dismissed.isEmpty());
       assertThat(replica.dismissed).containsExactly(3);
@@ -177,11 +177,11 @@ class ProvisioningTest {
   private void assertRefused(String content, String reason) throws IOException {
     Files.writeString(enrolment, content);
     assertThatThrownBy(this::provision)
-        .isInstanceOf(StartupException.class)
+        .isInstanceOf(ExplainedException.class)
         .hasMessageContaining(reason);
   }
 
-  private BundleStatus provision() throws IOException {
+  private Holding provision() throws IOException {
     return provision(owner, enrolment, state);
   }
 
@@ -194,8 +194,7 @@ class ProvisioningTest {
     return Files.readAllBytes(BareReplica.sealedFile(otherState));
   }
 
-  private static BundleStatus provision(Owner owner, Path enrolment, Path state)
-      throws IOException {
+  private static Holding provision(Owner owner, Path enrolment, Path state) throws IOException {
     try (BareReplica replica = new BareReplica(enrolment, state)) {
       Owner.await().until(() -> Files.exists(BareReplica.sealedFile(state)));
       return replica.awaitNewest(owner);

@@ -2,8 +2,6 @@ package org.securekeeper.promises;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.core.domain.JavaClass;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
 import japicmp.cmp.JarArchiveComparatorOptions;
@@ -17,10 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.jar.JarFile;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.securekeeper.base.Internal;
 
 /** What was written against the last release keeps working: classes, commands and settings. */
 class ReleasedProgramsTest {
@@ -28,27 +23,26 @@ class ReleasedProgramsTest {
   private final Release current = Release.current();
 
   /**
-   * Classes may move between jars, so all jars of one release are compared with all of the other.
+   * Classes may move between jars, so all of one release's are compared with all of the other's.
    */
   @Test
-  void noPublicClassOrMemberIsGoneOrChanged() throws IOException {
+  void noClassThatTheDocsShowIsGoneOrChanged() throws IOException {
     JarArchiveComparatorOptions compare = new JarArchiveComparatorOptions();
     compare.setAccessModifier(AccessModifier.PROTECTED);
     current.jars("(?!securekeeper-)").forEach(jar -> compare.getClassPathEntries().add("" + jar));
-    Set<String> internal = internalClasses(last);
+    Set<String> shown = ShownClasses.of(last);
+    assertThat(shown)
+        .contains("org.securekeeper.client.EnclaveTls$Builder", "org.securekeeper.enclave.Backend")
+        .doesNotContain("org.securekeeper.server.Settings");
 
-    List<JApiClass> compared =
-        new JarArchiveComparator(compare).compare(archives(last), archives(current));
-
-    assertThat(compared)
-        .extracting(JApiClass::getFullyQualifiedName)
-        .contains("org.securekeeper.client.EnclaveTls");
     Options report = Options.newDefault();
     report.setAccessModifier(AccessModifier.PROTECTED);
     report.setOutputOnlyModifications(true);
-    List<JApiClass> broken = new ArrayList<>(compared);
+    List<JApiClass> broken =
+        new ArrayList<>(
+            new JarArchiveComparator(compare).compare(archives(last), archives(current)));
     new OutputFilter(report).filter(broken);
-    broken.removeIf(each -> internal.contains(each.getFullyQualifiedName()));
+    broken.removeIf(each -> !shown.contains(each.getFullyQualifiedName()));
     broken.removeIf(each -> each.isBinaryCompatible() && each.isSourceCompatible());
     assertThat(broken)
         .withFailMessage(() -> new StdoutOutputGenerator(report, broken).generate())
@@ -78,24 +72,5 @@ class ReleasedProgramsTest {
     return release.jars("securekeeper-").stream()
         .map(jar -> new JApiCmpArchive(jar.toFile(), "0"))
         .toList();
-  }
-
-  private static Set<String> internalClasses(Release release) throws IOException {
-    List<JavaClass> classes = new ArrayList<>();
-    for (Path jar : release.jars("securekeeper-")) {
-      try (JarFile file = new JarFile(jar.toFile())) {
-        classes.addAll(new ClassFileImporter().importJar(file));
-      }
-    }
-    return classes.stream()
-        .filter(ReleasedProgramsTest::isInternal)
-        .map(JavaClass::getName)
-        .collect(Collectors.toSet());
-  }
-
-  private static boolean isInternal(JavaClass type) {
-    return type.isAnnotatedWith(Internal.class)
-        || type.getPackage().isAnnotatedWith(Internal.class)
-        || type.getEnclosingClass().filter(ReleasedProgramsTest::isInternal).isPresent();
   }
 }

@@ -10,6 +10,7 @@ import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.server.ledger.Members;
 
 /** ZooKeeper's {@code serverCnxnFactory}: every client's bytes pass through an entry enclave. */
@@ -59,7 +60,7 @@ public final class EntryCnxnFactory extends HookedCnxnFactory {
   private Replica replica() {
     Replica attached = replica;
     if (attached == null) {
-      throw new StartupException(
+      throw new ExplainedException(
           "The counter hook is missing, so sequential creates would fail: start the server with"
               + " the main class org.securekeeper.server.SecureKeeperMain");
     }

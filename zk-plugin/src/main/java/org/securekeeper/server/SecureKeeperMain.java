@@ -97,7 +97,7 @@ public final class SecureKeeperMain {
     try (Replica replica = new Replica(settings, backend, limits, ledger, trailDir, storage)) {
       runZooKeeper(config, replica, storage);
     } catch (BindException e) {
-      throw new StartupException(
+      throw new ExplainedException(
           "cannot listen on %s (%s): free that port, or change clientPort"
               .formatted(config.getClientPortAddress(), e.getMessage()),
           e);

@@ -49,14 +49,10 @@ public record Settings(
   /**
    * Reads the system properties that ZooKeeper makes of keys that it does not know.
    *
-   * @throws StartupException if a key is unknown, missing or out of range
+   * @throws ExplainedException if a key is unknown, missing or out of range
    */
   public static Settings from(Properties properties) {
-    try {
-      return from(new OwnKeys(properties, KEYS));
-    } catch (ExplainedException e) {
-      throw new StartupException(String.valueOf(e.getMessage()), e);
-    }
+    return from(new OwnKeys(properties, KEYS));
   }
 
   /** The default is what fits the heap of the enclave's image. */

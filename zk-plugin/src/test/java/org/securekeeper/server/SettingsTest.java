@@ -8,6 +8,7 @@ import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.HostLimits;
 
 class SettingsTest {
@@ -62,7 +63,7 @@ class SettingsTest {
   })
   void namesWhatIsWrong(String line, String complaint) {
     assertThatThrownBy(() -> settings(line))
-        .isInstanceOf(StartupException.class)
+        .isInstanceOf(ExplainedException.class)
         .hasMessageContaining(complaint);
   }
 }

@@ -1,11 +1,9 @@
 package org.securekeeper.admin;
 
 import java.nio.file.Path;
-import org.securekeeper.base.Internal;
 import org.securekeeper.server.SecureKeeperMain;
 
 /** {@code securekeeper server ZOO_CFG}, which the launcher runs with no jar but the server's. */
-@Internal
 public final class ServerMain {
   private ServerMain() {}
 

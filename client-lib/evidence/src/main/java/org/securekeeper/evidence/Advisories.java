@@ -6,13 +6,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.securekeeper.base.Internal;
 
 /**
  * Which of Intel's advisories this build answers, and under which TCB statuses. A quote cannot show
  * how an enclave was compiled, so Intel leaves that to whoever checks it.
  */
-@Internal
 public final class Advisories {
   /** Both are stale-data leaks, which the SDK's copies across the boundary guard against. */
   private static final Set<String> ANSWERED = Set.of("INTEL-SA-00615", "INTEL-SA-00657");

@@ -12,14 +12,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.CollateralSource.Query;
 
 /**
  * Fills a folder of collateral from a service. Signatures are checked later, with each quote; what
  * is refused here is what would spoil a folder that works.
  */
-@Internal
 public final class CollateralFetch {
   /** What the folder now holds for one family of platforms. */
   public record Family(String fmspc, long tcbEvaluation, Instant ends) {}

@@ -13,7 +13,6 @@ import org.bouncycastle.asn1.ASN1OctetString;
 import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.crypto.digests.SHA512Digest;
 import org.securekeeper.base.FieldReader;
-import org.securekeeper.base.Internal;
 
 /**
  * What an enclave says about itself, parsed but not yet believed. Its keys can be had only from the
@@ -145,7 +144,6 @@ public final class Evidence {
   }
 
   /** Without the hybrid key, which no client needs and those of the first release would refuse. */
-  @Internal
   public byte[] forCertificate() {
     return Arrays.copyOf(encoded, 3 * Integer.BYTES + claims.length + proof.length);
   }

@@ -10,8 +10,8 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.enclave.NativeFiles;
-import org.securekeeper.enclave.UnavailableException;
+import org.securekeeper.base.NativeFiles;
+import org.securekeeper.base.UnavailableException;
 
 /** The one function of native/crates/verifier, whose library is loaded at the first call. */
 final class NativeVerifier {

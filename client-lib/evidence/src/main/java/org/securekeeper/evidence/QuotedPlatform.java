@@ -3,7 +3,6 @@ package org.securekeeper.evidence;
 import java.time.Clock;
 import java.util.List;
 import java.util.Objects;
-import org.securekeeper.base.Internal;
 
 /**
  * The machine that a quote names. Nothing here is verified, so believe it only of a quote that was
@@ -13,7 +12,6 @@ import org.securekeeper.base.Internal;
  * @param fmspc the platform's family, in hex, by which collateral is published
  * @param ca which of Intel's CAs certified it: {@code processor} or {@code platform}
  */
-@Internal
 public record QuotedPlatform(String id, String fmspc, String ca) {
   public static QuotedPlatform of(byte[] quote) throws EvidenceRefusedException {
     NativeVerifier.Answer answer = NativeVerifier.call(NativeVerifier.IDENTIFY, quote);

@@ -1,3 +1,2 @@
 /** The few small things that every module needs. It depends on nothing but the JDK. */
-@Internal
 package org.securekeeper.base;

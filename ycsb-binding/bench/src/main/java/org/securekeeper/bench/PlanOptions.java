@@ -3,8 +3,8 @@ package org.securekeeper.bench;
 import java.util.List;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.UnavailableException;
 import org.securekeeper.enclave.Backend;
-import org.securekeeper.enclave.UnavailableException;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
 

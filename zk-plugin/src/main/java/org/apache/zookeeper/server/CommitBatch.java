@@ -5,13 +5,11 @@ import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.base.Internal;
 
 /**
  * Stands behind a standalone server's log, which answers all that one {@code fsync} has covered in
  * a row. An event loop is woken once at the end of that row, where each reply would wake it.
  */
-@Internal
 public final class CommitBatch implements RequestProcessor, Flushable {
   private static final ThreadLocal<@Nullable CommitBatch> UNDER_WAY = new ThreadLocal<>();
 

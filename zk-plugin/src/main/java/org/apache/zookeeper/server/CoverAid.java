@@ -12,7 +12,6 @@ import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.proto.WatcherEvent;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.base.Internal;
 
 /**
  * Keeps ACLs as they are on stock, for a connection whose reads are covered. The enclave reads
@@ -21,7 +20,6 @@ import org.securekeeper.base.Internal;
  * @param xid that of the latest covered request
  * @param exempt its parts that are for the enclave alone
  */
-@Internal
 public record CoverAid(int xid, List<Part> exempt) {
   /** Marks in an event's state, which the enclave takes off again. */
   private static final int HIDDEN = 0x100;

@@ -21,7 +21,6 @@ import org.apache.zookeeper.proto.CreateResponse;
 import org.apache.zookeeper.proto.ReplyHeader;
 import org.apache.zookeeper.proto.SetDataResponse;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.base.Internal;
 
 /**
  * A connection whose replies can go round Netty's pipeline, which would spend a task, a promise and
@@ -50,7 +49,6 @@ public final class HookedCnxn extends NettyServerCnxn {
   }
 
   /** From now on a multiRead whose results are {@code tooLarge} fails with BADARGUMENTS. */
-  @Internal
   public void refuseResults(Predicate<MultiResponse> tooLarge) {
     this.tooLarge = tooLarge;
   }
@@ -58,7 +56,6 @@ public final class HookedCnxn extends NettyServerCnxn {
   /**
    * Call this before ZooKeeper gets the request. The enclave has one such request out at a time.
    */
-  @Internal
   public void aid(CoverAid next) {
     cover = next;
   }
@@ -98,7 +95,6 @@ public final class HookedCnxn extends NettyServerCnxn {
   }
 
   /** The tree that this connection's session reads. */
-  @Internal
   public ZKDatabase database() {
     return zkServer.getZKDatabase();
   }

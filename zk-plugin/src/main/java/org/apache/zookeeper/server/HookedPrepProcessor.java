@@ -20,7 +20,6 @@ import org.apache.zookeeper.server.ZooKeeperServer.ChangeRecord;
 import org.apache.zookeeper.server.quorum.LeaderRequestProcessor;
 import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.base.Internal;
 
 /**
  * Takes the place of a running {@link PrepRequestProcessor}, and shows its subclass the state that
@@ -161,41 +160,34 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   }
 
   /** Sees each transaction, an error too, before it is logged, and may change it. */
-  @Internal
   protected void prepared(Request request) {}
 
-  @Internal
   public final boolean isServing() {
     return zks.isRunning();
   }
 
   /** No transaction is applied while {@code reader} runs. */
-  @Internal
   public final void whileTreeHoldsStill(Consumer<ZKDatabase> reader) {
     synchronized (zks.outstandingChanges) {
       reader.accept(database());
     }
   }
 
-  @Internal
   protected final ZKDatabase database() {
     return zks.getZKDatabase();
   }
 
-  @Internal
   protected final long lastZxidGiven() {
     return zks.getZxid();
   }
 
   /** Gives a prepared transaction the next zxid in place of the one that it has. */
-  @Internal
   protected final void renumber(Request request) {
     request.zxid = zks.getNextZxid();
     request.getHdr().setZxid(request.zxid);
   }
 
   /** The owner that a node will have as ZooKeeper stores it, or none if there is no such node. */
-  @Internal
   protected final OptionalLong comingOwner(String path) {
     synchronized (zks.outstandingChanges) {
       StatPersisted stat = comingStat(path);
@@ -204,7 +196,6 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   }
 
   /** Lowers the count of children wherever the newest outstanding transaction deletes one. */
-  @Internal
   protected final void takeDeletionsOffParents(long zxid) {
     synchronized (zks.outstandingChanges) {
       List<String> parents = new ArrayList<>();
@@ -237,7 +228,6 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
     return change;
   }
 
-  @Internal
   protected static byte[] serialize(Record txn) {
     try {
       return ReplyArchive.serialize(txn);
@@ -263,7 +253,6 @@ public abstract class HookedPrepProcessor extends PrepRequestProcessor {
   }
 
   /** The session that a node will belong to, if it is an ephemeral. */
-  @Internal
   protected final OptionalLong ephemeralOwner(String path) {
     OptionalLong owner = comingOwner(path);
     return EphemeralType.get(owner.orElse(0)) == EphemeralType.NORMAL

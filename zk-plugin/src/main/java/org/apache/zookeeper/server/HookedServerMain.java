@@ -4,10 +4,8 @@ import java.io.IOException;
 import java.util.function.Consumer;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
-import org.securekeeper.base.Internal;
 
 /** Runs a standalone server. It sits in ZooKeeper's package to see the connection factory. */
-@Internal
 public final class HookedServerMain extends ZooKeeperServerMain {
   /** Gives {@code hook} the factory before that has started. */
   public void run(QuorumPeerConfig file, Consumer<ServerCnxnFactory> hook)

@@ -6,14 +6,12 @@ import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.txn.TxnDigest;
 import org.apache.zookeeper.txn.TxnHeader;
-import org.securekeeper.base.Internal;
 
 /**
  * A database that any thread may read. ZooKeeper's pipeline never runs a read beside a transaction,
  * and the order of replies and watch events rests on that. A lock keeps it so for the reads that go
  * round the pipeline.
  */
-@Internal
 public class SharedDatabase extends ZKDatabase {
   final StampedLock tree = new StampedLock();
 

@@ -14,6 +14,4 @@ import org.securekeeper.server.provision.LedgerReport;
  * @param serves whether the replica has its keys and a quorum
  */
 public record Reporter(
-    Supplier<Optional<LedgerReport>> report, Consumer<byte[]> witness, BooleanSupplier serves) {
-  public static final Reporter NONE = new Reporter(Optional::empty, statement -> {}, () -> true);
-}
+    Supplier<Optional<LedgerReport>> report, Consumer<byte[]> witness, BooleanSupplier serves) {}

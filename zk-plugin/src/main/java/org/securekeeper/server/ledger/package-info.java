@@ -2,7 +2,4 @@
  * Feeds the replica's ledger enclave, and carries its messages. Nothing here is trusted: a mistake
  * can stop the service or raise a false alarm, and cannot make a client believe a lie.
  */
-@Internal
 package org.securekeeper.server.ledger;
-
-import org.securekeeper.base.Internal;

@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** The options of every command that needs the owner's folder. Use it as a picocli mixin. */
-public class OwnerOptions {
+final class OwnerOptions {
   @Option(
       names = "--owner",
       required = true,

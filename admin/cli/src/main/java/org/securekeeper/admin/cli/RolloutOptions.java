@@ -9,7 +9,7 @@ import org.securekeeper.admin.owner.Rollout;
 import picocli.CommandLine.Option;
 
 /** The options of every command that waits for the replicas. */
-public class RolloutOptions {
+final class RolloutOptions {
   @Option(
       names = "--timeout",
       paramLabel = "TIME",
@@ -24,7 +24,7 @@ public class RolloutOptions {
       description = "Do not wait for this replica. It catches up when it is back.")
   private List<String> skipped = new ArrayList<>();
 
-  protected Rollout on(OwnerFolder folder, Consumer<String> progress) {
+  Rollout on(OwnerFolder folder, Consumer<String> progress) {
     return new Rollout(folder, timeout, skipped, progress);
   }
 }

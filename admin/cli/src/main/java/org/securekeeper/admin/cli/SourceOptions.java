@@ -7,7 +7,7 @@ import org.securekeeper.admin.offline.Source;
 import picocli.CommandLine.Option;
 
 /** The options that name the data folder to read. */
-public class SourceOptions {
+final class SourceOptions {
   @Option(
       names = "--from",
       required = true,
@@ -23,7 +23,7 @@ public class SourceOptions {
       description = "The dataLogDir, if it is separate: one for each --from, in the same order.")
   private List<Path> logDirs = new ArrayList<>();
 
-  protected Source source() {
+  Source source() {
     return new Source(dataDirs, logDirs);
   }
 }

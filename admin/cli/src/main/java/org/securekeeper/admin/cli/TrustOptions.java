@@ -7,8 +7,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Trust;
+import org.securekeeper.base.UnavailableException;
 import org.securekeeper.enclave.Backend;
-import org.securekeeper.enclave.UnavailableException;
 import picocli.CommandLine.Option;
 
 /** What {@code trust add} and {@code trust remove} can name. */

@@ -13,7 +13,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.Internal;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.evidence.CollateralSource;
@@ -24,7 +23,6 @@ import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TrustPolicy;
 
 /** This SGX machine, as a quote that was just made on it shows it. */
-@Internal
 public final class LocalMachine {
   private final Evidence evidence;
   private final QuotedPlatform platform;

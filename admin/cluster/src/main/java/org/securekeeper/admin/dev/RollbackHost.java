@@ -11,14 +11,12 @@ import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.server.DataTree;
 import org.apache.zookeeper.server.quorum.QuorumPeer;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.Internal;
 import org.securekeeper.server.SecureKeeperMain;
 
 /**
  * The demo's dishonest host: a member of an ensemble that puts old values back into its running
  * tree. It has no key, and does only what any host could. An order is a file in its folder.
  */
-@Internal
 public final class RollbackHost {
   private static final Duration TIMEOUT = Duration.ofMinutes(1);
   private static final long POLL_MILLIS = 20;

@@ -1,3 +1,2 @@
 /** Finds out whether a backend works on this host, and says why not. */
-@org.securekeeper.base.Internal
 package org.securekeeper.admin.doctor;

@@ -14,8 +14,8 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.enclave.NativeFiles;
-import org.securekeeper.enclave.UnavailableException;
+import org.securekeeper.base.NativeFiles;
+import org.securekeeper.base.UnavailableException;
 
 /** One codec of {@code native/crates/offline}, whose source gives each message. */
 final class CoreLibrary implements AutoCloseable {

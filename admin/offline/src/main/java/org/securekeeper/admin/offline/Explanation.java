@@ -10,13 +10,11 @@ import org.securekeeper.admin.policy.KnownClients;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.admin.policy.Policy.Grant;
 import org.securekeeper.admin.policy.Policy.Principal;
-import org.securekeeper.base.Internal;
 
 /**
  * Puts a decision into words. The decision is the enclave's own code's; only the rule is found
  * here.
  */
-@Internal
 public record Explanation(Policy policy, Principal client) {
   /** For a client of the policy or, failing that, one that the owner issued. */
   public static Explanation of(Policy policy, String name, KnownClients known) {

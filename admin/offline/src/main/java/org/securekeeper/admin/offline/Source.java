@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.Internal;
 import org.securekeeper.base.SafeText;
 
 /** The data folders of an ensemble, of which the newest is read. */
@@ -55,7 +54,6 @@ public final class Source {
   }
 
   /** Reads the folder, and passes on what is worth a remark but is no damage. */
-  @Internal
   public static FolderState read(DataFolder folder, Consumer<String> progress) throws IOException {
     progress.accept("Reading " + folder.dataDir());
 

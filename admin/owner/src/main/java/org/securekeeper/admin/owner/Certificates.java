@@ -7,10 +7,8 @@ import java.security.cert.X509Certificate;
 import java.util.Base64;
 import java.util.HexFormat;
 import org.bouncycastle.jcajce.provider.digest.SHA256;
-import org.securekeeper.base.Internal;
 
 /** The forms in which the owner's folder stores and names certificates. */
-@Internal
 public final class Certificates {
   private Certificates() {}
 

@@ -23,7 +23,6 @@ import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.bouncycastle.util.io.pem.PemObject;
-import org.securekeeper.base.Internal;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Pem;
 
@@ -45,7 +44,7 @@ public final class ClientFolder {
   static final List<String> PUBLIC_FILES = List.of(CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
   static final List<String> ALL_FILES =
       List.of(KEY, STORE, CERTIFICATE, CA, CONFIGURATION, OWNER_KEY);
-  @Internal public static final Duration LIFETIME = Duration.ofDays(365);
+  public static final Duration LIFETIME = Duration.ofDays(365);
 
   private ClientFolder() {}
 

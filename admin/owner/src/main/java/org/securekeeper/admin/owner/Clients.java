@@ -17,11 +17,9 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.KnownClients;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /** Who may connect: the client CAs, what the owner's own has issued, and what is revoked. */
 public final class Clients implements KnownClients {
-  @Internal
   public record Issued(String name, String serial, long notAfter, boolean revoked) {}
 
   /**
@@ -56,7 +54,6 @@ public final class Clients implements KnownClients {
     return ca.certificate();
   }
 
-  @Internal
   public OutsideCas outside() {
     return outside;
   }
@@ -112,7 +109,6 @@ public final class Clients implements KnownClients {
     }
   }
 
-  @Internal
   public List<Issued> certificates() {
     return List.copyOf(issued);
   }

@@ -9,7 +9,6 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.Sightings.Attested;
 import org.securekeeper.admin.owner.Sightings.Sighting;
-import org.securekeeper.base.Internal;
 import org.securekeeper.server.provision.Holding;
 
 /**
@@ -34,7 +33,6 @@ public record ClusterStatus(
     List<Replica> replicas,
     List<String> concerns) {
 
-  @Internal
   public ClusterStatus {}
 
   /** What is not known is null. */
@@ -52,7 +50,6 @@ public record ClusterStatus(
       @Nullable Long certificateSecondsLeft,
       @Nullable Long secondsSinceSeen,
       @Nullable String problem) {
-    @Internal
     public Replica {}
   }
 

@@ -7,10 +7,8 @@ import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
-import org.securekeeper.base.Internal;
 
 /** AES-256-GCM for numbered messages, under a key for one use that derives from a key epoch. */
-@Internal
 public final class EpochCipher {
   private static final int TAG_BYTES = 16;
 

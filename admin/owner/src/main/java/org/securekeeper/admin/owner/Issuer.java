@@ -14,7 +14,6 @@ import org.bouncycastle.operator.jcajce.JcaContentVerifierProviderBuilder;
 import org.bouncycastle.pkcs.PKCS10CertificationRequest;
 import org.bouncycastle.pkcs.PKCSException;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.Pem;
 
 /**
@@ -38,7 +37,6 @@ public final class Issuer {
     this.replace = replace;
   }
 
-  @Internal
   public static boolean isLifetime(Duration lifetime) {
     return lifetime.toSeconds() > 0 && lifetime.toDays() <= 36_500;
   }

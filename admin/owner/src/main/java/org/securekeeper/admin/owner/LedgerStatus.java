@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.LedgerSightings.Seen;
-import org.securekeeper.base.Internal;
 import org.securekeeper.server.provision.Statement;
 
 /**
@@ -28,12 +27,10 @@ public record LedgerStatus(
     List<Seat> seats,
     boolean standingOrder,
     boolean awaitsOwner) {
-  @Internal
   public LedgerStatus {}
 
   /** A ledger whose endorsements count, and the replica that last said that it runs it. */
   public record Seat(long server, String ledger, @Nullable String replica) {
-    @Internal
     public Seat {}
   }
 

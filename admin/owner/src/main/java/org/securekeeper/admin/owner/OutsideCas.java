@@ -14,14 +14,12 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Subject;
-import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.Pem;
 
 /**
  * Client CAs that someone else runs. A name stands for a family, such as a root and its
  * intermediates. A client chooses which chain it shows, so a revocation holds for the whole family.
  */
-@Internal
 public final class OutsideCas {
   /**
    * One that is no longer trusted has no certificates, and keeps its revocations.

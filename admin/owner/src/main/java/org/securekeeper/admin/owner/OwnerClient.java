@@ -8,10 +8,8 @@ import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
-import org.securekeeper.base.Internal;
 
 /** The owner as a client of its own cluster, whom neither the policy nor an ACL stops. */
-@Internal
 public final class OwnerClient {
   /** The enclave knows it too. No issued client has it, since those have only a CN. */
   public static final String SUBJECT = "OU=SecureKeeper owner";

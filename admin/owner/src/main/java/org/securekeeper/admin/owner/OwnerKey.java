@@ -8,7 +8,6 @@ import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
 import org.bouncycastle.crypto.params.Ed25519PublicKeyParameters;
 import org.bouncycastle.crypto.signers.Ed25519Signer;
 import org.bouncycastle.util.Arrays;
-import org.securekeeper.base.Internal;
 
 /**
  * The owner's Ed25519 key. Each kind of message is signed behind a context of its own, and no
@@ -43,12 +42,10 @@ public final class OwnerKey {
     return everSigned(Arrays.concatenate(CHECKPOINT, content), signature);
   }
 
-  @Internal
   public byte[] signBackup(byte[] content) {
     return sign(Arrays.concatenate(BACKUP, content));
   }
 
-  @Internal
   public boolean signedBackup(byte[] content, byte[] signature) {
     return everSigned(Arrays.concatenate(BACKUP, content), signature);
   }

@@ -14,7 +14,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy;
-import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.TrustPolicy;
 
 /**
@@ -159,7 +158,6 @@ public final class OwnerState {
   }
 
   /** The current keyset, then the retired ones. */
-  @Internal
   public Stream<Keyset> keysets() {
     return Stream.concat(Stream.of(keyset), retiredKeysets.stream());
   }
@@ -199,7 +197,6 @@ public final class OwnerState {
   }
 
   /** The name of each client that was issued here, or that the policy names. */
-  @Internal
   public Map<Policy.Principal, String> clientNames() {
     Map<Policy.Principal, String> names = new HashMap<>();
     // An enclave names the first CA that verifies a client, which may be another of its family.
@@ -241,7 +238,6 @@ public final class OwnerState {
     return trust;
   }
 
-  @Internal
   public void setTrust(TrustPolicy trust) {
     this.trust = trust;
   }
@@ -253,12 +249,10 @@ public final class OwnerState {
   }
 
   /** The folder or caching service that has Intel's collateral. */
-  @Internal
   public Optional<String> collateral() {
     return Optional.ofNullable(collateral);
   }
 
-  @Internal
   public void setCollateral(@Nullable String location) {
     collateral = location;
   }
@@ -268,7 +262,6 @@ public final class OwnerState {
     return new TreeSet<>(authSchemes);
   }
 
-  @Internal
   public void setAuthSchemes(Set<String> schemes) {
     authSchemes.clear();
     authSchemes.addAll(schemes);

@@ -9,14 +9,12 @@ import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.TextFile;
 
 /**
  * Finds a passphrase: in a file, in the environment, from a command or at the terminal, in that
  * order.
  */
-@Internal
 public final class Passphrase {
   public static final String VARIABLE = "SECUREKEEPER_PASSPHRASE";
   public static final String COMMAND_VARIABLE = VARIABLE + "_COMMAND";

@@ -10,7 +10,6 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Admission.Admitted;
-import org.securekeeper.base.Internal;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.EvidenceRefusedException;
@@ -21,7 +20,6 @@ import org.securekeeper.server.provision.Request;
  * Answers replicas through files, for an owner who has no network and so no attestation service.
  */
 public final class Provisioning {
-  @Internal
   public static final String DELIVER = "Put it in the replica's state folder, named 'answer'.";
 
   /** The serial of the bundle that a replica held when it asked, and of the owner's newest. */

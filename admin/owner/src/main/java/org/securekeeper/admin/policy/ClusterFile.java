@@ -8,14 +8,12 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.YamlFile.Entry;
-import org.securekeeper.base.Internal;
 import org.snakeyaml.engine.v2.nodes.Node;
 
 /**
  * The file of docs/apply.md. A key that it leaves out is empty here. Each value goes through a
  * reader, whose refusal is reported with the value's line.
  */
-@Internal
 public final class ClusterFile {
   private static final List<String> TRUST =
       List.of("builds", "measurements", "platforms", "tcb-statuses", "advisories", "collateral");

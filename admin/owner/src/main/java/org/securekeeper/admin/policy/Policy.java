@@ -10,7 +10,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /**
  * Who may read and write what, what is padded, audited and covered. Plain data, which the owner's
@@ -44,7 +43,6 @@ public record Policy(
   /** A subtree that a client may read and perhaps write. */
   public record Grant(String path, boolean write) {
     /** Every grant that includes this one, the deepest first. */
-    @Internal
     public List<Grant> coveredBy() {
       List<Grant> wider = new ArrayList<>();
       for (String above : lineage(path)) {
@@ -56,7 +54,6 @@ public record Policy(
       return wider;
     }
 
-    @Internal
     public String text() {
       return (write ? "write " : "read ") + path;
     }
@@ -99,7 +96,6 @@ public record Policy(
   }
 
   /** Gives one CA's clients their rights under another, and with {@code keep} under both. */
-  @Internal
   public Policy movedTo(String fromCa, String toCa, boolean keep) {
     List<Client> moved = new ArrayList<>();
     for (Client client : clients) {
@@ -130,12 +126,10 @@ public record Policy(
   }
 
   /** The path of the cover rule for a read of {@code path}: the deepest one above it. */
-  @Internal
   public Optional<String> coverRule(String path) {
     return lineage(path).stream().skip(1).filter(cover::containsKey).findFirst();
   }
 
-  @Internal
   public static String describePadding(int size) {
     return size == POWER_OF_TWO
         ? "to the next power of two"
@@ -143,7 +137,6 @@ public record Policy(
   }
 
   /** A path and its ancestors, up to the root: whole chunks only. */
-  @Internal
   public static List<String> lineage(String path) {
     List<String> paths = new ArrayList<>();
     for (int end = path.length(); end > 1; end = path.lastIndexOf('/', end - 1)) {

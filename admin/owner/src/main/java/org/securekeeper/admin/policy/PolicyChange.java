@@ -13,7 +13,6 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
 import org.securekeeper.admin.policy.Policy.Principal;
-import org.securekeeper.base.Internal;
 
 /** The step from one policy to another. Clients are matched by principal, never by name. */
 public record PolicyChange(Policy before, Policy after) {
@@ -69,13 +68,11 @@ public record PolicyChange(Policy before, Policy after) {
     return after.restricted() && (!before.restricted() || !beyond(before, after).isEmpty());
   }
 
-  @Internal
   public boolean liftsRestriction() {
     return before.restricted() && !after.restricted();
   }
 
   /** What changes in effect, a line each. A rule that another rule covers changes nothing. */
-  @Internal
   public List<String> lines() {
     List<String> lines = new ArrayList<>();
     if (liftsRestriction()) {

@@ -25,7 +25,6 @@ import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
 import org.securekeeper.admin.policy.Policy.Principal;
 import org.securekeeper.admin.policy.YamlFile.Entry;
-import org.securekeeper.base.Internal;
 import org.securekeeper.evidence.Pem;
 import org.snakeyaml.engine.v2.nodes.Node;
 
@@ -64,7 +63,6 @@ public final class PolicyFile {
   }
 
   /** The text of a file that reads back as this policy. */
-  @Internal
   public static String text(Policy policy, KnownClients known) {
     Map<String, Object> clients = new LinkedHashMap<>();
     for (Client client : policy.clients()) {

@@ -24,7 +24,6 @@ import org.bouncycastle.asn1.x500.RDN;
 import org.bouncycastle.asn1.x500.X500Name;
 import org.bouncycastle.asn1.x500.style.BCStyle;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.Internal;
 
 /**
  * A certificate's subject, as every spelling under which an enclave may meet it. An enclave
@@ -34,7 +33,6 @@ import org.securekeeper.base.Internal;
  *
  * @param spellings the first is the text as RFC 2253 reads it
  */
-@Internal
 public record Subject(List<String> spellings) {
   private static final int MAX_SPELLINGS = 256;
   private static final Pattern LABEL = Pattern.compile("(?i)^\\s*(subject\\s*[=:]|owner:)\\s*");

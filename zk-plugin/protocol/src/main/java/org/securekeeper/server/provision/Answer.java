@@ -5,7 +5,6 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /**
  * The owner's answer to a {@link Request}. A part that does not apply is empty, so an answer with
@@ -26,10 +25,10 @@ public record Answer(
     byte[] nonce,
     byte[] grant,
     List<Integer> dismissed,
-    @Internal Versions speaks,
-    @Internal byte[] witness,
-    @Internal byte[] receipt) {
-  @Internal public static final int MAX_BYTES = 32 << 20;
+    Versions speaks,
+    byte[] witness,
+    byte[] receipt) {
+  public static final int MAX_BYTES = 32 << 20;
 
   /** "SKA1". */
   private static final int MAGIC = 0x534b4131;
@@ -39,7 +38,6 @@ public record Answer(
     this(serial, refusal, nonce, grant, dismissed, Versions.FIRST);
   }
 
-  @Internal
   public Answer(
       long serial,
       String refusal,
@@ -66,12 +64,10 @@ public record Answer(
     return new Answer(serial, refusal, challenge, grant, dismissed, speaks, witness, receipt);
   }
 
-  @Internal
   public Answer withWitness(byte[] statement) {
     return new Answer(serial, refusal, nonce, grant, dismissed, speaks, statement, receipt);
   }
 
-  @Internal
   public Answer withReceipt(byte[] signed) {
     return new Answer(serial, refusal, nonce, grant, dismissed, speaks, witness, signed);
   }
@@ -79,7 +75,6 @@ public record Answer(
   /**
    * States the owner's versions, witness and receipt, unless the replica would not understand them.
    */
-  @Internal
   public Answer to(Request request) {
     Versions stated = request.speaks().equals(Versions.FIRST) ? Versions.FIRST : Versions.OURS;
     byte[] shown = request.ledger().isPresent() ? witness : new byte[0];

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 import org.securekeeper.base.ExplainedException;
-import org.securekeeper.base.Internal;
 import org.securekeeper.base.PrivateFiles;
 
 /**
@@ -24,7 +23,6 @@ import org.securekeeper.base.PrivateFiles;
  * @param ownerHasHybrid whether that request may show a hybrid key
  * @param credential 64 hex digits in ASCII
  */
-@Internal
 @SuppressWarnings("ArrayRecordComponent")
 public record Enrolment(
     String replica,

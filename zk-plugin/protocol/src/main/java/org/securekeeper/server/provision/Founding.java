@@ -4,7 +4,6 @@ import java.net.ProtocolException;
 import java.util.UUID;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 import org.securekeeper.server.provision.Statement.Seat;
 
 /**
@@ -13,7 +12,6 @@ import org.securekeeper.server.provision.Statement.Seat;
  * @param parent the id of the generation whose rules hold up to {@code height}
  * @param recovered writes may have been lost, so no session may go on
  */
-@Internal
 @SuppressWarnings("ArrayRecordComponent")
 public record Founding(
     long number,

@@ -4,14 +4,12 @@ import java.net.ProtocolException;
 import java.util.List;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /** The public facts of the bundle that a replica holds, in the order in which LOAD gives them. */
 public record Holding(
     long serial, long issued, long notAfter, int writeEpoch, List<Integer> epochs) {
   public static final Holding NOTHING = new Holding(0, 0, 0, 0, List.of());
 
-  @Internal
   public static Holding read(FieldReader in) throws ProtocolException {
     Holding holding = new Holding(in.i64(), in.i64(), in.i64(), in.i32(), in.integers());
     // Past the year 9999, arithmetic on these would overflow.

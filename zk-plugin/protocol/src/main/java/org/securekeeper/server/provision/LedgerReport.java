@@ -4,14 +4,12 @@ import java.net.ProtocolException;
 import java.util.Optional;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /**
  * What a replica tells its owner of its ledger. The state is only the host's claim.
  *
  * @param statement empty while the ledger has no state
  */
-@Internal
 public record LedgerReport(State state, Optional<Statement> statement) {
   /** Each travels as its place in this list, from 1. */
   public enum State {

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Optional;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /**
  * All that a replica ever tells its owner, over TLS or in a file. The enrolment's credential
@@ -29,16 +28,16 @@ public record Request(
     List<Integer> unknownEpochs,
     String problem,
     byte[] evidence,
-    @Internal Versions speaks,
-    @Internal Optional<LedgerReport> ledger,
-    @Internal byte[] receipt,
-    @Internal boolean idle) {
-  @Internal public static final int MAX_RECEIPT_BYTES = 1024;
+    Versions speaks,
+    Optional<LedgerReport> ledger,
+    byte[] receipt,
+    boolean idle) {
+  public static final int MAX_RECEIPT_BYTES = 1024;
   public static final int MAX_BYTES = 256 * 1024;
   public static final int CREDENTIAL_LENGTH = 64;
 
   /** The stated versions count as one of them. */
-  @Internal public static final int MAX_UNKNOWN_EPOCHS = 1024;
+  public static final int MAX_UNKNOWN_EPOCHS = 1024;
 
   /** "SKQ1". */
   static final int MAGIC = 0x534b5131;
@@ -56,7 +55,6 @@ public record Request(
   }
 
   /** The request of a replica whose bundle has no ledger. */
-  @Internal
   public Request(
       String cluster,
       String replica,

@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.UUID;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.Internal;
 
 /**
  * What a ledger says of its state. Reading one proves nothing: only its HMAC does.
@@ -16,7 +15,6 @@ import org.securekeeper.base.Internal;
  * @param seats the committed ones
  * @param signed the whole statement, which ends in its HMAC
  */
-@Internal
 @SuppressWarnings("ArrayRecordComponent")
 public record Statement(
     UUID ledger,

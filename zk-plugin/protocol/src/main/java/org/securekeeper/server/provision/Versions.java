@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.securekeeper.base.FieldReader;
-import org.securekeeper.base.Internal;
 
 /**
  * The versions of the protocol that a replica or an owner speaks, and the formats of the bundle
@@ -16,7 +15,6 @@ import org.securekeeper.base.Internal;
  * in a message's list of epochs, which an owner of protocol 1 takes for an epoch that it never
  * made.
  */
-@Internal
 public record Versions(int oldestProtocol, int newestProtocol, int oldestBundle, int newestBundle) {
   /** What a side that states nothing speaks. */
   public static final Versions FIRST = new Versions(1, 1, 1, 1);

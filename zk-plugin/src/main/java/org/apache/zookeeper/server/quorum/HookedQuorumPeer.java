@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import javax.security.sasl.SaslException;
 import org.apache.zookeeper.common.X509Exception;
-import org.securekeeper.base.Internal;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,7 +19,6 @@ import org.slf4j.LoggerFactory;
  * SASL, so that they need no setting and no hole in a firewall. It sits in ZooKeeper's package
  * because the members that it needs are package-private.
  */
-@Internal
 public abstract class HookedQuorumPeer extends QuorumPeer {
   private static final Logger LOG = LoggerFactory.getLogger(HookedQuorumPeer.class);
   private static final int CONNECT_MILLIS = 3_000;

@@ -1,4 +1,4 @@
-package org.securekeeper.enclave;
+package org.securekeeper.base;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Function;
 
-/** The libraries and enclave images that travel inside this jar. */
+/** The libraries and enclave images that travel inside our jars. */
 public final class NativeFiles {
   private static final String PLATFORM =
       System.getProperty("os.name") + "-" + System.getProperty("os.arch");
@@ -23,7 +23,7 @@ public final class NativeFiles {
     return load(name, Path.of(System.getProperty("java.io.tmpdir")), loader);
   }
 
-  static <T> T load(String name, Path temporary, Function<Path, T> loader) {
+  public static <T> T load(String name, Path temporary, Function<Path, T> loader) {
     byte[] content = read(name);
     try {
       // The folder is new and for its owner alone, so no other user can swap the library.
@@ -49,11 +49,11 @@ public final class NativeFiles {
     }
   }
 
-  static boolean has(String name) {
+  public static boolean has(String name) {
     return NativeFiles.class.getResource(resource(name)) != null;
   }
 
-  static byte[] read(String name) {
+  public static byte[] read(String name) {
     try (InputStream in = NativeFiles.class.getResourceAsStream(resource(name))) {
       if (in == null) {
         throw new UnavailableException(
@@ -69,6 +69,6 @@ public final class NativeFiles {
   }
 
   private static String resource(String name) {
-    return PLATFORM + "/" + name;
+    return "/org/securekeeper/enclave/" + PLATFORM + "/" + name;
   }
 }
