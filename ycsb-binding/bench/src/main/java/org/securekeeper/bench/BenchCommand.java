@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Measure SecureKeeper beside stock ZooKeeper on this machine.",
-      "With no options, runs a row for every speed target, which takes about 20 minutes. With any"
+      "With no options, measures three replicas and one, in under ten minutes. With any"
           + " of --workloads, --clients, --payloads, --nodes and --replicas, runs every combination"
           + " of their comma-separated values."
     })
@@ -85,7 +85,7 @@ final class BenchCommand implements Callable<Integer> {
     if (footprint && out != null) {
       throw new CommandException("--footprint only prints its table. Leave out --out.");
     }
-    Plan plan = footprint ? choice.footprintPlan(progress) : choice.plan(quick, progress);
+    Plan plan = footprint ? choice.footprintPlan() : choice.plan(quick);
     ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED); // It costs shared CPU.
     if (footprint) {
       inTemporaryFolder(progress, at -> print(Footprint.measure(plan, method, at, progress)));
@@ -98,7 +98,7 @@ final class BenchCommand implements Callable<Integer> {
   }
 
   private Method method() {
-    int count = Objects.requireNonNullElse(rounds, quick ? 3 : Verdict.LEAST_ROUNDS);
+    int count = Objects.requireNonNullElse(rounds, quick ? 3 : 5);
     if (count < 1 || count > MAX_ROUNDS) {
       throw new CommandException("--rounds takes a number from 1 to " + MAX_ROUNDS + ".");
     }

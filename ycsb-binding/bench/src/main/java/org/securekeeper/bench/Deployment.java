@@ -87,17 +87,14 @@ final class Deployment implements AutoCloseable {
       case STOCK_PLAIN -> StockCluster.open(options, Transport.PLAIN);
       case STOCK_JDK -> StockCluster.open(withTls(options), Transport.TLS_JDK);
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
-      case SOFTWARE, PROXY -> LocalCluster.open(options.backend(Backend.SOFTWARE));
-      case SGX_SIM -> LocalCluster.open(options.backend(Backend.SGX_SIM));
+      case STOCK_TUNED -> StockCluster.open(tuned(withTls(options)), Transport.TLS_OPENSSL);
+      case SOFTWARE, PROXY -> ours(options);
+      case MODELLED -> ours(modelled(options));
+      case SGX_SIM -> ours(options.backend(Backend.SGX_SIM));
       case AUDITED -> under(options, new Policy(false, List.of(), Map.of(), List.of("/")));
       case COVER_4 -> covered(options, 4);
       case COVER_16 -> covered(options, 16);
       case COVER_64 -> covered(options, 64);
-      case MODELLED -> LocalCluster.open(modelled(options));
-      case SHARED -> LocalCluster.open(shared(options.backend(Backend.SOFTWARE)));
-      case SHARED_MODELLED -> LocalCluster.open(shared(modelled(options)));
-      case LEDGER -> LocalCluster.open(withLedger(options.backend(Backend.SOFTWARE)));
-      case LEDGER_MODELLED -> LocalCluster.open(withLedger(modelled(options)));
     };
   }
 
@@ -109,24 +106,28 @@ final class Deployment implements AutoCloseable {
 
   private static Cluster under(ClusterOptions options, Policy policy)
       throws IOException, InterruptedException {
-    LocalCluster cluster = LocalCluster.open(options.backend(Backend.SOFTWARE));
+    LocalCluster cluster = ours(options);
     OwnerFolder.open(cluster.ownerDir()).update("policy", state -> state.setPolicy(policy));
     return cluster;
   }
 
   private static ClusterOptions modelled(ClusterOptions options) {
+    return options.set(
+        "securekeeper.modelledEcallCycles", String.valueOf(Contender.MODELLED_ECALL_CYCLES));
+  }
+
+  private static ClusterOptions tuned(ClusterOptions options) {
     return options
-        .backend(Backend.SOFTWARE)
-        .set("securekeeper.modelledEcallCycles", String.valueOf(Contender.MODELLED_ECALL_CYCLES));
+        .set("commitProcessor.numWorkerThreads", "0")
+        .set("digest.enabled", "false")
+        .set("forward_learner_requests_to_commit_processor_disabled", "true");
   }
 
-  private static ClusterOptions shared(ClusterOptions options) {
-    return options.set("securekeeper.clientsPerEnclave", "256");
-  }
-
-  /** The usual limit is that of an SGX heap, and a row of creates would reach it. */
-  private static ClusterOptions withLedger(ClusterOptions options) {
-    return options.ledger(true).set("securekeeper.ledgerMaxNodes", String.valueOf(LEDGER_NODES));
+  /** A row of creates would reach the usual limit of nodes. */
+  private static LocalCluster ours(ClusterOptions options)
+      throws IOException, InterruptedException {
+    return LocalCluster.open(
+        options.ledger(true).set("securekeeper.ledgerMaxNodes", String.valueOf(LEDGER_NODES)));
   }
 
   private static ClusterOptions withTls(ClusterOptions options) {

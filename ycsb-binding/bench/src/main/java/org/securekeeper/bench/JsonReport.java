@@ -12,7 +12,7 @@ import java.util.function.ToDoubleFunction;
 
 /** The results for programs, with every round. */
 final class JsonReport {
-  private static final int FORMAT = 1;
+  private static final int FORMAT = 2;
 
   /** A round without one good operation has no cost per operation, and JSON has no infinity. */
   private static final JsonSerializer<Double> FINITE =
@@ -40,9 +40,6 @@ final class JsonReport {
     JsonArray rows = new JsonArray();
     report.results().forEach(result -> rows.add(row(result)));
     root.add("rows", rows);
-    JsonArray targets = new JsonArray();
-    Verdict.on(report.results()).forEach(verdict -> targets.add(target(verdict)));
-    root.add("targets", targets);
     return GSON.toJson(root) + "\n";
   }
 
@@ -72,16 +69,6 @@ final class JsonReport {
     }
     json.addProperty("errors", result.errors(system));
     json.add("rounds", GSON.toJsonTree(result.of(system)));
-    return json;
-  }
-
-  private static JsonObject target(Verdict verdict) {
-    JsonObject json = new JsonObject();
-    json.addProperty("target", verdict.target());
-    json.addProperty("system", verdict.system().toString());
-    json.addProperty(verdict.atMost() ? "atMost" : "atLeast", verdict.bound());
-    json.add("ratio", GSON.toJsonTree(verdict.ratio()));
-    json.addProperty("met", verdict.met());
     return json;
   }
 

@@ -1,9 +1,7 @@
 package org.securekeeper.bench;
 
 import static org.securekeeper.bench.Contender.CONTROL;
-import static org.securekeeper.bench.Contender.LEDGER;
-import static org.securekeeper.bench.Contender.SGX_SIM;
-import static org.securekeeper.bench.Contender.SOFTWARE;
+import static org.securekeeper.bench.Contender.MODELLED;
 import static org.securekeeper.bench.Contender.STOCK_JDK;
 import static org.securekeeper.bench.Contender.STOCK_OPENSSL;
 
@@ -21,43 +19,31 @@ final class Plan {
   static final Row PIPELINED = Row.usual(Workload.MIX);
   static final Row SYNC = PIPELINED.with(Clients.SYNC);
   static final Row FEW_SYNC = PIPELINED.with(new Clients(64, 1));
-  static final Row FEW_CLIENTS = PIPELINED.with(new Clients(100, 1));
-  static final Row MANY_CLIENTS = PIPELINED.with(new Clients(1000, 1));
-  static final Row FEW_NODES = PIPELINED.withNodes(100_000);
-  static final Row MANY_NODES = PIPELINED.withNodes(1_000_000);
 
-  private static final List<Contender> LEAST = List.of(STOCK_JDK, STOCK_OPENSSL, SOFTWARE);
-  private static final List<Contender> USUAL = List.of(STOCK_JDK, STOCK_OPENSSL, CONTROL, SOFTWARE);
+  private static final List<Contender> LEAST = List.of(STOCK_JDK, STOCK_OPENSSL, MODELLED);
+  private static final List<Contender> USUAL = List.of(STOCK_JDK, STOCK_OPENSSL, CONTROL, MODELLED);
 
   private final Map<Row, Set<Contender>> rows = new LinkedHashMap<>();
 
   private Plan() {}
 
-  /** Every target. The rows that take long to set up have the fewest systems. */
+  /** What people run: three replicas, or one, at hardware's cost for each ecall. */
   static Plan standard() {
     Plan plan = new Plan();
-    Set<Contender> all = EnumSet.complementOf(EnumSet.range(Contender.COVER_4, Contender.COVER_64));
-    plan.add(PIPELINED, all);
-    plan.add(SYNC, all);
-    plan.add(FEW_SYNC, USUAL);
-    plan.add(FEW_SYNC, EnumSet.range(Contender.MODELLED, Contender.SHARED_MODELLED));
-    Workload.SINGLE_OPERATIONS.forEach(workload -> plan.add(Row.usual(workload), USUAL));
-    Workload.YCSB.forEach(workload -> plan.add(Row.usual(workload), USUAL));
-    plan.add(Row.usual(Workload.LATENCY), USUAL);
-    plan.add(Row.usual(Workload.SESSIONS), USUAL);
-    plan.add(Row.usual(Workload.SESSIONS), List.of(SGX_SIM));
-    List.of(FEW_CLIENTS, MANY_CLIENTS, FEW_NODES, MANY_NODES).forEach(row -> plan.add(row, LEAST));
-    for (Row row : List.of(PIPELINED, SYNC)) {
-      plan.add(row.withReplicas(3), USUAL);
-      plan.add(row.withReplicas(3), List.of(LEDGER));
+    for (int replicas : List.of(3, 1)) {
+      for (Row row : List.of(PIPELINED, FEW_SYNC)) {
+        plan.add(row.withReplicas(replicas), USUAL);
+        plan.add(row.withReplicas(replicas), List.of(Contender.STOCK_TUNED));
+      }
     }
+    Workload.YCSB.forEach(workload -> plan.add(Row.usual(workload).withReplicas(3), LEAST));
     return plan;
   }
 
   static Plan quick() {
     Plan plan = new Plan();
     plan.add(PIPELINED, USUAL);
-    plan.add(SYNC, USUAL);
+    plan.add(FEW_SYNC, USUAL);
     return plan;
   }
 
@@ -106,10 +92,6 @@ final class Plan {
           "latency runs at half of stock's peak. Add stock-jdk or stock-openssl to --systems.");
     }
     rows.replaceAll((row, own) -> EnumSet.copyOf(systems));
-  }
-
-  void drop(Contender system) {
-    rows.values().forEach(systems -> systems.remove(system));
   }
 
   List<Row> rows() {

@@ -3,7 +3,6 @@ package org.securekeeper.bench;
 import java.util.List;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.base.UnavailableException;
 import org.securekeeper.enclave.Backend;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -53,7 +52,7 @@ final class PlanOptions {
   @Option(names = "--replicas", split = ",", paramLabel = "N", description = "Default: 1.")
   private List<Integer> replicas = List.of();
 
-  Plan plan(boolean quick, Progress progress) {
+  Plan plan(boolean quick) {
     Plan plan;
     if (Stream.of(workloads, clients, payloads, nodes, replicas).allMatch(List::isEmpty)) {
       plan = quick ? Plan.quick() : Plan.standard();
@@ -66,10 +65,10 @@ final class PlanOptions {
               nodes(Row.USUAL_NODES),
               within("--replicas", replicas, 1, MAX_REPLICAS, 1));
     }
-    return withSystems(plan, progress);
+    return withSystems(plan);
   }
 
-  Plan footprintPlan(Progress progress) {
+  Plan footprintPlan() {
     if (!Stream.of(workloads, clients, replicas).allMatch(List::isEmpty)) {
       throw new CommandException("--footprint goes with --systems, --payloads and --nodes only.");
     }
@@ -77,23 +76,15 @@ final class PlanOptions {
         Plan.product(
             List.of(Workload.GET), List.of(), payloads(), nodes(FOOTPRINT_NODES), List.of(1));
     plan.useOnly(List.of(Contender.STOCK_OPENSSL, Contender.SOFTWARE));
-    return withSystems(plan, progress);
+    return withSystems(plan);
   }
 
-  private Plan withSystems(Plan plan, Progress progress) {
+  private Plan withSystems(Plan plan) {
     if (!systems.isEmpty()) {
       plan.useOnly(systems);
     }
-    try {
-      if (plan.systems(plan.rows()).contains(Contender.SGX_SIM)) {
-        Backend.SGX_SIM.requireAvailable();
-      }
-    } catch (UnavailableException e) {
-      if (!systems.isEmpty()) {
-        throw e;
-      }
-      progress.say("Leaving out sgx-sim. " + e.getMessage());
-      plan.drop(Contender.SGX_SIM);
+    if (systems.contains(Contender.SGX_SIM)) {
+      Backend.SGX_SIM.requireAvailable();
     }
     return plan;
   }

@@ -24,10 +24,6 @@ record Row(Workload workload, Clients clients, int payload, int nodes, int repli
     return new Row(workload, other, payload, nodes, replicas);
   }
 
-  Row withNodes(int other) {
-    return new Row(workload, clients, payload, other, replicas);
-  }
-
   Row withReplicas(int other) {
     return new Row(workload, clients, payload, nodes, other);
   }

@@ -128,12 +128,9 @@ final class SvgChart {
           case STOCK_OPENSSL -> "#8c8c8c";
           case CONTROL -> "#cdbf9e";
           case SOFTWARE -> "#3d8fd1";
-          case SHARED -> "#117733";
-          case SHARED_MODELLED -> "#882255";
+          case STOCK_TUNED -> "#595959";
           case PROXY -> "#8a6fc2";
           case MODELLED -> "#e69f00";
-          case LEDGER -> "#1f4e79";
-          case LEDGER_MODELLED -> "#a85400";
           case AUDITED -> "#c2577f";
           case COVER_4 -> "#b5d97a";
           case COVER_16 -> "#7fb03a";

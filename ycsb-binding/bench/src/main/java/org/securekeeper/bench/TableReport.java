@@ -19,8 +19,7 @@ final class TableReport {
             report.method().rounds(),
             report.method().roundLength().toMillis() / 1000.0));
     report.systems().forEach(s -> text.append("- " + s + ": " + s.description() + "\n"));
-    List<Verdict> verdicts = Verdict.on(report.results());
-    return verdicts.isEmpty() ? text.toString() : text + "\n" + targets(verdicts);
+    return text.toString();
   }
 
   static Table figures(List<Comparison> results) {
@@ -42,19 +41,6 @@ final class TableReport {
             String.valueOf(result.errors(system)));
         name = "";
       }
-    }
-    return table;
-  }
-
-  private static Table targets(List<Verdict> verdicts) {
-    Table table = Table.markdown(3, "Target", "System", "Wanted", "Measured", "Result");
-    for (Verdict verdict : verdicts) {
-      table.add(
-          verdict.target(),
-          verdict.system().toString(),
-          (verdict.atMost() ? "at most " : "at least ") + number("%.2f", verdict.bound()),
-          number("%.3f", verdict.ratio()),
-          verdict.met() ? "met" : "missed");
     }
     return table;
   }

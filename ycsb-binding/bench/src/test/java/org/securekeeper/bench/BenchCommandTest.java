@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -109,20 +108,13 @@ class BenchCommandTest {
   }
 
   @Test
-  void theStandardPlanHasARowForEveryTarget() {
+  void theStandardPlanStartsWithThreeReplicasAtHardwaresCostBesideTunedStock() {
     Plan plan = Plan.standard();
-    List<Comparison> results = new ArrayList<>();
-    for (Row row : plan.rows()) {
-      results.add(
-          new Comparison(
-              row,
-              plan.systems(List.of(row)).stream()
-                  .collect(Collectors.toMap(s -> s, s -> Results.throughputs(1, 1, 1, 1, 1)))));
-    }
+    Row first = plan.rows().get(0);
 
-    // Two mixes, with the ledger and without; five YCSB workloads, six operations, the model,
-    // latency, sessions and two scalings; five more for synchronous clients.
-    assertThat(Verdict.on(results)).hasSize(25);
+    assertThat(first).hasToString("mix 5x200, 3 replicas");
+    assertThat(plan.systems(List.of(first)))
+        .contains(Contender.MODELLED, Contender.STOCK_TUNED, Contender.CONTROL);
   }
 
   private Path servers() {

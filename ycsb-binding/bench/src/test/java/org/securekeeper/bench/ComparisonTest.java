@@ -11,7 +11,6 @@ import static org.securekeeper.bench.Results.p99s;
 import static org.securekeeper.bench.Results.steady;
 import static org.securekeeper.bench.Results.throughputs;
 
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.DoubleStream;
@@ -70,7 +69,7 @@ class ComparisonTest {
   }
 
   @Test
-  void latencyIsComparedWithTheLowerTailAndMayNotExceedItsBound() {
+  void latencyIsComparedWithTheLowerTail() {
     Comparison result =
         new Comparison(
             LATENCY,
@@ -79,10 +78,7 @@ class ComparisonTest {
                 STOCK_OPENSSL, p99s(4, 4, 4, 4, 4),
                 SOFTWARE, p99s(5, 5, 5, 5, 5)));
 
-    List<Verdict> verdicts = Verdict.on(List.of(result));
-
-    assertThat(verdicts).containsExactly(new Verdict("latency 300x1", SOFTWARE, 1.25, true, 0.8));
-    assertThat(verdicts.get(0).met()).isFalse();
+    assertThat(result.ratio(SOFTWARE).orElseThrow().median()).isEqualTo(1.25);
   }
 
   @Test
@@ -91,59 +87,5 @@ class ComparisonTest {
         List.of(steady(Plan.PIPELINED, 9000, SOFTWARE, 1), steady(Plan.SYNC, 600, SOFTWARE, 5000));
 
     assertThat(Benchmark.pace(LATENCY, earlier)).isEqualTo(300);
-  }
-
-  @Test
-  void eachTargetHasItsOwnBoundAndSystem() {
-    List<Comparison> results =
-        List.of(
-            steady(Plan.PIPELINED, 100, Contender.MODELLED, 95),
-            steady(Plan.SYNC, 100, SOFTWARE, 95),
-            steady(Row.usual(Workload.GET), 100, SOFTWARE, 95),
-            steady(Row.usual(Workload.SESSIONS), 100, SOFTWARE, 200),
-            steady(Plan.SYNC.withReplicas(3), 100, SOFTWARE, 200));
-
-    assertThat(Verdict.on(results))
-        .extracting(v -> v.target() + " " + v.system() + " " + v.met())
-        .containsExactly(
-            "mix 300x1 software false", "get 5x200 software true", "mix 5x200 modelled true");
-  }
-
-  @Test
-  void theLedgerHasATargetForEachKindOfClientOnOneReplica() {
-    List<Comparison> results =
-        List.of(
-            steady(Plan.PIPELINED, 100, Contender.LEDGER, 90),
-            steady(Plan.SYNC, 100, Contender.LEDGER, 90),
-            steady(Plan.SYNC.withReplicas(3), 100, Contender.LEDGER, 90));
-
-    assertThat(Verdict.on(results))
-        .extracting(v -> v.target() + " " + v.bound() + " " + v.met())
-        .containsExactly("mix 5x200 1.0 false", "mix 300x1 0.85 true");
-  }
-
-  @Test
-  void scalingComparesTheFallWithStocksFall() {
-    List<Comparison> results =
-        List.of(
-            steady(Plan.FEW_NODES, 1000, SOFTWARE, 2000),
-            steady(Plan.MANY_NODES, 800, SOFTWARE, 1200));
-
-    assertThat(Verdict.on(results)).extracting(Verdict::ratio).containsExactly(0.75);
-  }
-
-  @Test
-  void tooFewRoundsOneProviderOrAnErrorGiveNoVerdict() {
-    List<Round> five = throughputs(1, 1, 1, 1, 1);
-    List<Round> four = five.subList(0, 4);
-    List<Round> failed = Collections.nCopies(5, new Round(9, 1, 1, 1, 1, 1, 1));
-
-    assertThat(
-            List.of(
-                Map.of(STOCK_JDK, four, STOCK_OPENSSL, four, SOFTWARE, four),
-                Map.of(STOCK_JDK, five, SOFTWARE, five),
-                Map.of(STOCK_JDK, five, STOCK_OPENSSL, five, SOFTWARE, failed)))
-        .allSatisfy(
-            rounds -> assertThat(Verdict.on(List.of(new Comparison(Plan.SYNC, rounds)))).isEmpty());
   }
 }
