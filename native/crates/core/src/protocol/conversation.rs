@@ -1,9 +1,9 @@
 //! Cuts both streams into frames, and knows what kind of frame may come next.
 
-use super::audit::Audit;
 use super::connect::Asked;
 use super::cover::Cover;
 use super::pending::Queue;
+use super::vetting::Vetting;
 use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request};
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
@@ -30,9 +30,7 @@ pub(crate) struct Conversation {
     queue: Queue,
     holding_back: bool,
     asked: Asked,
-    /// There from the connect request on, if the ledger was on then.
-    audit: Option<Box<Audit>>,
-    /// The same, if the policy had cover.
+    /// There from the connect request on, if the policy had cover then.
     cover: Option<Box<Cover>>,
 }
 
@@ -43,8 +41,7 @@ impl Conversation {
     }
 
     pub(crate) fn held(&self) -> usize {
-        let audit = self.audit.as_deref().map_or(0, Audit::held);
-        self.queue.held() + audit + self.cover.as_deref().map_or(0, Cover::held)
+        self.queue.held() + self.cover.as_deref().map_or(0, Cover::held)
     }
 
     pub(crate) fn shrink(&mut self) {
@@ -79,13 +76,13 @@ impl Conversation {
         let mut used = 0;
         self.holding_back = false;
         if let Some(cover) = &mut self.cover {
-            cover.send(context, &mut self.queue, self.audit.as_deref_mut(), out)?;
+            cover.send(context, &mut self.queue, out)?;
         }
         while let Some(frame) = next_frame(&stream[used..], context.max_frame, TOO_LONG)? {
             match self.phase {
                 Phase::Start => {
                     if let Some(switch) = &context.bundle.ledger {
-                        self.audit = Some(Audit::new(context, switch, &mut self.queue)?.into());
+                        self.queue.vetting = Some(Vetting::new(context, switch)?.into());
                     }
                     self.cover = Cover::new(&context.bundle.policy).map(Box::new);
                     self.asked = connect::request(context, frame, out)
@@ -119,14 +116,14 @@ impl Conversation {
         frame: &[u8],
         out: &mut Vec<u8>,
     ) -> Result<(), End> {
-        let (queue, audit, start) = (&mut self.queue, self.audit.as_deref_mut(), out.len());
+        let (queue, start) = (&mut self.queue, out.len());
         let request = request::translate(context, frame, out)?;
         let Some(cover) = &mut self.cover else {
-            request::send(context, queue, audit, request, start, out);
+            request::send(context, queue, request, start, out);
             return Ok(());
         };
         cover.take(context, request, out.split_off(start))?;
-        cover.send(context, queue, audit, out)
+        cover.send(context, queue, out)
     }
 
     /// As `requests`, for the stream from ZooKeeper. Each message is made in `out`, and sent.
@@ -150,8 +147,8 @@ impl Conversation {
         let mut used = 0;
         while let Some(frame) = next_frame(&stream[used..], context.max_stored_frame, TOO_LONG)? {
             used += 4 + frame.len();
-            if let Some(audit) = &mut self.audit
-                && audit.keep_voucher(frame)
+            if let Some(vetting) = &mut self.queue.vetting
+                && vetting.keep_voucher(frame)
             {
                 continue;
             }
@@ -159,8 +156,8 @@ impl Conversation {
             let outcome = match self.phase {
                 Phase::Connecting => self.connect(context, frame, &mut out.frame, to_server),
                 Phase::Connected => {
-                    let (audit, cover) = (self.audit.as_deref_mut(), self.cover.as_deref_mut());
-                    reply::translate(context, &mut self.queue, audit, cover, frame, out)
+                    let cover = self.cover.as_deref_mut();
+                    reply::translate(context, &mut self.queue, cover, frame, out)
                 }
                 Phase::Start | Phase::Word => Err(End::Host("ZooKeeper spoke before the client")),
             };
@@ -180,17 +177,15 @@ impl Conversation {
         to_client: &mut Vec<u8>,
         to_server: &mut Vec<u8>,
     ) -> Result<(), End> {
-        let (asked, queue) = (&self.asked, &mut self.queue);
-        let connected = match &mut self.audit {
-            Some(audit) => audit.connect(context, asked, queue, frame, to_client, to_server)?,
-            None => {
-                connect::reply(context, asked, frame, to_client).map_err(|_| MALFORMED_REPLY)?;
-                true
+        if let Some(vetting) = &mut self.queue.vetting {
+            match vetting.connect(context, &self.asked, frame, to_client, to_server)? {
+                Some(last_xid) => self.queue.last_xid = last_xid,
+                None => return Ok(()),
             }
-        };
-        if connected {
-            (self.phase, self.asked) = (Phase::Connected, Asked::default());
+        } else {
+            connect::reply(context, &self.asked, frame, to_client).map_err(|_| MALFORMED_REPLY)?;
         }
+        (self.phase, self.asked) = (Phase::Connected, Asked::default());
         Ok(())
     }
 
@@ -204,7 +199,8 @@ impl Conversation {
         }
         let now = context.bundle.ledger.as_ref();
         let now = now.map(|switch| switch.founding.generation);
-        if self.phase == Phase::Start || now == self.audit.as_ref().map(|audit| audit.generation) {
+        let then = self.queue.vetting.as_ref().map(|it| it.generation);
+        if self.phase == Phase::Start || now == then {
             return Ok(());
         }
         Err(End::Owner(

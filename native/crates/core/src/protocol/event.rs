@@ -1,10 +1,6 @@
-//! A watch event from the host, on its way to the client.
+//! A watch event, and any other path that the host chooses.
 
-use super::audit::Audit;
-use super::cover::Cover;
-use super::pending::Queue;
-use super::{Context, MALFORMED_REPLY, code, xid};
-use crate::fault::End;
+use super::{Context, code, xid};
 use crate::format::PlainPath;
 use crate::jute::{Malformed, Reader, Writer};
 use crate::policy::Access;
@@ -23,34 +19,8 @@ pub(super) struct Event<'a> {
     pub(super) path: &'a [u8],
 }
 
-/// Appends one whole frame, or nothing.
-pub(super) fn translate(
-    context: &mut Context,
-    queue: &mut Queue,
-    audit: Option<&mut Audit>,
-    cover: Option<&mut Cover>,
-    (zxid, input): (i64, &mut Reader),
-    out: &mut Vec<u8>,
-) -> Result<(), End> {
-    let mut event = Event::parse(zxid, input).map_err(|_| MALFORMED_REPLY)?;
-    let cover = cover.map(|cover| (cover, Cover::unmark(&mut event)));
-    if let Some(audit) = audit {
-        let Some(zxid) = audit.event(context, queue, &event)? else {
-            return Ok(());
-        };
-        event.zxid = zxid;
-    }
-    if cover.is_none_or(|(cover, marks)| cover.event(context, &event, marks))
-        && let Some(path) = reveal(context, event.path)
-    {
-        let path = path.as_str().as_bytes();
-        Event { path, ..event }.write(out);
-    }
-    Ok(())
-}
-
 impl<'a> Event<'a> {
-    fn parse(zxid: i64, input: &mut Reader<'a>) -> Result<Self, Malformed> {
+    pub(super) fn parse(zxid: i64, input: &mut Reader<'a>) -> Result<Self, Malformed> {
         let event = Self {
             zxid,
             kind: input.i32()?,

@@ -1,13 +1,19 @@
 //! ZooKeeper's client protocol, translated in both directions. Every message is parsed and
-//! written anew, so nothing passes through by default.
+//! written anew, so nothing passes through by default. Each file uses only those listed before it.
+//!
+//! 1. `opcode`: the table of what happens to each call.
+//! 2. `acl`, `target`, `step`, `answer` and `result`: a call on one path, there and back.
+//! 3. `expected`, `multi`, `event` and `connect`: the other messages.
+//! 4. `vetting`: what the ledger adds. `pending`: the requests on their way.
+//! 5. `request`, `cover`, `reply` and `conversation`: whole frames, and their order.
 
 mod acl;
 mod answer;
-mod audit;
 mod connect;
 mod conversation;
 mod cover;
 mod event;
+mod expected;
 mod multi;
 mod opcode;
 mod pending;
@@ -16,6 +22,7 @@ mod request;
 mod result;
 mod step;
 mod target;
+mod vetting;
 
 pub(crate) use conversation::Conversation;
 
@@ -31,8 +38,9 @@ use alloc::vec::Vec;
 use target::{Denied, Kind};
 use zeroize::Zeroizing;
 
-/// ZooKeeper's error codes that the enclave gives itself.
+/// ZooKeeper's error codes.
 mod code {
+    pub(super) use crate::ledger::code::*;
     pub(super) const OK: i32 = 0;
     pub(super) const RUNTIME_INCONSISTENCY: i32 = -2;
     pub(super) const DATA_INCONSISTENCY: i32 = -3;
@@ -40,9 +48,7 @@ mod code {
     pub(super) const UNIMPLEMENTED: i32 = -6;
     pub(super) const OPERATION_TIMEOUT: i32 = -7;
     pub(super) const BAD_ARGUMENTS: i32 = -8;
-    pub(super) const NO_NODE: i32 = -101;
     pub(super) const NO_AUTH: i32 = -102;
-    pub(super) const NODE_EXISTS: i32 = -110;
     pub(super) const AUTH_FAILED: i32 = -115;
     pub(super) const NO_WATCHER: i32 = -121;
 }

@@ -1,11 +1,11 @@
 //! multi and multiRead: lists of the same steps that also stand alone.
 
+use super::expected::Expected;
 use super::opcode::{self, Scope, Shape, Treatment};
-use super::pending::Expected;
 use super::step::{Part, Step};
 use super::target::Target;
 use super::{Context, Failure, Refusal, WRONG_REPLY, code};
-use crate::jute::{Reader, Writer};
+use crate::jute::{Malformed, Reader, Writer};
 use alloc::vec::Vec;
 
 /// The longest reply that a client takes by default. A limit of the host's choosing would not do.
@@ -19,12 +19,8 @@ pub(super) fn request(
 ) -> Result<Expected, Refusal> {
     let start = out.len();
     let mut parts = Vec::new();
-    loop {
-        let (opcode, done, _) = (input.i32()?, input.bool()?, input.i32()?);
-        if done {
-            break;
-        }
-        let Treatment::Node(node) = opcode::treatment(opcode, scope) else {
+    while let Some(opcode) = next_part(input)? {
+        let Treatment::Node(node) = opcode::row(opcode, scope).treatment else {
             return Err(Refusal(code::MARSHALLING_ERROR));
         };
         let before = out.len();
@@ -34,7 +30,7 @@ pub(super) fn request(
             context.deny(opcode, denied);
             out.truncate(before);
         }
-        parts.push(step.ok().map(|step| (opcode, step)));
+        parts.push(step.ok());
         // Padding can make a short multi enormous.
         if out.len() - start > context.max_stored_frame {
             return Err(Refusal(code::BAD_ARGUMENTS));
@@ -60,36 +56,25 @@ pub(super) fn reply(
 ) -> Result<usize, Failure> {
     let mut padding = 0;
     for part in parts {
-        let Some((asked, step)) = part else {
+        let Some(step) = part else {
             put_error(code::NO_AUTH, out);
             continue;
         };
-        let (answered, done, _) = (input.i32()?, input.bool()?, input.i32()?);
-        let expected = if step.node.reply == Shape::CreatedStat {
-            opcode::CREATE2
-        } else {
-            *asked
+        let expected = match step.node.reply {
+            Shape::CreatedStat => opcode::CREATE2,
+            _ => step.node.opcode,
         };
-        if done || (answered != expected && answered != opcode::ERROR) {
-            return Err(Failure::Session(WRONG_REPLY));
-        }
-        if answered == opcode::ERROR {
-            let error = input.i32()?;
+        if let Some(error) = next_result(expected, input)? {
             // ZooKeeper says OK for a part that it has undone.
-            let undone = error == code::OK;
-            step.record_result(
-                context,
-                if undone {
-                    code::RUNTIME_INCONSISTENCY
-                } else {
-                    error
-                },
-            );
+            match error {
+                code::OK => step.record_result(context, code::RUNTIME_INCONSISTENCY),
+                _ => step.record_result(context, error),
+            }
             put_error(error, out);
             continue;
         }
         let before = out.len();
-        put_header(answered, code::OK, out);
+        put_header(expected, code::OK, out);
         match step.finish(context, input, out) {
             Ok(bytes) => padding += bytes,
             Err(Failure::Call(error)) => {
@@ -100,8 +85,7 @@ pub(super) fn reply(
             Err(end) => return Err(end),
         }
     }
-    let (_, done, _) = (input.i32()?, input.bool()?, input.i32()?);
-    if !done {
+    if next_part(input)?.is_some() {
         return Err(Failure::Session(WRONG_REPLY));
     }
     put_end(out);
@@ -118,7 +102,7 @@ pub(super) fn reply(
 
 /// This goes by the rules and not by the padding that was found, which a value may happen to lack.
 fn mixes_padded_and_not(context: &Context, parts: &[Part]) -> bool {
-    let mut padded = parts.iter().flatten().map(|(_, step)| {
+    let mut padded = parts.iter().flatten().map(|step| {
         let Target { path, place, .. } = &step.target;
         let is_value = step.node.reply == Shape::DataStat && !place.is_plain();
         is_value && context.bundle.policy.padding(path, 0) > 0
@@ -133,6 +117,21 @@ pub(super) fn denial(parts: usize, denied: usize, out: &mut Vec<u8>) {
     put_error(code::NO_AUTH, out);
     (denied + 1..parts).for_each(|_| put_error(code::RUNTIME_INCONSISTENCY, out));
     put_end(out);
+}
+
+/// Reads a part's header, and gives its opcode unless it marks the end.
+pub(super) fn next_part(input: &mut Reader) -> Result<Option<i32>, Malformed> {
+    let (opcode, done, _) = (input.i32()?, input.bool()?, input.i32()?);
+    Ok((!done).then_some(opcode))
+}
+
+/// Reads the header of a result, and gives its error code unless it is of the `expected` kind.
+pub(super) fn next_result(expected: i32, input: &mut Reader) -> Result<Option<i32>, Failure> {
+    match next_part(input)? {
+        Some(opcode::ERROR) => Ok(Some(input.i32()?)),
+        Some(opcode) if opcode == expected => Ok(None),
+        _ => Err(Failure::Session(WRONG_REPLY)),
+    }
 }
 
 pub(super) fn put_header(opcode: i32, error: i32, out: &mut Vec<u8>) {

@@ -1,4 +1,4 @@
-//! The one table of what happens to each opcode, and that of what the ledger adds.
+//! The one table of what happens to each opcode.
 
 use crate::policy::Access::{self, Read, See, Write};
 
@@ -11,24 +11,24 @@ pub(super) const SET_DATA: i32 = 5;
 const GET_ACL: i32 = 6;
 pub(super) const SET_ACL: i32 = 7;
 pub(super) const GET_CHILDREN: i32 = 8;
-pub(super) const SYNC: i32 = 9;
+const SYNC: i32 = 9;
 pub(super) const PING: i32 = 11;
 pub(super) const GET_CHILDREN2: i32 = 12;
 pub(super) const CHECK: i32 = 13;
 pub(super) const MULTI: i32 = 14;
 pub(super) const CREATE2: i32 = 15;
 const RECONFIG: i32 = 16;
-pub(super) const CHECK_WATCHES: i32 = 17;
+const CHECK_WATCHES: i32 = 17;
 pub(super) const REMOVE_WATCHES: i32 = 18;
 pub(super) const CREATE_CONTAINER: i32 = 19;
 pub(super) const CREATE_TTL: i32 = 21;
 pub(super) const MULTI_READ: i32 = 22;
 const AUTH: i32 = 100;
-pub(super) const SET_WATCHES: i32 = 101;
+const SET_WATCHES: i32 = 101;
 const SASL: i32 = 102;
 const GET_EPHEMERALS: i32 = 103;
 const GET_ALL_CHILDREN_NUMBER: i32 = 104;
-pub(super) const SET_WATCHES2: i32 = 105;
+const SET_WATCHES2: i32 = 105;
 pub(super) const ADD_WATCH: i32 = 106;
 const WHO_AM_I: i32 = 107;
 const CLOSE_SESSION: i32 = -11;
@@ -101,51 +101,13 @@ pub(super) enum Shape {
     CreatedStat,
 }
 
-#[rustfmt::skip]
-pub(super) fn treatment(opcode: i32, scope: Scope) -> Treatment {
-    use Scope::{Alone, Multi, MultiRead};
-    let node = |needs, body, tail, reply| Treatment::Node(Node { opcode, needs, body, tail, reply });
-    match (opcode, scope) {
-        //                                                 needs  body        tail  reply
-        (CREATE,                  Alone | Multi)     => node(Write, Body::Create,  0, Shape::Created),
-        (CREATE2,                 Alone | Multi)     => node(Write, Body::Create,  0, Shape::CreatedStat),
-        (CREATE_CONTAINER,        Alone | Multi)     => node(Write, Body::Create,  0, Shape::CreatedStat),
-        (CREATE_TTL,              Alone | Multi)     => node(Write, Body::Create,  8, Shape::CreatedStat),
-        (DELETE,                  Alone | Multi)     => node(Write, Body::Nothing, 4, Shape::Empty),
-        (SET_DATA,                Alone | Multi)     => node(Write, Body::SetData, 0, Shape::Stat),
-        (SET_ACL,                 Alone)             => node(Write, Body::Acl,     4, Shape::Stat),
-        (CHECK,                   Multi)             => node(Read,  Body::Nothing, 4, Shape::Empty),
-        (GET_DATA,                Alone | MultiRead) => node(Read,  Body::Nothing, 1, Shape::DataStat),
-        (GET_ACL,                 Alone)             => node(Read,  Body::Nothing, 0, Shape::AclStat),
-        (GET_ALL_CHILDREN_NUMBER, Alone)             => node(Read,  Body::Nothing, 0, Shape::Int),
-        (EXISTS,                  Alone)             => node(See,   Body::Nothing, 1, Shape::Stat),
-        (GET_CHILDREN,            Alone | MultiRead) => node(See,   Body::Nothing, 1, Shape::Children),
-        (GET_CHILDREN2,           Alone)             => node(See,   Body::Nothing, 1, Shape::ChildrenStat),
-        (SYNC,                    Alone)             => node(See,   Body::Nothing, 0, Shape::Echo),
-        (ADD_WATCH,               Alone)             => node(See,   Body::Nothing, 4, Shape::Int),
-        (CHECK_WATCHES,           Alone)             => node(See,   Body::Nothing, 4, Shape::Empty),
-        (REMOVE_WATCHES,          Alone)             => node(See,   Body::Nothing, 4, Shape::Empty),
-        (MULTI,                   Alone)             => Treatment::Multi(Multi),
-        (MULTI_READ,              Alone)             => Treatment::Multi(MultiRead),
-        (SET_WATCHES,             Alone)             => Treatment::SetWatches(3),
-        (SET_WATCHES2,            Alone)             => Treatment::SetWatches(5),
-        (GET_EPHEMERALS,          Alone)             => Treatment::GetEphemerals,
-        (AUTH,                    Alone)             => Treatment::Auth,
-        (SASL,                    Alone)             => Treatment::Sasl,
-        (WHO_AM_I,                Alone)             => Treatment::WhoAmI,
-        (RECONFIG,                Alone)             => Treatment::Reconfig,
-        (PING,                    Alone)             => Treatment::Ping,
-        (CLOSE_SESSION,           Alone)             => Treatment::Close,
-        // createSession, deleteContainer, and all that is unknown.
-        _                                            => Treatment::Refuse,
-    }
-}
-
 /// With the ledger on, what a reply rests on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Proof {
-    /// The outcome of the request's ticket. A `sync` has become an empty multi by then.
+    /// The outcome of the request's ticket.
     Ticket,
+    /// It leaves no transaction, so it is sent as an empty multi, which has a ticket.
+    Turn,
     /// The state of each node that the request names.
     Nodes,
     Ephemerals,
@@ -159,17 +121,80 @@ pub(super) enum Proof {
     Nothing,
 }
 
+/// What the host sees of a call on a covered node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sight {
+    /// The call as it is.
+    All,
+    /// A read of the node's whole group. Its watch is kept in the enclave.
+    Group,
+    /// The same call on the node's parent.
+    Parent,
+    /// No node, since it is about watches that are kept in the enclave.
+    Kept,
+}
+
+/// What a call costs the host, which paces a connection by it and answers plain reads at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cost {
+    Small,
+    /// The plain reads: of a node's Stat, its value or its listing, or of several such parts.
+    Stat,
+    Value,
+    Listing,
+    Parts,
+    Acl,
+    /// No node bounds its reply.
+    Any,
+    /// It goes through the leader, and may enlarge what later calls read.
+    Write,
+}
+
+pub(super) struct Row {
+    pub(super) treatment: Treatment,
+    pub(super) proof: Proof,
+    pub(super) sight: Sight,
+    #[expect(dead_code)]
+    pub(super) cost: Cost,
+}
+
 #[rustfmt::skip]
-pub(super) fn proof(opcode: i32) -> Proof {
-    match opcode {
-        CREATE | CREATE2 | CREATE_CONTAINER | CREATE_TTL
-        | DELETE | SET_DATA | CHECK | MULTI                        => Proof::Ticket,
-        EXISTS | GET_DATA | GET_CHILDREN | GET_CHILDREN2
-        | GET_ALL_CHILDREN_NUMBER | GET_ACL | SET_ACL | MULTI_READ => Proof::Nodes,
-        GET_EPHEMERALS                                             => Proof::Ephemerals,
-        SET_WATCHES | SET_WATCHES2                                 => Proof::Events,
-        CLOSE_SESSION                                              => Proof::Death,
-        RECONFIG                                                   => Proof::Outside,
-        _                                                          => Proof::Nothing,
-    }
+pub(super) fn row(opcode: i32, scope: Scope) -> Row {
+    use {Proof::*, Scope::*, Sight::*};
+    let node = |needs, body, tail, reply| Treatment::Node(Node { opcode, needs, body, tail, reply });
+    let (treatment, proof, sight, cost) = match (opcode, scope) {
+        //                                                    needs  body        tail  reply                 proof       sight   cost
+        (CREATE,                  Alone | Multi)     => (node(Write, Body::Create,  0, Shape::Created),      Ticket,     All,    Cost::Write),
+        (CREATE2,                 Alone | Multi)     => (node(Write, Body::Create,  0, Shape::CreatedStat),  Ticket,     All,    Cost::Write),
+        (CREATE_CONTAINER,        Alone | Multi)     => (node(Write, Body::Create,  0, Shape::CreatedStat),  Ticket,     All,    Cost::Write),
+        (CREATE_TTL,              Alone | Multi)     => (node(Write, Body::Create,  8, Shape::CreatedStat),  Ticket,     All,    Cost::Write),
+        (DELETE,                  Alone | Multi)     => (node(Write, Body::Nothing, 4, Shape::Empty),        Ticket,     All,    Cost::Write),
+        (SET_DATA,                Alone | Multi)     => (node(Write, Body::SetData, 0, Shape::Stat),         Ticket,     All,    Cost::Write),
+        (SET_ACL,                 Alone)             => (node(Write, Body::Acl,     4, Shape::Stat),         Nodes,      All,    Cost::Small),
+        (CHECK,                   Multi)             => (node(Read,  Body::Nothing, 4, Shape::Empty),        Ticket,     All,    Cost::Small),
+        (GET_DATA,                Alone | MultiRead) => (node(Read,  Body::Nothing, 1, Shape::DataStat),     Nodes,      Group,  Cost::Value),
+        (GET_ACL,                 Alone)             => (node(Read,  Body::Nothing, 0, Shape::AclStat),      Nodes,      All,    Cost::Acl),
+        (GET_ALL_CHILDREN_NUMBER, Alone)             => (node(Read,  Body::Nothing, 0, Shape::Int),          Nodes,      All,    Cost::Small),
+        (EXISTS,                  Alone)             => (node(See,   Body::Nothing, 1, Shape::Stat),         Nodes,      Group,  Cost::Stat),
+        (GET_CHILDREN,            Alone | MultiRead) => (node(See,   Body::Nothing, 1, Shape::Children),     Nodes,      All,    Cost::Listing),
+        (GET_CHILDREN2,           Alone)             => (node(See,   Body::Nothing, 1, Shape::ChildrenStat), Nodes,      All,    Cost::Listing),
+        (SYNC,                    Alone)             => (node(See,   Body::Nothing, 0, Shape::Echo),         Turn,       Parent, Cost::Write),
+        (ADD_WATCH,               Alone)             => (node(See,   Body::Nothing, 4, Shape::Int),          Nothing,    Kept,   Cost::Small),
+        (CHECK_WATCHES,           Alone)             => (node(See,   Body::Nothing, 4, Shape::Empty),        Nothing,    Kept,   Cost::Small),
+        (REMOVE_WATCHES,          Alone)             => (node(See,   Body::Nothing, 4, Shape::Empty),        Nothing,    Kept,   Cost::Small),
+        (MULTI,                   Alone)             => (Treatment::Multi(Multi),                            Ticket,     All,    Cost::Write),
+        (MULTI_READ,              Alone)             => (Treatment::Multi(MultiRead),                        Nodes,      Group,  Cost::Parts),
+        (SET_WATCHES,             Alone)             => (Treatment::SetWatches(3),                           Events,     Kept,   Cost::Small),
+        (SET_WATCHES2,            Alone)             => (Treatment::SetWatches(5),                           Events,     Kept,   Cost::Small),
+        (GET_EPHEMERALS,          Alone)             => (Treatment::GetEphemerals,                           Ephemerals, All,    Cost::Any),
+        (AUTH,                    Alone)             => (Treatment::Auth,                                    Nothing,    All,    Cost::Small),
+        (SASL,                    Alone)             => (Treatment::Sasl,                                    Nothing,    All,    Cost::Small),
+        (WHO_AM_I,                Alone)             => (Treatment::WhoAmI,                                  Nothing,    All,    Cost::Any),
+        (RECONFIG,                Alone)             => (Treatment::Reconfig,                                Outside,    All,    Cost::Small),
+        (PING,                    Alone)             => (Treatment::Ping,                                    Nothing,    All,    Cost::Small),
+        (CLOSE_SESSION,           Alone)             => (Treatment::Close,                                   Death,      All,    Cost::Small),
+        // createSession, deleteContainer, and all that is unknown.
+        _                                            => (Treatment::Refuse,                                  Nothing,    All,    Cost::Small),
+    };
+    Row { treatment, proof, sight, cost }
 }

@@ -1,94 +1,17 @@
 //! The requests that ZooKeeper has not answered yet. A reply is believed only as the answer to
 //! the oldest of them, and is checked against what that request said.
 
-use super::audit::Claim;
-use super::cover::{Fetch, HELD_STEP};
-use super::step::{Part, Step};
-use super::xid;
+use super::event::Event;
+use super::expected::Expected;
+use super::vetting::{Claim, Vetting};
+use super::{Context, xid};
+use crate::fault::End;
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
-use alloc::vec::Vec;
 
 /// Past either limit the enclave takes no more requests until replies have come.
 const MAX_REQUESTS: usize = 2048;
 const MAX_BYTES: usize = 2 << 20;
-
-pub(super) enum Expected {
-    Step(Step),
-    Multi(Vec<Part>),
-    /// The session's ephemerals that start with this text.
-    Ephemerals(Vec<u8>),
-    /// A `sync` of this path, sent as an empty multi because the ledger is on.
-    Sync(Vec<u8>),
-    WhoAmI,
-    Config,
-    /// A `setWatches`.
-    Empty,
-    Ping,
-    Close,
-    Auth,
-    Sasl,
-    /// A create of an ancestor of a grant, sent as `exists`.
-    Ancestor,
-    /// A read of covered nodes, sent as one of their groups.
-    Fetch(Box<Fetch>),
-    /// The enclave's own watch on a covered subtree.
-    Subscribe,
-    /// The enclave's own answers. A ping went in the request's place: it keeps the reply in
-    /// order, supplies the zxid, and keeps the session alive.
-    Refused(i32),
-    DeniedMulti {
-        parts: usize,
-        denied: usize,
-    },
-    /// A call about a watch that the enclave keeps.
-    Watch(Step),
-}
-
-impl Expected {
-    pub(super) fn is_ping(&self) -> bool {
-        matches!(
-            self,
-            Self::Ping | Self::Refused(_) | Self::DeniedMulti { .. } | Self::Watch(_)
-        )
-    }
-
-    /// The steps that were sent, in their order.
-    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
-        let (alone, parts) = match self {
-            Self::Step(step) => (core::slice::from_ref(step), &[][..]),
-            Self::Fetch(fetch) => (&fetch.sent[..], &[][..]),
-            Self::Multi(parts) => (&[][..], &parts[..]),
-            _ => (&[][..], &[][..]),
-        };
-        let parts = parts.iter().flatten().map(|(_, step)| step);
-        alone.iter().chain(parts)
-    }
-
-    pub(super) fn mute(&mut self, is_covered: impl Fn(&Step) -> bool) {
-        let mute = |step: &mut Step| step.muted = is_covered(step);
-        match self {
-            Self::Step(step) => mute(step),
-            Self::Multi(parts) => parts.iter_mut().flatten().for_each(|(_, step)| mute(step)),
-            _ => {}
-        }
-    }
-
-    /// What it takes of the heap. The parts of a multi take many times their length in the request.
-    pub(super) fn held(&self) -> usize {
-        match self {
-            Self::Step(step) => step.held(),
-            Self::Watch(step) => step.held().next_multiple_of(HELD_STEP),
-            Self::Fetch(fetch) => fetch.held(),
-            Self::Multi(parts) => {
-                let steps = parts.iter().flatten().map(|(_, step)| step.held());
-                parts.capacity() * size_of::<Part>() + steps.sum::<usize>()
-            }
-            Self::Ephemerals(text) | Self::Sync(text) => text.len(),
-            _ => 0,
-        }
-    }
-}
 
 pub(super) struct Pending {
     pub(super) client_xid: i32,
@@ -107,12 +30,14 @@ impl Pending {
 
 #[derive(Default)]
 pub(super) struct Queue {
+    /// There from the connect request on, if the ledger was on then.
+    pub(super) vetting: Option<Box<Vetting>>,
     ordered: VecDeque<Pending>,
     /// ZooKeeper answers auth and SASL at once, ahead of the others.
     immediate: VecDeque<Pending>,
     bytes: usize,
     held: usize,
-    last_xid: i32,
+    pub(super) last_xid: i32,
 }
 
 impl Queue {
@@ -128,7 +53,10 @@ impl Queue {
         let sent_xid = match expected {
             Expected::Auth => xid::AUTH,
             _ if expected.is_ping() => xid::PING,
-            _ => self.next_xid(),
+            _ => {
+                self.last_xid = self.last_xid % i32::MAX + 1;
+                self.last_xid
+            }
         };
         let queue = match expected {
             Expected::Auth | Expected::Sasl => &mut self.immediate,
@@ -147,25 +75,23 @@ impl Queue {
         sent_xid
     }
 
-    pub(super) fn next_xid(&mut self) -> i32 {
-        self.last_xid = self.last_xid % i32::MAX + 1;
-        self.last_xid
-    }
-
-    pub(super) fn skip_to(&mut self, xid: i32) {
-        self.last_xid = xid;
-    }
-
-    /// The claim of the request that ZooKeeper is working on.
-    pub(super) fn oldest_claim(&mut self) -> Option<&mut Claim> {
-        self.ordered.front_mut()?.claim.as_deref_mut()
+    /// Returns the zxid for the client, or nothing for a false event.
+    pub(super) fn vet(&mut self, context: &mut Context, event: &Event) -> Result<Option<i64>, End> {
+        let oldest = self.ordered.front_mut();
+        let watches = match oldest.and_then(|pending| pending.claim.as_deref_mut()) {
+            Some(Claim::Watches(watches)) => Some(watches),
+            _ => None,
+        };
+        match &mut self.vetting {
+            Some(vetting) => vetting.event(context, watches, event),
+            None => Ok(Some(event.zxid)),
+        }
     }
 
     /// Whether the newest request is one behind which cover sends nothing.
     pub(super) fn ends_with_barrier(&self) -> bool {
-        let newest = self.ordered.back();
-        newest
-            .is_some_and(|pending| matches!(pending.expected, Expected::Fetch(_) | Expected::Empty))
+        let newest = self.ordered.back().map(|pending| &pending.expected);
+        matches!(newest, Some(Expected::Fetch(_) | Expected::SetWatches))
     }
 
     /// The request that a reply with this xid answers, if it is that request's turn.
@@ -181,7 +107,8 @@ impl Queue {
     }
 
     pub(super) fn held(&self) -> usize {
-        self.held + (self.ordered.capacity() + self.immediate.capacity()) * size_of::<Pending>()
+        let slots = (self.ordered.capacity() + self.immediate.capacity()) * size_of::<Pending>();
+        self.held + slots + self.vetting.as_deref().map_or(0, Vetting::held)
     }
 
     pub(super) fn shrink(&mut self) {

@@ -1,10 +1,10 @@
 //! A reply from the host, on its way to the client.
 
 use super::answer::Stat;
-use super::audit::Audit;
 use super::cover::{Answered, Cover};
-use super::event::{self, reveal};
-use super::pending::{Expected, Queue};
+use super::event::{Event, reveal};
+use super::expected::Expected;
+use super::pending::Queue;
 use super::{Context, Failure, MALFORMED_REPLY, Reply, acl, code, multi, xid};
 use crate::fault::End;
 use crate::jute::{Malformed, Reader, Writer};
@@ -14,7 +14,6 @@ use alloc::vec::Vec;
 pub(super) fn translate(
     context: &mut Context,
     queue: &mut Queue,
-    audit: Option<&mut Audit>,
     mut cover: Option<&mut Cover>,
     frame: &[u8],
     reply: &mut Reply,
@@ -25,19 +24,21 @@ pub(super) fn translate(
         return Err(MALFORMED_REPLY);
     };
     if xid == xid::EVENT {
-        return event::translate(context, queue, audit, cover, (zxid, &mut input), out);
+        let parsed = Event::parse(zxid, &mut input).map_err(|_| MALFORMED_REPLY)?;
+        return event(context, queue, cover, parsed, out);
     }
     let pending = queue.pop(xid).ok_or(End::Host(
         "a reply from ZooKeeper answers no request, or comes out of turn",
     ))?;
     let stored = input.rest();
-    if let Some(audit) = audit {
-        error = audit.reply(context, &pending, error, stored)?;
+    if let Some(vetting) = &mut queue.vetting {
+        let claim = pending.claim.as_deref();
+        error = vetting.reply(context, claim, &pending.expected, error, stored)?;
         zxid = match pending.expected {
             // These come out of turn, so stock gives them none.
             Expected::Auth | Expected::Sasl => 0,
             // The client names this zxid when it sets its watches again.
-            _ => zxid.max(audit.zxid),
+            _ => zxid.max(vetting.zxid),
         };
     }
     let mut answered = Answered {
@@ -110,6 +111,27 @@ pub(super) fn translate(
     }
 }
 
+fn event(
+    context: &mut Context,
+    queue: &mut Queue,
+    cover: Option<&mut Cover>,
+    mut event: Event,
+    out: &mut Vec<u8>,
+) -> Result<(), End> {
+    let cover = cover.map(|cover| (cover, Cover::unmark(&mut event)));
+    let Some(zxid) = queue.vet(context, &event)? else {
+        return Ok(());
+    };
+    event.zxid = zxid;
+    if cover.is_none_or(|(cover, marks)| cover.event(context, &event, marks))
+        && let Some(path) = reveal(context, event.path)
+    {
+        let path = path.as_str().as_bytes();
+        Event { path, ..event }.write(out);
+    }
+    Ok(())
+}
+
 /// Returns how many bytes of padding the reply's payloads had.
 fn body(
     context: &mut Context,
@@ -132,7 +154,7 @@ fn body(
             out.put(&Stat::parse(input)?.0);
         }
         Expected::Sasl => out.put_nullable(input.nullable()?),
-        Expected::Empty | Expected::Ping | Expected::Close | Expected::Auth => {}
+        Expected::SetWatches | Expected::Ping | Expected::Close | Expected::Auth => {}
         Expected::Fetch(_) | Expected::Subscribe | Expected::Watch(_) => {
             unreachable!("cover has answered it")
         }

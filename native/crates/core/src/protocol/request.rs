@@ -1,10 +1,11 @@
 //! A client's request, on its way to ZooKeeper.
 
-use super::audit::{Audit, Claim};
-use super::opcode::{self, Body, Node, Scope, Treatment};
-use super::pending::{Expected, Queue};
+use super::expected::Expected;
+use super::opcode::{self, Body, Node, Proof, Scope, Treatment};
+use super::pending::Queue;
 use super::step::Step;
 use super::target::{Denied, Kind};
+use super::vetting::Claim;
 use super::{Context, MAX_BATCH, Refusal, acl, code, multi};
 use crate::fault::End;
 use crate::format::PlainPath;
@@ -68,24 +69,22 @@ pub(super) fn translate(
 pub(super) fn send(
     context: &mut Context,
     queue: &mut Queue,
-    audit: Option<&mut Audit>,
     request: Request,
     start: usize,
     out: &mut Vec<u8>,
 ) -> i32 {
     let (mut opcode, mut expected) = (request.opcode, request.expected);
     let mut claim = None;
-    if let Some(audit) = audit.filter(|_| !expected.is_ping()) {
-        // A `sync` leaves no transaction, so nothing could prove that it has caught up.
-        if let (opcode::SYNC, Expected::Step(step)) = (opcode, &mut expected) {
-            (opcode, expected) = (
-                opcode::MULTI,
-                Expected::Sync(core::mem::take(&mut step.echo)),
-            );
+    if let Some(vetting) = queue.vetting.as_mut().filter(|_| !expected.is_ping()) {
+        if let Expected::Step(step) = &mut expected
+            && step.row().proof == Proof::Turn
+        {
+            let path = core::mem::take(&mut step.echo);
+            (opcode, expected) = (opcode::MULTI, Expected::Sync(path));
             out.truncate(start + BODY);
             multi::put_end(out);
         }
-        match audit.request(context, opcode, start + BODY, out) {
+        match vetting.request(context, opcode, start + BODY, out) {
             Ok(made) => claim = made,
             Err(Refusal(error)) => expected = Expected::Refused(error),
         }
@@ -113,13 +112,13 @@ fn body(
     input: &mut Reader,
     out: &mut Vec<u8>,
 ) -> Result<Expected, Refusal> {
-    Ok(match opcode::treatment(*opcode, Scope::Alone) {
+    Ok(match opcode::row(*opcode, Scope::Alone).treatment {
         Treatment::Node(node) => return single(context, node, opcode, input, out),
         Treatment::Multi(scope) => multi::request(context, scope, input, out)?,
         Treatment::SetWatches(lists) => {
             out.put_i64(input.i64()?);
             (0..lists).try_for_each(|_| watches(context, input, out))?;
-            Expected::Empty
+            Expected::SetWatches
         }
         Treatment::GetEphemerals => {
             let prefix = input.nullable()?.unwrap_or_default();
@@ -145,15 +144,10 @@ fn body(
         }
         Treatment::WhoAmI => Expected::WhoAmI,
         Treatment::Reconfig => {
-            let config = PlainPath::new(b"/zookeeper/config").ok_or(Malformed)?;
-            if context.rights.access(&config) < Access::Write {
-                context.deny(
-                    *opcode,
-                    &Denied {
-                        path: config,
-                        kind: Kind::Node,
-                    },
-                );
+            let path = PlainPath::new(b"/zookeeper/config").ok_or(Malformed)?;
+            if context.rights.access(&path) < Access::Write {
+                let kind = Kind::Node;
+                context.deny(*opcode, &Denied { path, kind });
                 return Err(Refusal(code::NO_AUTH));
             }
             // The joining servers, the leaving ones, the new members; then the version.

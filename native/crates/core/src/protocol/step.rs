@@ -1,6 +1,6 @@
 //! A request on one path, alone or as part of a multi, on its way to ZooKeeper.
 
-use super::opcode::{self, Body, Node, Scope, Shape, Treatment};
+use super::opcode::{self, Body, Node, Row, Scope, Shape, Treatment};
 use super::target::{Denied, Kind, Target};
 use super::{Context, acl, code};
 use crate::format::envelope::{self, Payload};
@@ -29,8 +29,8 @@ pub(super) struct Step {
     pub(super) muted: bool,
 }
 
-/// A part of a multi, with its opcode. `None` was denied and not sent.
-pub(super) type Part = Option<(i32, Step)>;
+/// A part of a multi. `None` was denied and not sent.
+pub(super) type Part = Option<Step>;
 
 impl Step {
     /// Reads one request and, if the policy allows it, appends its translation.
@@ -99,7 +99,7 @@ impl Step {
         path: PlainPath,
         out: &mut Vec<u8>,
     ) -> Self {
-        let Treatment::Node(node) = opcode::treatment(opcode, Scope::Alone) else {
+        let Treatment::Node(node) = opcode::row(opcode, Scope::Alone).treatment else {
             unreachable!("a read of one path");
         };
         let target = Target::own(context, path, out);
@@ -115,27 +115,26 @@ impl Step {
         }
     }
 
+    pub(super) fn row(&self) -> Row {
+        opcode::row(self.node.opcode, Scope::Alone)
+    }
+
     /// A write is recorded as it leaves, since it counts even if no reply comes.
     pub(super) fn record_request(&self, context: &mut Context) {
         if self.node.needs == Access::Write {
-            context.record(
-                self.node.opcode,
-                code::OK,
-                &self.target.path,
-                &self.target.kind,
-            );
+            self.record(context, code::OK);
         }
     }
 
     pub(super) fn record_result(&self, context: &mut Context, result: i32) {
         if self.node.needs != Access::Write || result != code::OK {
-            context.record(
-                self.node.opcode,
-                result,
-                &self.target.path,
-                &self.target.kind,
-            );
+            self.record(context, result);
         }
+    }
+
+    fn record(&self, context: &mut Context, result: i32) {
+        let Target { path, kind, .. } = &self.target;
+        context.record(self.node.opcode, result, path, kind);
     }
 
     /// What its texts take of the heap, with the allocator's own bytes.

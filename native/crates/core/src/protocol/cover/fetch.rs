@@ -6,8 +6,8 @@ use super::{Job, group_size};
 use crate::fault::End;
 use crate::jute::{Malformed, Reader, Writer};
 use crate::protocol::answer::{Answer, Stat, Stored};
-use crate::protocol::opcode::{self, Shape};
-use crate::protocol::pending::Expected;
+use crate::protocol::expected::Expected;
+use crate::protocol::opcode::{self, Shape, Sight};
 use crate::protocol::request::{BODY, Request};
 use crate::protocol::step::Step;
 use crate::protocol::{Context, Failure, WRONG_REPLY, code, multi};
@@ -22,59 +22,46 @@ const FAILED_PART: usize = PART + 4;
 const MAX_ASKED: usize = 1024;
 const MAX_SENT: usize = 16 * MAX_ASKED;
 
-pub(in crate::protocol) struct Fetch {
-    pub(super) job: Job,
-    /// The parts of the `multiRead`.
-    pub(in crate::protocol) sent: Vec<Step>,
-    /// How many of them each of the client's steps became.
-    counts: Vec<usize>,
-    /// It lacked a roster, so it is no sign of change if it has to be repeated.
-    pub(super) blind: bool,
-}
-
 /// A part's result with its bytes, or its error code.
 type Outcome<'a> = Result<(Answer<'a>, &'a [u8]), i32>;
 
-pub(super) fn is_needed(context: &Context, expected: &Expected) -> bool {
-    expected
-        .steps()
-        .any(|step| size_for(context, step).is_some())
-}
-
 fn size_for(context: &Context, step: &Step) -> Option<usize> {
-    let reads = matches!(step.node.opcode, opcode::GET_DATA | opcode::EXISTS);
-    group_size(context, &step.target).filter(|_| reads)
+    group_size(context, &step.target).filter(|_| step.row().sight == Sight::Group)
 }
 
-impl Fetch {
-    /// Appends the frame. Also gives the parts that ACLs should not bind, as the notice lists them.
-    pub(super) fn write(
+impl Job {
+    /// Appends the frame of a fetch, and also gives the parts that ACLs should not bind, as the
+    /// notice lists them. Gives nothing if the job is to be sent as it stands.
+    pub(super) fn fetch(
+        &mut self,
         context: &mut Context,
         rosters: &Rosters,
-        job: Job,
         out: &mut Vec<u8>,
-    ) -> Result<(Request, Option<Vec<u8>>), End> {
-        let end = out.len() + context.max_stored_frame;
+    ) -> Result<Option<(Request, Vec<u8>)>, End> {
+        let (asked, start) = (&self.request.expected, out.len());
+        if !asked.steps().any(|step| size_for(context, step).is_some()) {
+            return Ok(None);
+        }
+        let end = start + context.max_stored_frame;
         out.put(&[0; BODY]);
-        let (mut sent, mut counts, mut exemptions) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut listed, mut blind) = (Vec::new(), false);
-        let uncovered = &mut Reader::new(&job.frame[BODY..]);
-        let mut too_large =
-            matches!(&job.request.expected, Expected::Multi(parts) if parts.len() > MAX_ASKED);
-        for step in job.request.expected.steps() {
+        let (mut sent, mut listed, mut exemptions) = (Vec::new(), Vec::new(), Vec::new());
+        (self.counts, self.blind) = (Vec::new(), false);
+        let uncovered = &mut Reader::new(&self.frame[BODY..]);
+        let mut too_large = matches!(asked, Expected::Multi(parts) if parts.len() > MAX_ASKED);
+        for step in asked.steps() {
             if too_large {
                 break;
             }
-            let as_it_was = match job.request.opcode {
-                opcode::MULTI_READ => next_part(uncovered).expect("it was written here"),
+            let as_it_was = match self.request.opcode {
+                opcode::MULTI_READ => sent_part(uncovered).expect("it was written here"),
                 _ => &[],
             };
             let first = sent.len();
             if let Some(size) = size_for(context, step) {
                 let (parent, tag) = (step.target.path.parent(), step.target.place.tag_bits());
                 let roster = rosters.get(&parent);
-                blind |= roster.is_none();
-                let lists = (roster.is_none() || job.lists) && !listed.contains(&parent);
+                self.blind |= roster.is_none();
+                let lists = (roster.is_none() || self.lists) && !listed.contains(&parent);
                 let mut read = |opcode, path, exempt, out: &mut Vec<u8>| {
                     multi::put_header(opcode, -1, out);
                     let at = out.len();
@@ -92,7 +79,7 @@ impl Fetch {
                 for name in roster.iter().flat_map(|roster| roster.group(tag, size)) {
                     let mut member = parent.clone();
                     member.push(name);
-                    read(opcode::GET_DATA, member, job.recheck.is_some(), out);
+                    read(opcode::GET_DATA, member, self.recheck.is_some(), out);
                     if out.len() > end {
                         break;
                     }
@@ -102,39 +89,23 @@ impl Fetch {
                 out.put(as_it_was);
                 sent.push(step.clone());
             }
-            counts.push(sent.len() - first);
+            self.counts.push(sent.len() - first);
             too_large = out.len() + PART > end || sent.len() > MAX_SENT;
         }
         multi::put_end(out);
-        let (client_xid, size) = (job.request.client_xid, job.request.size);
-        let (expected, exemptions) = match (too_large, job.recheck) {
-            (true, Some(_)) => return Err(End::Client("a watched path is too long to cover")),
-            (true, None) => (Expected::Refused(code::BAD_ARGUMENTS), None),
-            _ => (
-                Expected::Fetch(
-                    Self {
-                        job,
-                        sent,
-                        counts,
-                        blind,
-                    }
-                    .into(),
-                ),
-                Some(exemptions),
-            ),
-        };
+        if too_large && self.recheck.is_some() {
+            return Err(End::Client("a watched path is too long to cover"));
+        } else if too_large {
+            out.truncate(start);
+            self.request.expected = Expected::Refused(code::BAD_ARGUMENTS);
+            return Ok(None);
+        }
         let request = Request {
-            client_xid,
             opcode: opcode::MULTI_READ,
-            expected,
-            size,
+            expected: Expected::Fetch(sent),
+            ..self.request
         };
-        Ok((request, exemptions))
-    }
-
-    pub(in crate::protocol) fn held(&self) -> usize {
-        let texts = self.sent.iter().map(Step::held).sum::<usize>();
-        self.job.held() + self.sent.capacity() * size_of::<Step>() + texts
+        Ok(Some((request, exemptions)))
     }
 
     /// Gives the error code and body that the job's own request would have got, and the length of
@@ -144,14 +115,13 @@ impl Fetch {
         &self,
         context: &mut Context,
         rosters: &mut Rosters,
+        sent: &[Step],
         reply: &[u8],
     ) -> Result<Option<(i32, Vec<u8>, usize)>, Failure> {
-        let outcomes = self.parse(reply)?;
-        let mut parts = self.sent.iter().zip(&outcomes);
-        let (asked, is_multi) = (
-            &self.job.request.expected,
-            self.job.request.opcode == opcode::MULTI_READ,
-        );
+        let outcomes = parse(sent, reply)?;
+        let mut parts = sent.iter().zip(&outcomes);
+        let asked = &self.request.expected;
+        let is_multi = self.request.opcode == opcode::MULTI_READ;
         rosters.trim(|parent| {
             asked.steps().any(|step| {
                 step.target
@@ -161,7 +131,7 @@ impl Fetch {
             })
         });
         // No client could be told of such an error, so all members must fail a recheck alike.
-        let is_odd = |error: &&i32| **error != code::NO_NODE && self.job.recheck.is_some();
+        let is_odd = |error: &&i32| **error != code::NO_NODE && self.recheck.is_some();
         if let Some(&error) = outcomes
             .iter()
             .filter_map(|it| it.as_ref().err())
@@ -206,29 +176,23 @@ impl Fetch {
         }
         Ok(whole.then_some((error, body, room)))
     }
-
-    fn parse<'a>(&self, reply: &'a [u8]) -> Result<Vec<Outcome<'a>>, Failure> {
-        let (input, mut outcomes) = (&mut Reader::new(reply), Vec::new());
-        for step in &self.sent {
-            outcomes.push(match (input.i32()?, input.bool()?, input.i32()?) {
-                (opcode::ERROR, false, _) => match input.i32()? {
-                    code::OK => return Err(Failure::Session(WRONG_REPLY)),
-                    error => Err(error),
-                },
-                (opcode, false, _) if opcode == step.node.opcode => {
-                    Ok(input.spanned(|input| Answer::parse(step.node.reply, input))?)
-                }
-                _ => return Err(Failure::Session(WRONG_REPLY)),
-            });
-        }
-        let (_, done, _) = (input.i32()?, input.bool()?, input.i32()?);
-        input.finish()?;
-        done.then_some(outcomes)
-            .ok_or(Failure::Session(WRONG_REPLY))
-    }
 }
 
-fn next_part<'a>(input: &mut Reader<'a>) -> Result<&'a [u8], Malformed> {
+fn parse<'a>(sent: &[Step], reply: &'a [u8]) -> Result<Vec<Outcome<'a>>, Failure> {
+    let (input, mut outcomes) = (&mut Reader::new(reply), Vec::new());
+    for step in sent {
+        outcomes.push(match multi::next_result(step.node.opcode, input)? {
+            Some(code::OK) => return Err(Failure::Session(WRONG_REPLY)),
+            Some(error) => Err(error),
+            None => Ok(input.spanned(|input| Answer::parse(step.node.reply, input))?),
+        });
+    }
+    let more = multi::next_part(input)?;
+    input.finish()?;
+    more.map_or(Ok(outcomes), |_| Err(Failure::Session(WRONG_REPLY)))
+}
+
+fn sent_part<'a>(input: &mut Reader<'a>) -> Result<&'a [u8], Malformed> {
     let part = input.spanned(|input| Ok((input.take(PART)?, input.bytes()?, input.bool()?)));
     part.map(|(_, bytes)| bytes)
 }
@@ -255,23 +219,12 @@ fn is_whole(
         Err(code::NO_NODE) => return Ok(true),
         Err(error) => return Err(Failure::Call(*error)),
     };
-    match parts
-        .get(1)
-        .filter(|(step, _)| step.node.reply == Shape::Children)
-    {
-        Some((
-            _,
-            Ok((
-                Answer {
-                    stored: Stored::Children(listed),
-                    ..
-                },
-                _,
-            )),
-        )) => {
+    let listing = parts.get(1).filter(|it| it.0.node.reply == Shape::Children);
+    match listing.map(|(_, outcome)| outcome.as_ref().map(|(answer, _)| &answer.stored)) {
+        Some(Ok(Stored::Children(listed))) => {
             rosters.insert(&parent.path, Roster::new(context, parent, version, listed));
         }
-        Some((_, Err(error))) => return Err(Failure::Call(*error)),
+        Some(Err(error)) => return Err(Failure::Call(*error)),
         _ => {}
     }
     let Some(roster) = rosters.get(&parent.path).filter(|it| it.version == version) else {
@@ -293,13 +246,8 @@ fn pick<'a>(
     for (member, outcome) in members(parts) {
         let mut bytes = bytes_of(outcome);
         // The host could spoil some members and see whether the enclave minds. So it minds them all.
-        if let Ok((
-            Answer {
-                stored: Stored::Data { data, version },
-                ..
-            },
-            _,
-        )) = outcome
+        if let Ok((answer, _)) = outcome
+            && let Stored::Data { data, version } = &answer.stored
             && let Err(Failure::Session(end)) = member.data(context, *data, *version)
         {
             return Err(Failure::Session(end));

@@ -13,11 +13,9 @@ mod restore;
 mod roster;
 mod watches;
 
-pub(super) use fetch::Fetch;
-
-use super::audit::Audit;
-use super::opcode;
-use super::pending::{Expected, Queue};
+use super::expected::{Expected, HELD_STEP};
+use super::opcode::{self, Sight};
+use super::pending::Queue;
 use super::request::{self, BODY, Request};
 use super::step::Step;
 use super::target::{Kind, Target};
@@ -36,9 +34,6 @@ use watches::Watches;
 /// A read gives up when its group has changed this many times in a row.
 const MAX_TRIES: u8 = 32;
 
-/// The host can probe what a session holds, so a name's length counts only in steps of this size.
-pub(super) const HELD_STEP: usize = 1024;
-
 /// One connection's part. Every request of the connection goes through it.
 #[derive(Default)]
 pub(super) struct Cover {
@@ -53,15 +48,20 @@ pub(super) struct Cover {
     pub(super) outbox: Vec<Reply>,
 }
 
-/// A request that waits its turn, as it would be sent without cover.
+/// A request as it would be sent without cover. It waits its turn, and then for its fetch.
 struct Job {
     request: Request,
     frame: Vec<u8>,
+    held: usize,
     /// Set if no client waits for the reply.
     recheck: Option<Recheck>,
     tries: u8,
     /// Whether it lists its parents even if it has their rosters.
     lists: bool,
+    /// How many parts of the last fetch each of its steps became.
+    counts: Vec<usize>,
+    /// That fetch lacked a roster, so it is no sign of change if it has to be repeated.
+    blind: bool,
 }
 
 /// A reply as ZooKeeper would have given it without cover.
@@ -105,13 +105,10 @@ impl Cover {
         mut request: Request,
         mut frame: Vec<u8>,
     ) -> Result<(), End> {
-        match (request.opcode, request.expected) {
-            (opcode::SET_WATCHES | opcode::SET_WATCHES2, Expected::Empty) => {
-                frame = self.restore(context, &frame)?;
-                request.expected = Expected::Empty;
-            }
-            (_, Expected::Step(step)) => request.expected = self.divert(context, step, &mut frame),
-            (_, other) => request.expected = other,
+        match request.expected {
+            Expected::SetWatches => frame = self.restore(context, &frame)?,
+            Expected::Step(step) => request.expected = self.divert(context, step, &mut frame),
+            _ => {}
         }
         self.push(request, frame, None);
         Ok(())
@@ -120,18 +117,16 @@ impl Cover {
     /// Keeps from the host a call that would name a covered node and needs no fetch.
     fn divert(&mut self, context: &mut Context, step: Step, frame: &mut Vec<u8>) -> Expected {
         let covered = group_size(context, &step.target).is_some();
-        match step.node.opcode {
-            opcode::GET_DATA | opcode::EXISTS if covered && step.tail != 0 => {
+        match (step.row().sight, step.node.opcode == opcode::ADD_WATCH) {
+            (Sight::Group, _) if covered && step.tail != 0 => {
                 self.subscribe(context, &step.target.path);
             }
-            opcode::ADD_WATCH if covered => {
+            (Sight::Kept, true) if covered => {
                 self.subscribe(context, &step.target.path);
                 return Expected::Watch(step);
             }
-            opcode::CHECK_WATCHES | opcode::REMOVE_WATCHES if watches::keeps(context, &step) => {
-                return Expected::Watch(step);
-            }
-            opcode::SYNC if covered => {
+            (Sight::Kept, false) if watches::keeps(context, &step) => return Expected::Watch(step),
+            (Sight::Parent, _) if covered => {
                 frame.truncate(BODY);
                 Target::own(context, step.target.path.parent(), frame);
             }
@@ -142,14 +137,23 @@ impl Cover {
 
     fn push(&mut self, request: Request, frame: Vec<u8>, recheck: Option<Recheck>) {
         let job = Job {
+            held: (frame.len() + request.expected.held()).next_multiple_of(HELD_STEP),
             request,
             frame,
             recheck,
             tries: 0,
             lists: false,
+            counts: Vec::new(),
+            blind: false,
         };
-        self.held += job.held();
+        self.held += job.held;
         self.jobs.push_back(job);
+    }
+
+    fn pop(&mut self) -> Job {
+        let job = self.jobs.pop_front().expect("a job stays until it is done");
+        self.held -= job.held;
+        job
     }
 
     /// Sends the jobs that may go.
@@ -157,24 +161,23 @@ impl Cover {
         &mut self,
         context: &mut Context,
         queue: &mut Queue,
-        mut audit: Option<&mut Audit>,
         out: &mut Vec<u8>,
     ) -> Result<(), End> {
         while !queue.ends_with_barrier()
             && out.len() < MAX_BATCH
-            && let Some(job) = self.jobs.pop_front()
+            && let Some(job) = self.jobs.front_mut()
         {
-            self.held -= job.held();
             let start = out.len();
-            let (request, notice) = match fetch::is_needed(context, &job.request.expected) {
-                true => Fetch::write(context, &self.rosters, job, out)?,
-                false => {
+            let (request, notice) = match job.fetch(context, &self.rosters, out)? {
+                Some((request, exemptions)) => (request, Some(exemptions)),
+                None => {
+                    let job = self.pop();
                     out.put(&job.frame);
                     let subscribes = matches!(job.request.expected, Expected::Subscribe);
                     (job.request, subscribes.then(Vec::new))
                 }
             };
-            let xid = request::send(context, queue, audit.as_deref_mut(), request, start, out);
+            let xid = request::send(context, queue, request, start, out);
             if let Some(exemptions) = notice {
                 context.notices.cover(xid, &exemptions);
             }
@@ -192,36 +195,39 @@ impl Cover {
         match answered.expected {
             Expected::Subscribe if answered.error == code::OK => return Ok(None),
             Expected::Subscribe => return Err(End::Host("ZooKeeper refused to watch a subtree")),
-            Expected::Empty => self.restored(context),
+            Expected::SetWatches => self.restored(context),
             Expected::Watch(step) => {
                 let is_add = step.node.opcode == opcode::ADD_WATCH;
                 answered.error = self.watches.judge(&step);
                 answered.body = Cow::Borrowed(if is_add { &[0; 4] } else { &[] });
                 answered.expected = Expected::Step(step);
             }
-            Expected::Fetch(fetch) => {
+            Expected::Fetch(sent) => {
+                let job = &mut self.jobs[0];
                 let reduced = match answered.error {
-                    code::OK => fetch.reduce(context, &mut self.rosters, &answered.body),
+                    code::OK => job.reduce(context, &mut self.rosters, &sent, &answered.body),
                     error => Err(Failure::Call(error)),
                 };
-                let mut job = fetch.job;
                 (answered.error, answered.body, answered.room) = match reduced {
                     Ok(Some((error, body, room))) => (error, body.into(), room),
                     Ok(None) if job.tries < MAX_TRIES => {
-                        job.lists = !fetch.blind || job.tries > 0;
+                        job.lists = !job.blind || job.tries > 0;
                         job.tries += 1;
-                        self.held += job.held();
-                        self.jobs.push_front(job);
                         return Ok(None);
                     }
                     Ok(None) => (code::OPERATION_TIMEOUT, Cow::default(), 0),
                     Err(Failure::Call(error)) => (error, Cow::default(), 0),
                     Err(Failure::Session(end)) => return Err(end),
                 };
+                let job = self.pop();
                 answered.expected = job.request.expected;
-                answered
-                    .expected
-                    .mute(|step| group_size(context, &step.target).is_some());
+                let mute =
+                    |step: &mut Step| step.muted = group_size(context, &step.target).is_some();
+                match &mut answered.expected {
+                    Expected::Step(step) => mute(step),
+                    Expected::Multi(parts) => parts.iter_mut().flatten().for_each(mute),
+                    _ => {}
+                }
                 if let Some(recheck) = job.recheck {
                     return self.recheck(context, recheck, &answered).map(|()| None);
                 }
@@ -229,12 +235,6 @@ impl Cover {
             _ => {}
         }
         Ok(Some(answered))
-    }
-}
-
-impl Job {
-    fn held(&self) -> usize {
-        (self.frame.len() + self.request.expected.held()).next_multiple_of(HELD_STEP)
     }
 }
 

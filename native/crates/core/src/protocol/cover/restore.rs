@@ -8,7 +8,7 @@ use crate::jute::{Malformed, Reader, Writer};
 use crate::ledger::event::{CREATED, DATA_CHANGED, DELETED};
 use crate::protocol::answer::Stat;
 use crate::protocol::event::NO_ZXID;
-use crate::protocol::pending::Expected;
+use crate::protocol::expected::Expected;
 use crate::protocol::request::{BODY, Request};
 use crate::protocol::step::Step;
 use crate::protocol::{Context, code, opcode};

@@ -8,7 +8,7 @@ use crate::jute::Writer;
 use crate::ledger::event::{CHILDREN_CHANGED, CREATED, DELETED};
 use crate::policy::{Access, prefixes};
 use crate::protocol::event::{CONNECTED, Event, NO_ZXID};
-use crate::protocol::pending::Expected;
+use crate::protocol::expected::Expected;
 use crate::protocol::request::{BODY, Request};
 use crate::protocol::step::Step;
 use crate::protocol::target::{Kind, Target};

@@ -2,20 +2,20 @@
 //! and a client understands only a lost connection as that.
 
 use super::claim::{Call, Item, Subject};
-use super::{Audit, keys, lie, lie_about, same_stat};
+use super::{Vetting, keys, lie, lie_about, same_stat};
 use crate::fault::End;
 use crate::jute::Reader;
 use crate::ledger::voucher::{Facts, Outcome, Stat, Verdict};
 use crate::ledger::{Keys, NodeId};
 use crate::protocol::answer::{Answer, Stored};
+use crate::protocol::expected::Expected;
 use crate::protocol::opcode::{Scope, Shape};
-use crate::protocol::pending::Expected;
 use crate::protocol::{Context, code};
 use core::cmp::Ordering;
 
 const FALSE_OUTCOME: End = End::Host("a write's outcome is not the ledger's");
 
-impl Audit {
+impl Vetting {
     pub(super) fn write(
         &mut self,
         context: &mut Context,

@@ -2,7 +2,7 @@
 //! will have to prove.
 
 use super::event::Watches;
-use super::{Audit, keys};
+use super::{Vetting, keys};
 use crate::fault::End;
 use crate::jute::{Malformed, Reader};
 use crate::ledger::ticket::{self, Data, Mode, Part};
@@ -11,7 +11,7 @@ use crate::ledger::{Keys, NodeId, is_outside, value_of};
 use crate::protocol::answer::Answer;
 use crate::protocol::opcode::{self, Body, Proof, Scope, Shape, Treatment};
 use crate::protocol::step::SEQUENTIAL_MODES;
-use crate::protocol::{Context, MALFORMED_REPLY, Refusal, acl, code};
+use crate::protocol::{Context, MALFORMED_REPLY, Refusal, acl, code, multi};
 use alloc::vec::Vec;
 
 pub(in crate::protocol) enum Claim {
@@ -48,7 +48,7 @@ pub(super) enum Subject {
     Bad,
 }
 
-impl Audit {
+impl Vetting {
     /// The request's body is the end of `out`, from `start`. It must be sent unless this fails.
     pub(in crate::protocol) fn request(
         &mut self,
@@ -59,7 +59,7 @@ impl Audit {
     ) -> Result<Option<Claim>, Refusal> {
         let (keys, input) = (keys(context), &mut Reader::new(&out[start..]));
         let counter = self.counter;
-        Ok(Some(match opcode::proof(opcode) {
+        Ok(Some(match opcode::row(opcode, Scope::Alone).proof {
             Proof::Ticket => {
                 let (call, parts) = Call::read(keys, opcode, counter + 1, input)?;
                 self.write_ticket(context, call.counter, ticket::Body::Write(parts), out);
@@ -74,7 +74,7 @@ impl Audit {
             Proof::Events => Claim::Watches(Watches::read(keys, input)?),
             Proof::Death => Claim::Close,
             Proof::Outside => Claim::Outside,
-            Proof::Nothing => return Ok(None),
+            Proof::Turn | Proof::Nothing => return Ok(None),
         }))
     }
 }
@@ -110,22 +110,18 @@ impl Call {
         counter: i64,
         input: &mut Reader,
     ) -> Result<(Self, Vec<Part>), Malformed> {
-        let scope = match opcode::treatment(opcode, Scope::Alone) {
-            Treatment::Multi(scope) => scope,
-            _ => Scope::Alone,
-        };
-        let (mut items, mut parts) = (Vec::new(), Vec::new());
-        while scope != Scope::Alone || items.is_empty() {
-            let (opcode, done, _) = match scope {
-                Scope::Alone => (opcode, false, 0),
-                _ => (input.i32()?, input.bool()?, input.i32()?),
-            };
-            if done {
-                break;
-            }
+        let (mut items, mut parts, mut scope) = (Vec::new(), Vec::new(), Scope::Alone);
+        let mut next = Some(opcode);
+        if let Treatment::Multi(inner) = opcode::row(opcode, scope).treatment {
+            (scope, next) = (inner, multi::next_part(input)?);
+        }
+        while let Some(opcode) = next.take() {
             let (item, part) = Item::read(keys, opcode, scope, input)?;
             items.push(item);
             parts.extend(part);
+            if scope != Scope::Alone {
+                next = multi::next_part(input)?;
+            }
         }
         let call = Self {
             counter,
@@ -153,11 +149,8 @@ impl Call {
             if error != code::OK {
                 return Ok(Err(error));
             }
-            if self.scope != Scope::Alone {
-                let (answered, _, _) = (body.i32()?, body.bool()?, body.i32()?);
-                if answered == opcode::ERROR {
-                    return body.i32().map(Err);
-                }
+            if self.scope != Scope::Alone && multi::next_part(body)? == Some(opcode::ERROR) {
+                return body.i32().map(Err);
             }
             Answer::parse(item.shape, body).map(Ok)
         };
@@ -172,7 +165,8 @@ impl Item {
         scope: Scope,
         input: &mut Reader,
     ) -> Result<(Self, Option<Part>), Malformed> {
-        let Treatment::Node(form) = opcode::treatment(opcode, scope) else {
+        let row = opcode::row(opcode, scope);
+        let Treatment::Node(form) = row.treatment else {
             return Err(Malformed);
         };
         let path = input.bytes()?;
@@ -185,7 +179,7 @@ impl Item {
         let number = if has_data { input.i32()? } else { 0 };
         let tail = &mut Reader::new(input.take(form.tail)?);
 
-        let ticketed = opcode::proof(opcode) == Proof::Ticket;
+        let ticketed = row.proof == Proof::Ticket;
         let subject = match path {
             // ZooKeeper reads the root for the empty path, and refuses to write it.
             [] if ticketed || opcode == opcode::SET_ACL => Subject::Bad,

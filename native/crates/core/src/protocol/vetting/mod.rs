@@ -17,12 +17,11 @@ mod write;
 pub(super) use claim::Claim;
 
 use super::answer::Stat;
-use super::pending::Pending;
+use super::expected::Expected;
 use super::step::Step;
 use super::{Context, code};
 use crate::fault::End;
 use crate::jute::Reader;
-use crate::ledger::code::is_about_tree;
 use crate::ledger::ticket::{Body, Ticket};
 use crate::ledger::voucher::{self, Facts, Voucher};
 use crate::ledger::{ConnectionId, Generation, Keys};
@@ -31,7 +30,8 @@ use alloc::vec::Vec;
 /// An honest host can bring this about, so it is no lie.
 const MOVED: End = End::Host("the session has ended, or has moved to another connection");
 
-pub(super) struct Audit {
+#[derive(Default)]
+pub(super) struct Vetting {
     pub(super) generation: Generation,
     session: i64,
     connection: ConnectionId,
@@ -46,7 +46,7 @@ pub(super) struct Audit {
     events: event::Delivered,
 }
 
-impl Audit {
+impl Vetting {
     pub(super) fn held(&self) -> usize {
         size_of::<Self>() + self.voucher.capacity() + self.events.held()
     }
@@ -61,19 +61,20 @@ impl Audit {
     pub(super) fn reply(
         &mut self,
         context: &mut Context,
-        pending: &Pending,
+        claim: Option<&Claim>,
+        expected: &Expected,
         error: i32,
         body: &[u8],
     ) -> Result<i32, End> {
-        let (body, expected) = (&mut Reader::new(body), &pending.expected);
-        let holds = match pending.claim.as_deref() {
+        let body = &mut Reader::new(body);
+        let holds = match claim {
             // Even a refusal needs its voucher, or the write could still take effect.
             Some(Claim::Write(call)) => {
                 self.write(context, call, expected, error, body)?;
                 true
             }
             // The host may refuse any other call, as long as it says nothing about the tree.
-            _ if error != code::OK && !is_about_tree(error) => true,
+            _ if error != code::OK && !code::is_about_tree(error) => true,
             Some(Claim::Read(call)) => self.read(context, call, expected, error, body)?,
             Some(Claim::Outside) => true,
             _ if error != code::OK => {

@@ -1,20 +1,19 @@
 //! Whether a read's reply says what the ledger does. A false one fails that call alone.
 
 use super::claim::{Call, Item, Subject};
-use super::{Audit, keys, lie_about, same_stat};
+use super::{Vetting, keys, lie_about, same_stat};
 use crate::fault::End;
 use crate::jute::Reader;
-use crate::ledger::code::{BAD_VERSION, NO_NODE, is_about_tree};
 use crate::ledger::voucher::{Facts, State};
 use crate::ledger::{is_outside, value_of};
 use crate::protocol::answer::{Answer, Stored};
+use crate::protocol::expected::Expected;
 use crate::protocol::opcode::{self, Scope};
-use crate::protocol::pending::Expected;
 use crate::protocol::step::Step;
 use crate::protocol::{Context, MALFORMED_REPLY, code};
 use alloc::vec::Vec;
 
-impl Audit {
+impl Vetting {
     pub(super) fn read(
         &mut self,
         context: &mut Context,
@@ -82,10 +81,10 @@ fn agrees(
     let (answer, state) = match (answer, state) {
         (Ok(answer), Some(state)) => (answer, state),
         (Ok(_), None) => return false,
-        (Err(NO_NODE), state) => return state.is_none(),
+        (Err(code::NO_NODE), state) => return state.is_none(),
         // The version that it is about is the ACL's.
-        (Err(BAD_VERSION), Some(_)) => return item.opcode == opcode::SET_ACL,
-        (Err(error), _) => return error != code::OK && !is_about_tree(error),
+        (Err(code::BAD_VERSION), Some(_)) => return item.opcode == opcode::SET_ACL,
+        (Err(error), _) => return error != code::OK && !code::is_about_tree(error),
     };
     let keys = keys(context);
     let content = match (answer.stored, step.map(|step| &step.target)) {

@@ -1,14 +1,13 @@
 //! The attach: a ticket that makes this connection its session's only one. The client gets its
 //! connect reply only once that ticket has run, so it sees every write that was acknowledged before.
 
-use super::{Audit, lie};
+use super::{Vetting, lie};
 use crate::fault::End;
 use crate::jute::Writer;
 use crate::ledger::Switch;
 use crate::ledger::ticket::Body;
 use crate::ledger::voucher::{Facts, Query, Verdict};
 use crate::protocol::connect::{Asked, Greeting};
-use crate::protocol::pending::Queue;
 use crate::protocol::{Context, MALFORMED_REPLY, multi, opcode, xid};
 use crate::random::random;
 use alloc::vec::Vec;
@@ -25,48 +24,34 @@ pub(super) struct Attach {
     tries: u8,
 }
 
-impl Audit {
+impl Vetting {
     /// Starts with the connect request.
-    pub(in crate::protocol) fn new(
-        context: &mut Context,
-        switch: &Switch,
-        queue: &mut Queue,
-    ) -> Result<Self, End> {
+    pub(in crate::protocol) fn new(context: &mut Context, switch: &Switch) -> Result<Self, End> {
         if switch.is_paused() {
             return Err(End::Owner("the ledger waits for its next generation"));
         }
-        // ZooKeeper matches a commit to a request by session and xid, and the session's last
-        // connection may still have a write on its way.
-        queue.skip_to(i32::from_be_bytes(random()) & i32::MAX);
         context.notices.ask(0, &Query::Head);
         Ok(Self {
             generation: switch.founding.generation,
-            session: 0,
             connection: random(),
-            counter: 0,
-            height: 0,
-            zxid: 0,
-            voucher: Vec::new(),
-            attach: Attach::default(),
-            events: Default::default(),
+            ..Self::default()
         })
     }
 
-    /// Takes the connect reply, and then the reply to each attach. Returns whether one has run.
+    /// Takes the connect reply, and then the reply to each attach. Returns the xid of one that ran.
     pub(in crate::protocol) fn connect(
         &mut self,
         context: &mut Context,
         asked: &Asked,
-        queue: &mut Queue,
         frame: &[u8],
         to_client: &mut Vec<u8>,
         to_server: &mut Vec<u8>,
-    ) -> Result<bool, End> {
+    ) -> Result<Option<i32>, End> {
         let reply = match self.attach.reply.take() {
             None => self.greet(context, asked, frame, to_client)?,
             Some(reply) if frame.starts_with(&xid::EVENT.to_be_bytes()) => {
                 self.attach.reply = Some(reply);
-                return Ok(false);
+                return Ok(None);
             }
             Some(reply) if frame.starts_with(&self.attach.xid.to_be_bytes()) => {
                 // Only the voucher counts here, whatever the reply says.
@@ -78,7 +63,7 @@ impl Audit {
                     Verdict::Ran if voucher.connection == self.connection => {
                         self.events.seen = voucher.height;
                         reply.write(to_client);
-                        return Ok(true);
+                        return Ok(Some(self.attach.xid));
                     }
                     Verdict::NoSession => return Err(reply.expire(to_client)),
                     _ if self.attach.tries < MAX_TRIES => reply,
@@ -100,7 +85,9 @@ impl Audit {
         };
         self.attach = Attach {
             reply: Some(reply),
-            xid: queue.next_xid(),
+            // ZooKeeper matches a commit to a request by session and xid, and the session's last
+            // connection may still have a write on its way.
+            xid: (i32::from_be_bytes(random()) & i32::MAX).max(1),
             tries: self.attach.tries + 1,
         };
         let length = to_server.slot();
@@ -110,7 +97,7 @@ impl Audit {
         self.write_ticket(context, 0, body, to_server);
         to_server.end_bytes(length);
         context.notices.ask(self.attach.xid, &Query::Result);
-        Ok(false)
+        Ok(None)
     }
 
     /// Makes the client's connect reply of the host's, and learns a height for the attach to name.

@@ -1,6 +1,6 @@
 //! Whether a watch event tells of a change that happened, after what the client has already seen.
 
-use super::{Audit, Claim, keys};
+use super::{Vetting, keys};
 use crate::fault::End;
 use crate::jute::{Malformed, Reader};
 use crate::ledger::event::{CHILDREN_CHANGED, CREATED, DATA_CHANGED, DELETED};
@@ -9,7 +9,6 @@ use crate::ledger::{Keys, NodeId, is_outside};
 use crate::protocol::Context;
 use crate::protocol::answer::Stat;
 use crate::protocol::event::{CONNECTED, Event, NO_ZXID};
-use crate::protocol::pending::Queue;
 use alloc::collections::BTreeMap;
 
 /// What an entry of either map takes of the heap, at most.
@@ -37,12 +36,13 @@ pub(in crate::protocol) struct Watches {
     counts: BTreeMap<(List, NodeId), u32>,
 }
 
-impl Audit {
-    /// Returns the zxid for the client, or nothing for a false event.
+impl Vetting {
+    /// Returns the zxid for the client, or nothing for a false event. `watches` are those of the
+    /// request that ZooKeeper is working on.
     pub(in crate::protocol) fn event(
         &mut self,
         context: &mut Context,
-        queue: &mut Queue,
+        watches: Option<&mut Watches>,
         event: &Event,
     ) -> Result<Option<i64>, End> {
         let usual = event.state == CONNECTED && (CREATED..=CHILDREN_CHANGED).contains(&event.kind);
@@ -54,8 +54,8 @@ impl Audit {
         let (about, height) = ((event.kind, keys(context).node(event.path)), voucher.height);
         let zxid = match voucher.facts {
             Facts::Event { kind, count, fact } if usual && (kind, fact.node) == about => {
-                match (event.zxid, queue.oldest_claim()) {
-                    (NO_ZXID, Some(Claim::Watches(watches))) => {
+                match (event.zxid, watches) {
+                    (NO_ZXID, Some(watches)) => {
                         self.events.seen = height;
                         watches.fire(kind, &fact).then_some(NO_ZXID)
                     }
