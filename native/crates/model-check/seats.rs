@@ -1,4 +1,5 @@
-//! A model check of `ledger::chain`: seats, imports, resigning and generations.
+//! A model check of `ledger::chain` and `ledger::witness`: seats, imports, resigning, generations,
+//! and the recovery that witnesses prove.
 //!
 //! The ledgers are the core's own `Chain`s. The hosts may append any entry to any ledger, and may
 //! deliver any message that was ever sent to any ledger at any time. They cannot forge one. To keep
@@ -6,6 +7,7 @@
 //! crashes is one that is not called again.
 
 use securekeeper_core::ledger::chain::{Base, Chain, Endorsement, Head, Majority, Quorum, Seat};
+use securekeeper_core::ledger::witness::{Note, Witnessed};
 use securekeeper_core::ledger::{Founding, Generation};
 use stateright::{Checker, HasDiscoveries, Model, Property};
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,7 +28,21 @@ struct Bound<Q> {
     entries: &'static [Option<&'static [u8]>],
     height: i64,
     generations: i64,
+    /// Those of every generation.
+    witnesses: u8,
+    /// How many of them a recovery asks.
+    asked: usize,
+    /// Whether a witness that was asked takes no more heads of that generation.
+    closes: bool,
     rule: PhantomData<Q>,
+}
+
+/// What a witness has on its disk.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Witness {
+    number: i64,
+    height: Option<i64>,
+    closed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +55,11 @@ struct World<Q> {
     resigned: BTreeMap<u8, Head>,
     /// The owner's, in order. An old bundle can always be loaded again.
     foundings: Vec<Founding>,
+    witnesses: Vec<Witness>,
+    /// For each generation, what a ledger that has heard every note may vouch for.
+    witnessed: BTreeMap<i64, Witnessed>,
+    /// What each witness said of a generation when a recovery asked it.
+    closures: BTreeMap<(i64, u8), Option<i64>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,9 +70,13 @@ enum Act {
     HearCommitted(Head),
     Import(Base),
     Resign,
-    /// The owner's service founds the next generation on this ledger, if that says it is clean.
+    /// The owner's service founds the next generation on this ledger, if that says it is clean,
+    /// or has committed all that the witnesses have.
     Found,
     Load(usize),
+    /// These two are a witness's, and not a ledger's.
+    Acknowledge(i64, Head),
+    Close(i64),
 }
 
 fn seats(ledgers: &[u8]) -> Vec<Seat> {
@@ -88,8 +113,14 @@ impl<Q: Rule> World<Q> {
         }
     }
 
+    /// The heads that a client can have seen.
+    fn vouched(&self) -> impl Iterator<Item = &(i64, Head)> {
+        let covered = |(of, head): &&(i64, Head)| self.witnessed[of].covers(head.height);
+        self.committed.keys().filter(covered)
+    }
+
     fn has_one_history(&self) -> bool {
-        let heads: BTreeSet<_> = self.committed.keys().map(|(_, head)| head).collect();
+        let heads: BTreeSet<_> = self.vouched().map(|(_, head)| head).collect();
         heads.len()
             == heads
                 .iter()
@@ -98,14 +129,58 @@ impl<Q: Rule> World<Q> {
                 .len()
     }
 
-    /// No generation commits past the head on which the next is founded, before that or after.
+    /// No generation vouches past the head on which the next is founded, before that or after.
     fn has_lost_nothing(&self) -> bool {
         self.foundings.iter().all(|founding| {
-            let mut committed = self.committed.keys();
-            committed.all(|(of, head)| {
+            self.vouched().all(|(of, head)| {
                 *of >= founding.generation.number || head.height <= founding.head.height
             })
         })
+    }
+}
+
+impl<Q: Rule> Bound<Q> {
+    /// A witness's rules, as the service has them in `Witness.java`.
+    fn witness(
+        &self,
+        before: &World<Q>,
+        n: u8,
+        number: i64,
+        head: Option<Head>,
+    ) -> Option<World<Q>> {
+        let mut witness = before.witnesses[usize::from(n)];
+        if number > witness.number {
+            witness = Witness {
+                number,
+                ..Witness::default()
+            };
+        }
+        if number < witness.number || witness.closed {
+            return None;
+        }
+        let mut world = before.clone();
+        if let Some(head) = head {
+            witness.height = witness.height.max(Some(head.height));
+            let note = Note {
+                witness: [n; 16],
+                generation: generation(number),
+                head,
+            };
+            world.witnessed.get_mut(&number)?.hear(&note);
+        } else {
+            witness.closed = self.closes;
+            world.closures.insert((number, n), witness.height);
+        }
+        world.witnesses[usize::from(n)] = witness;
+        Some(world)
+    }
+
+    fn is_proved_whole(&self, world: &World<Q>, base: &Base) -> bool {
+        let covers = |n| {
+            let closure = world.closures.get(&(base.generation.number, n));
+            closure.is_some_and(|&height| height <= Some(base.head.height))
+        };
+        self.witnesses > 0 && (0..self.witnesses).filter(|&n| covers(n)).count() >= self.asked
     }
 }
 
@@ -119,12 +194,23 @@ impl<Q: Rule> Model for Bound<Q> {
             head: Head::default(),
             seats: seats(self.seats),
         };
+        let witnessed = |number| {
+            let founding = Founding {
+                generation: generation(number),
+                witnesses: (0..self.witnesses).map(|n| [n; 16]).collect(),
+                ..Founding::default()
+            };
+            (number, Witnessed::new(&founding))
+        };
         let mut world = World {
             chains: (0..self.ledgers).map(|n| Chain::new([n; 16])).collect(),
             endorsed: BTreeSet::new(),
             committed: BTreeMap::new(),
             resigned: BTreeMap::new(),
             foundings: Vec::new(),
+            witnesses: vec![Witness::default(); self.witnesses.into()],
+            witnessed: (1..=self.generations).map(witnessed).collect(),
+            closures: BTreeMap::new(),
         };
         for n in 0..self.ledgers {
             world.chains[usize::from(n)].import(base.clone()).unwrap();
@@ -155,8 +241,16 @@ impl<Q: Rule> Model for Bound<Q> {
             }
             (0..world.foundings.len()).map(Act::Load).for_each(&mut add);
             if self.generations > 1 {
-                [Act::Resign, Act::Found].into_iter().for_each(add);
+                add(Act::Found);
+                if self.witnesses == 0 {
+                    add(Act::Resign);
+                }
             }
+        }
+        for n in 0..self.witnesses {
+            let heads = world.committed.keys();
+            actions.extend(heads.map(|&(of, head)| (n, Act::Acknowledge(of, head))));
+            actions.extend((1..self.generations).map(|of| (n, Act::Close(of))));
         }
     }
 
@@ -188,7 +282,8 @@ impl<Q: Rule> Model for Bound<Q> {
                     chain.hear_resignation([ledger; 16], head);
                 }
                 let current = before.foundings.len() as i64 + 1;
-                if !chain.is_clean() || number != current || current == self.generations {
+                let whole = chain.is_clean() || self.is_proved_whole(before, chain.base());
+                if !whole || number != current || current == self.generations {
                     return None;
                 }
                 let mut world = before.clone();
@@ -197,11 +292,13 @@ impl<Q: Rule> Model for Bound<Q> {
                     parent: chain.base().generation.id,
                     head: chain.head(),
                     founder: seats(&[n])[0],
-                    recovered: false,
+                    ..Founding::default()
                 });
                 return Some(world);
             }
-            Act::Load(index) => founding = before.foundings[*index],
+            Act::Acknowledge(of, head) => return self.witness(before, n, *of, Some(*head)),
+            Act::Close(of) => return self.witness(before, n, *of, None),
+            Act::Load(index) => founding = before.foundings[*index].clone(),
         }
         let hears = matches!(act, Act::HearEndorsements(_) | Act::HearCommitted(_));
         if hears && !chain.clone().commit_next(&founding) {
@@ -229,12 +326,11 @@ impl<Q: Rule> Model for Bound<Q> {
                 })
             }),
             Property::sometimes(
-                "the last generation commits",
+                "the last generation vouches",
                 |bound: &Self, world: &World<Q>| {
                     let start = world.foundings.last().map_or(0, |it| it.head.height);
                     world
-                        .committed
-                        .keys()
+                        .vouched()
                         .any(|&(of, head)| of == bound.generations && head.height > start)
                 },
             ),
@@ -266,7 +362,22 @@ fn small<Q>() -> Bound<Q> {
         entries: &[None, Some(&[2])],
         height: 2,
         generations: 2,
+        witnesses: 0,
+        asked: 0,
+        closes: true,
         rule: PhantomData,
+    }
+}
+
+/// One seat, which one entry hands to a second ledger. Nobody resigns, and two witnesses watch.
+fn witnessed() -> Bound<Majority> {
+    Bound {
+        ledgers: 2,
+        seats: &[0],
+        entries: &[None, Some(&[1])],
+        witnesses: 2,
+        asked: 2,
+        ..small()
     }
 }
 
@@ -292,6 +403,42 @@ fn half_of_the_seats_would_fork() {
 #[test]
 fn half_of_the_resignations_would_lose_a_commit() {
     small::<Half>().breaks(NO_LOSS);
+}
+
+#[test]
+fn a_recovery_by_witnesses_loses_nothing_that_a_client_has_seen() {
+    witnessed().holds();
+}
+
+#[test]
+fn a_witness_that_skips_closing_would_lose_a_write_and_fork() {
+    for property in [NO_LOSS, NO_FORK] {
+        Bound {
+            closes: false,
+            ..witnessed()
+        }
+        .breaks(property);
+    }
+}
+
+#[test]
+fn a_recovery_that_asks_one_of_two_witnesses_would_lose_a_write() {
+    Bound {
+        asked: 1,
+        ..witnessed()
+    }
+    .breaks(NO_LOSS);
+}
+
+#[test]
+#[ignore = "a larger bound"]
+fn two_seats_recover_safely_by_a_witness() {
+    Bound {
+        witnesses: 1,
+        asked: 1,
+        ..small::<Majority>()
+    }
+    .holds();
 }
 
 #[test]

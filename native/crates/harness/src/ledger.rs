@@ -1,9 +1,11 @@
 //! The host's handle on one ledger, with each message spelt as `docs/ledger-format.md` gives it.
 
 use crate::{Host, Owner};
+use ring::hmac::{self, HMAC_SHA256};
 use securekeeper_core::jute::{Reader, Writer};
 use securekeeper_core::ledger::chain::{Head, LedgerId, Seat};
 use securekeeper_core::ledger::voucher::Query;
+use securekeeper_core::ledger::witness::WitnessId;
 use securekeeper_core::ledger::{Founding, Generation, Keys};
 use securekeeper_core::{Fault, op};
 
@@ -38,6 +40,7 @@ pub enum Item {
     Endorsement(Vec<u8>),
     Resignation(Vec<u8>),
     Statement(Vec<u8>),
+    Note(Vec<u8>),
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -50,6 +53,8 @@ pub struct Stepped {
     pub vouchers: Vec<Vec<u8>>,
     /// The zxid of each transaction that had no right to its outcome.
     pub alarms: Vec<i64>,
+    /// The statement that a voucher waits to have witnessed.
+    pub for_witnesses: Option<Vec<u8>>,
 }
 
 pub struct Statement {
@@ -125,6 +130,7 @@ impl LedgerHost {
             match item {
                 (1, voucher) => stepped.vouchers.push(voucher.into()),
                 (2, zxid) => stepped.alarms.push(Reader::new(zxid).i64()?),
+                (3, statement) => stepped.for_witnesses = Some(statement.into()),
                 (kind, _) => panic!("a step gave an item of kind {kind}"),
             }
         }
@@ -187,12 +193,28 @@ impl Owner {
                 ledger: statement.ledger,
             },
             recovered,
+            ..Founding::default()
         });
     }
 
     /// The keys of the present generation, with which a test plays an entry enclave.
     pub fn ledger_keys(&self) -> Keys {
-        Keys::new(&self.keys(), &self.ledger.unwrap().generation.id)
+        Keys::under(&self.keys(), self.ledger.as_ref().unwrap())
+    }
+
+    /// What this witness answers to a statement once that is on its disk.
+    pub fn note(&self, witness: WitnessId, statement: &Statement) -> Vec<u8> {
+        let mut out = Vec::from(witness);
+        out.put_i64(statement.generation.number);
+        out.put(&statement.generation.id);
+        out.put_i64(statement.committed.height);
+        out.put(&statement.committed.hash);
+        out.put_i32(0);
+        let mac = |key: &[u8], text: &[u8]| hmac::sign(&hmac::Key::new(HMAC_SHA256, key), text);
+        let key = mac(&*self.keys().ledger_secret(), b"note");
+        let tag = mac(key.as_ref(), &out);
+        out.put(tag.as_ref());
+        out
     }
 }
 
@@ -214,6 +236,7 @@ impl Item {
             Self::Endorsement(signed) => (3, signed),
             Self::Resignation(signed) => (4, signed),
             Self::Statement(signed) => (5, signed),
+            Self::Note(signed) => (6, signed),
         };
         let mut out = Vec::new();
         out.put_i32(kind);

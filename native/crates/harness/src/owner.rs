@@ -130,13 +130,13 @@ impl Owner {
     pub fn bundle(&self, evidence: &[u8]) -> Vec<u8> {
         let first_ca = self.client_cas[0].id();
         let mut out = Vec::new();
-        let format: &[i32] = match (self.ledger, self.tls13_only) {
+        let format: &[i32] = match (&self.ledger, self.tls13_only) {
             (Some(_), tls13_only) => &[3, tls13_only.into()],
             (None, true) => &[2, 1],
             (None, false) => &[1],
         };
         format.iter().for_each(|&field| out.put_i32(field));
-        if let Some(founding) = self.ledger {
+        if let Some(founding) = &self.ledger {
             out.put_bytes(&founding.encode());
         }
         [self.serial, self.issued, self.not_after]

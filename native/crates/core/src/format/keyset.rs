@@ -61,7 +61,7 @@ impl Keyset {
     }
 
     /// It outlasts every rotation, as the stored paths that the ledger follows do.
-    pub(crate) fn ledger_secret(&self) -> Zeroizing<[u8; 32]> {
+    pub fn ledger_secret(&self) -> Zeroizing<[u8; 32]> {
         self.name_secret.derive(b"ledger", b"")
     }
 

@@ -2,6 +2,7 @@
 
 use super::Keys;
 use super::chain::{Head, Seat};
+use super::witness::WitnessId;
 use crate::format::Keyset;
 use crate::jute::{Malformed, Reader, Writer};
 use alloc::boxed::Box;
@@ -15,7 +16,7 @@ pub struct Generation {
     pub id: [u8; 16],
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Founding {
     pub generation: Generation,
     /// The id of the generation whose rules hold up to `head`.
@@ -24,6 +25,10 @@ pub struct Founding {
     pub founder: Seat,
     /// Writes may have been lost, so no session may go on.
     pub recovered: bool,
+    /// If there are any, each voucher of this generation waits for one of them.
+    pub witnesses: Vec<WitnessId>,
+    /// The owner asks the hosts to end this generation. No enclave acts on it.
+    pub ending: bool,
 }
 
 /// What a bundle holds when the ledger is on.
@@ -34,7 +39,7 @@ pub struct Switch {
 
 impl Switch {
     pub(crate) fn new(founding: Founding, keyset: &Keyset) -> Self {
-        let keys = Box::new(Keys::new(keyset, &founding.generation.id));
+        let keys = Box::new(Keys::under(keyset, &founding));
         Self { founding, keys }
     }
 
@@ -61,13 +66,18 @@ impl Generation {
 impl Founding {
     pub fn parse(encoded: &[u8]) -> Result<Self, Malformed> {
         let input = &mut Reader::new(encoded);
-        let founding = Self {
+        let mut founding = Self {
             generation: Generation::read(input)?,
             parent: input.array()?,
             head: Head::read(input)?,
             founder: Seat::read(input)?,
             recovered: input.flag()?,
+            ..Self::default()
         };
+        if input.finish().is_err() {
+            founding.witnesses = input.list(Reader::array)?;
+            founding.ending = input.flag()?;
+        }
         input.finish().map(|()| founding)
     }
 
@@ -78,6 +88,11 @@ impl Founding {
         self.head.write(&mut out);
         self.founder.write(&mut out);
         out.put_i32(self.recovered.into());
+        if !self.witnesses.is_empty() || self.ending {
+            out.put_count(self.witnesses.len());
+            self.witnesses.iter().for_each(|id| out.put(id));
+            out.put_i32(self.ending.into());
+        }
         out
     }
 }

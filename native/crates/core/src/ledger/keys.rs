@@ -1,6 +1,6 @@
 //! The ledger's keys. Each has one use, so no message can pass for one of another kind.
 
-use super::NodeId;
+use super::{Founding, NodeId};
 use crate::format::Keyset;
 use crate::jute::{Reader, Writer};
 use aes::Aes256Enc;
@@ -43,6 +43,17 @@ impl Keys {
             endorsement: key("endorsement", generation),
             secret,
         }
+    }
+
+    /// A generation with witnesses has a voucher key of its own. So a ledger that does not know of
+    /// them, such as one with an old bundle or image, makes no voucher that an entry enclave takes.
+    pub fn under(keyset: &Keyset, founding: &Founding) -> Self {
+        let generation = &founding.generation.id;
+        let mut keys = Self::new(keyset, generation);
+        if !founding.witnesses.is_empty() {
+            keys.voucher = Key::new(&derive(&keys.secret, "witnessed voucher", generation));
+        }
+        keys
     }
 
     pub fn node(&self, stored_path: &[u8]) -> NodeId {

@@ -1,8 +1,9 @@
-//! What a ledger tells other ledgers and the owner. The hosts carry these, and can read them.
+//! What ledgers, witnesses and the owner tell each other. The hosts carry these, and can read them.
 
 use super::chain::{Chain, Endorsement, Head, LedgerId, Seat};
 use super::keys::Key;
 use super::model::Model;
+use super::witness::Note;
 use super::{Generation, Keys};
 use crate::jute::{Malformed, Reader, Writer};
 use alloc::vec::Vec;
@@ -53,21 +54,36 @@ pub(super) fn statement(keys: &Keys, chain: &Chain, model: &Model, head_zxid: i6
     out.put_i64(model.tree.len() as i64);
     out.put_i32(chain.is_clean().into());
     Seat::write_all(&chain.base().seats, &mut out);
-    let mac = hmac::sign(&statement_key(keys), &out);
+    let mac = hmac::sign(&owners_key(keys, "statement"), &out);
     out.put(mac.as_ref());
     out
 }
 
 /// What a statement says is committed.
 pub(super) fn open_statement(keys: &Keys, signed: &[u8]) -> Result<(Generation, Head), Malformed> {
-    let (message, mac) = signed.split_last_chunk::<32>().ok_or(Malformed)?;
-    hmac::verify(&statement_key(keys), message, mac).map_err(|_| Malformed)?;
+    let message = open_owners(keys, "statement", signed)?;
     let input = &mut Reader::new(message.strip_prefix(b"SKH1").ok_or(Malformed)?);
     let (_, generation) = (input.take(size_of::<LedgerId>())?, Generation::read(input)?);
     let (height, _, hash) = (input.i64()?, input.i64()?, input.array()?);
     Ok((generation, Head { height, hash }))
 }
 
-fn statement_key(keys: &Keys) -> hmac::Key {
-    hmac::Key::new(hmac::HMAC_SHA256, &*keys.derive("statement"))
+pub(super) fn open_note(keys: &Keys, signed: &[u8]) -> Result<Note, Malformed> {
+    let input = &mut Reader::new(open_owners(keys, "note", signed)?);
+    Ok(Note {
+        witness: input.array()?,
+        generation: Generation::read(input)?,
+        head: Head::read(input)?,
+    })
+}
+
+fn open_owners<'a>(keys: &Keys, label: &str, signed: &'a [u8]) -> Result<&'a [u8], Malformed> {
+    let (message, mac) = signed.split_last_chunk::<32>().ok_or(Malformed)?;
+    hmac::verify(&owners_key(keys, label), message, mac).map_err(|_| Malformed)?;
+    Ok(message)
+}
+
+/// The key for a kind of message that the owner's service makes or checks too.
+fn owners_key(keys: &Keys, label: &str) -> hmac::Key {
+    hmac::Key::new(hmac::HMAC_SHA256, &*keys.derive(label))
 }

@@ -4,7 +4,8 @@
 //! 1. [`ticket`] and [`voucher`]: what the entry enclave and the ledger tell each other.
 //! 2. `entry`, `model`, `write` and `tree`: what a transaction does.
 //! 3. [`chain`], `messages` and `founding`: when a transaction counts as committed.
-//! 4. `export` and `role`: the calls that the host can make.
+//! 4. [`witness`]: when a voucher may leave.
+//! 5. `export` and `role`: the calls that the host can make.
 
 pub mod chain;
 mod entry;
@@ -18,6 +19,7 @@ mod session;
 pub mod ticket;
 mod tree;
 pub mod voucher;
+pub mod witness;
 mod write;
 
 pub use founding::{Founding, Generation, Switch};

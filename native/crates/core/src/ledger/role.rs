@@ -6,6 +6,7 @@ use super::export::{self, Export, Position};
 use super::model::Model;
 use super::session::Session;
 use super::voucher::Query;
+use super::witness::Outlet;
 use super::{Founding, Keys, messages};
 use crate::Fault;
 use crate::format::Keyset;
@@ -24,8 +25,10 @@ const QUESTION: i32 = 2;
 const ENDORSEMENT: i32 = 3;
 const RESIGNATION: i32 = 4;
 const STATEMENT: i32 = 5;
+const NOTE: i32 = 6;
 const VOUCHER: i32 = 1;
 const ALARM: i32 = 2;
+const FOR_WITNESSES: i32 = 3;
 
 #[derive(PartialEq, Eq)]
 enum Phase {
@@ -54,6 +57,7 @@ pub(crate) struct Ledger {
     head_zxid: i64,
     head_cutoff: i64,
     export: Option<Export>,
+    outlet: Outlet,
 }
 
 impl Ledger {
@@ -70,6 +74,7 @@ impl Ledger {
             head_zxid: 0,
             head_cutoff: 0,
             export: None,
+            outlet: Outlet::default(),
         }
     }
 
@@ -113,6 +118,13 @@ impl Ledger {
             self.take(input.i32()?, input.bytes()?)?;
         }
         self.advance(keyset, founding, &mut items);
+        self.outlet.release(|voucher| give(voucher, &mut items));
+        if self.outlet.wants_statement(self.chain.base().head.height) {
+            items.put_i32(FOR_WITNESSES);
+            let slot = items.slot();
+            self.state(&mut items)?;
+            items.end_bytes(slot);
+        }
 
         let slot = out.slot();
         if let Some(endorsement) = self.chain.endorsement() {
@@ -129,8 +141,9 @@ impl Ledger {
 
     fn take(&mut self, kind: i32, item: &[u8]) -> Result<(), Fault> {
         let size = item.len() + ITEM_BYTES;
+        let waits = self.queued_bytes + self.outlet.bytes();
         let waiting = match kind {
-            ENTRY | QUESTION if self.queued_bytes + size > MAX_WAITING => return Err(Fault::Full),
+            ENTRY | QUESTION if waits + size > MAX_WAITING => return Err(Fault::Full),
             ENTRY => {
                 self.append(item)?;
                 Waiting::Entry(item.into())
@@ -175,6 +188,12 @@ impl Ledger {
                     chain.hear_committed(head);
                 }
             }),
+            NOTE => messages::open_note(keys, item).map(|note| {
+                if note.generation == chain.base().generation {
+                    chain.hear_committed(note.head);
+                }
+                self.outlet.hear(&note);
+            }),
             _ => return Err(Fault::Malformed),
         };
         Ok(())
@@ -185,11 +204,14 @@ impl Ledger {
         loop {
             if self.chain.adopt(founding) {
                 self.keys = Keys::new(keyset, &founding.generation.id);
+                self.outlet.open(|voucher| give(voucher, out));
                 if founding.recovered {
                     self.model.recover();
                     self.head_cutoff = 0;
                 }
             }
+            let generation = self.chain.base().generation;
+            self.outlet.follow(keyset, founding, generation);
             let Some((waiting, size)) = self.queue.pop_front_if(|(waiting, _)| {
                 matches!(waiting, Waiting::Question(..)) || self.chain.commit_next(founding)
             }) else {
@@ -207,12 +229,8 @@ impl Ledger {
                     self.head_cutoff = self.head_cutoff.max(self.model.cutoff);
                 }
                 Waiting::Question(session, query) => {
-                    out.put_i32(VOUCHER);
-                    let slot = out.slot();
-                    self.model
-                        .vouch(&self.keys, height, session, &query)
-                        .write(&self.keys, out);
-                    out.end_bytes(slot);
+                    let voucher = self.model.vouch(&self.keys, height, session, &query);
+                    self.outlet.add(&self.keys, &voucher);
                 }
             }
         }
@@ -262,6 +280,7 @@ impl Ledger {
             self.keys = Keys::new(keyset, &self.chain.base().generation.id);
             (self.head_zxid, self.head_cutoff) = (model.zxid, model.cutoff);
             (self.queue, self.queued_bytes, self.export) = (VecDeque::new(), 0, None);
+            self.outlet = Outlet::default();
             // The old model goes now, since the heap may have no room for two.
             (self.model, self.phase) = (model, Phase::Importing(position));
         }
@@ -284,4 +303,9 @@ impl Ledger {
     fn require(&self, phase: &Phase) -> Result<(), Fault> {
         (self.phase == *phase).then_some(()).ok_or(Fault::Order)
     }
+}
+
+fn give(voucher: &[u8], out: &mut Vec<u8>) {
+    out.put_i32(VOUCHER);
+    out.put_bytes(voucher);
 }

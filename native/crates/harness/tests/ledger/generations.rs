@@ -96,9 +96,9 @@ fn a_recovery_keeps_the_tail_and_ends_every_session() {
     let write = world.claim(&[world.create("/a", Persistent)], 0, 0);
     let entries = [world.entry(write), world.entry(Txn::Other)];
     world.ledger.step(&entries[..1]).unwrap();
-    let witness = world.ledger.statement();
+    let seen = world.ledger.statement();
     heir.step(&entries).unwrap();
-    let proved = heir.step(&[Item::Statement(witness.signed)]).unwrap();
+    let proved = heir.step(&[Item::Statement(seen.signed)]).unwrap();
     assert_eq!(proved.committed_zxid, world.zxid - 1);
 
     world.found_on(heir, true);
@@ -121,8 +121,8 @@ fn nothing_of_the_old_generation_commits_in_the_new() {
     world.ledger.step(&[entry]).unwrap();
 
     assert_eq!(endorse(&world.ledger, &bystander), before);
-    let witness = Item::Statement(world.ledger.statement().signed);
-    assert_eq!(bystander.step(&[witness]).unwrap().committed_zxid, before);
+    let seen = Item::Statement(world.ledger.statement().signed);
+    assert_eq!(bystander.step(&[seen]).unwrap().committed_zxid, before);
     assert_eq!(bystander.import(&world.ledger.export()), Err(Fault::Stale));
 }
 

@@ -5,6 +5,7 @@ mod generations;
 mod seats;
 mod sessions;
 mod tree;
+mod witness;
 
 use securekeeper_core::ledger::Keys;
 use securekeeper_core::ledger::ticket::{Body, Data, Mode, Part, Ticket};

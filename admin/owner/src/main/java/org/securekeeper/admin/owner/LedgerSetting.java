@@ -2,6 +2,7 @@ package org.securekeeper.admin.owner;
 
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.UUID;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Statement;
@@ -63,7 +64,9 @@ record LedgerSetting(
             statement.head().height(),
             statement.head().hash(),
             new Statement.Seat(0, statement.ledger()),
-            recovered);
+            recovered,
+            List.of(),
+            false);
     String hex = HexFormat.of().formatHex(next.encode());
     return new LedgerSetting(Mode.ON, next.number(), hex, serial, standingOrder);
   }
