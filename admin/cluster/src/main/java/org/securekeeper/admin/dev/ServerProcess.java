@@ -27,9 +27,17 @@ final class ServerProcess {
   private static final List<String> SIGNS_OF_TROUBLE =
       List.of("SecureKeeper cannot run", " ERROR ", " WARN ", "");
 
-  /** Thaws the JVM when its input closes, so a paused replica cannot outlive us either. */
+  /**
+   * Answers once the signal has taken effect, which on a busy machine is later than {@code kill}
+   * returns. Thaws the JVM when its input closes, so a paused replica cannot outlive us either.
+   */
   private static final String FREEZE =
-      "trap '' INT TERM HUP; kill -STOP \"$1\" && echo; read -r _; kill -CONT \"$1\"";
+      """
+      trap '' INT TERM HUP
+      kill -STOP "$1" || exit
+      while grep -q '^State:.[RSD]' "/proc/$1/status"; do sleep 0.01; done
+      echo; read -r _; kill -CONT "$1"
+      """;
 
   private final List<String> command = new ArrayList<>();
   private final Path dir;
