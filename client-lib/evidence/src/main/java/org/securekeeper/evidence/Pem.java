@@ -11,7 +11,6 @@ import java.security.cert.CertificateException;
 import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
@@ -37,12 +36,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Loads certificates and keys as people have them: several blocks with text between, CRLF, a byte
- * order mark, indentation, or bare DER. Each {@link IOException} has a message for users, which
- * names the file and says why it cannot be used.
+ * order mark, indentation, or bare DER. No part of a file is dropped unseen. Each {@link
+ * IOException} has a message for users, which names the file and says why it cannot be used.
  */
 public final class Pem {
-  private static final int DER_SEQUENCE = 0x30;
-
   private Pem() {}
 
   /** All certificates of a file, in order; at least one. */
@@ -189,20 +186,7 @@ public final class Pem {
   }
 
   private static List<PemBlock> blocks(Path file, String kind) throws IOException {
-    byte[] content = TextFile.bytes(file);
-    List<PemBlock> all = PemBlock.split(file, TextFile.text(content));
-    if (all.isEmpty() && content.length > 0 && content[0] == DER_SEQUENCE) {
-      PemBlock der = new PemBlock(file, 1, kind, Base64.getEncoder().encodeToString(content));
-      try {
-        der.parse();
-      } catch (IOException e) {
-        throw new IOException(
-            "%s is neither PEM nor a %s in DER. Convert a PKCS#12 store with openssl pkcs12"
-                .formatted(file, kind),
-            e);
-      }
-      return List.of(der);
-    }
+    List<PemBlock> all = PemBlock.split(file, kind);
     List<PemBlock> wanted = all.stream().filter(block -> block.label().endsWith(kind)).toList();
     if (wanted.isEmpty()) {
       List<String> found = all.stream().map(PemBlock::label).distinct().toList();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.bouncycastle.util.Arrays.concatenate;
 import static org.junit.jupiter.api.Named.named;
 import static org.securekeeper.evidence.TestCa.TOMORROW;
 
@@ -17,12 +18,14 @@ import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.ECPrivateKey;
+import java.util.Arrays;
 import java.util.Date;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.sec.SECObjectIdentifiers;
 import org.bouncycastle.cert.jcajce.JcaX509v1CertificateBuilder;
+import org.bouncycastle.cert.jcajce.JcaX509v2CRLBuilder;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.openssl.PKCS8Generator;
@@ -87,6 +90,39 @@ class PemTest {
   void readsBareDer() throws Exception {
     assertThat(Pem.certificates(file(leaf.getEncoded()))).containsExactly(leaf);
     assertThat(Pem.privateKey(file(ec.getPrivate().getEncoded()))).isEqualTo(ec.getPrivate());
+  }
+
+  @Test
+  void everyByteCountsOrTheFileIsRefused() throws Exception {
+    byte[] first = leaf.getEncoded();
+    byte[] second = ca.certificate().getEncoded();
+    byte[] text = Pem.encode(leaf).getBytes(UTF_8);
+    assertThat(Pem.certificates(file(concatenate(first, second))))
+        .containsExactly(leaf, ca.certificate());
+    assertThat(Pem.revocationLists(file(concatenate(list(1), list(2)))))
+        .extracting(list -> list.getRevokedCertificates().iterator().next().getSerialNumber())
+        .containsExactly(BigInteger.ONE, BigInteger.TWO);
+
+    assertUnusable(concatenate(first, Arrays.copyOf(second, 99)), "from byte " + first.length);
+    assertUnusable(concatenate(first, list(1)), "from byte " + first.length);
+    assertUnusable(concatenate(second, text), "mixes PEM with");
+    assertUnusable(concatenate(text, second), "mixes PEM with");
+    assertUnusable(concatenate(Pem.encode(leaf).getBytes(UTF_16), text), "mixes PEM with");
+    assertUnusable(Pem.encode(leaf, leaf).substring(40), "has no BEGIN line");
+    assertUnusable(Pem.encode(leaf) + pem(new PemObject("PKCS7", second)), "PKCS7 block");
+    Path oneBlock = file(pem(new PemObject("X509 CRL", concatenate(list(1), list(2)))));
+    assertThatIOException()
+        .isThrownBy(() -> Pem.revocationLists(oneBlock))
+        .withMessageContaining("bytes after its end");
+    Path keys = file(concatenate(ec.getPrivate().getEncoded(), rsa.getPrivate().getEncoded()));
+    assertThatIOException().isThrownBy(() -> Pem.privateKey(keys)).withMessageContaining("second");
+  }
+
+  private static byte[] list(long serial) throws Exception {
+    return new JcaX509v2CRLBuilder(NAME, Date.from(TOMORROW))
+        .addCRLEntry(BigInteger.valueOf(serial), Date.from(TOMORROW), 1)
+        .build(TestCa.signer(ec))
+        .getEncoded();
   }
 
   @Test
@@ -176,7 +212,11 @@ class PemTest {
   }
 
   private void assertUnusable(String text, String... words) throws IOException {
-    Path file = file(text);
+    assertUnusable(text.getBytes(UTF_8), words);
+  }
+
+  private void assertUnusable(byte[] content, String... words) throws IOException {
+    Path file = file(content);
     assertThatIOException()
         .isThrownBy(() -> Pem.certificates(file))
         .withMessageStartingWith(file.toString())
