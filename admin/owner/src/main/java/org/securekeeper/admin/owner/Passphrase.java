@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Console;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.evidence.TextFile;
@@ -48,14 +50,20 @@ public final class Passphrase {
       Process process =
           new ProcessBuilder("/bin/sh", "-c", command).redirectError(Redirect.INHERIT).start();
       process.getOutputStream().close();
-      byte[] printed = process.getInputStream().readNBytes(LONGEST_OUTPUT + 1);
+      // The output need not end with the command: an agent that it has started may keep it open.
+      InputStream output = process.getInputStream();
+      boolean ended = false;
+      while (!ended && output.available() <= LONGEST_OUTPUT) {
+        ended = process.waitFor(50, TimeUnit.MILLISECONDS);
+      }
+      byte[] printed = output.readNBytes(Math.min(output.available(), LONGEST_OUTPUT + 1));
       if (printed.length > LONGEST_OUTPUT) {
         process.destroy();
         throw new CommandException(
             "The passphrase command printed over %d bytes. Make it print the passphrase alone."
                 .formatted(LONGEST_OUTPUT));
       }
-      if (process.waitFor() != 0) {
+      if (process.exitValue() != 0) {
         throw new CommandException(
             "The passphrase command exited with %d. Run it by hand to see why."
                 .formatted(process.exitValue()));
