@@ -5,11 +5,15 @@ import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,6 +98,41 @@ class ProxyCommandTest {
   }
 
   @Test
+  void findsAReplicaWhoseNameHasANewAddress() throws Exception {
+    Path hosts = TestClusters.newFolder("hosts").resolve("hosts");
+    Files.writeString(hosts, "127.0.0.2 localhost\n");
+    int replica = cluster.replica(1).port();
+    ProcessBuilder command = Cli.command(words("localhost:" + replica));
+    // Java's usual 30 s, made so long that this test needs no clock.
+    command
+        .command()
+        .addAll(1, List.of("-Djdk.net.hosts.file=" + hosts, "-Dsun.net.inetaddr.ttl=3600"));
+    try (Child proxy = Child.start(command)) {
+      proxy.awaitOutput("Listening on");
+      assertRefused(proxy, RawSession.connectRequest(), "no replica answered");
+      Files.writeString(hosts, "127.0.0.1 localhost\n");
+      Proxies.connect("127.0.0.1:" + port, event -> {}).close();
+    }
+  }
+
+  @Test
+  void servesOnlyItsOwnUserAndThoseNamed() throws Exception {
+    assumeTrue(new UnixSystem().getUid() == 0, "only root can act as other users");
+    try (Child proxy = Cli.spawn(words(cluster.connectString(), "--allow-user=daemon,60001"))) {
+      proxy.awaitOutput("Listening on");
+      assertThat(List.of(0, 1, 60001))
+          .allSatisfy(user -> assertThat(ruokAs(user)).isEqualTo("imok"));
+      assertThat(ruokAs(60002)).isEmpty();
+      proxy.awaitOutput("user 60002 may not use this proxy; see --allow-user");
+    }
+  }
+
+  private String ruokAs(int user) throws Exception {
+    String ask = "exec 3<>/dev/tcp/127.0.0.1/%d; printf ruok >&3; cat <&3".formatted(port);
+    return Child.run("setpriv", "--reuid", user, "bash", "-c", ask).out();
+  }
+
+  @Test
   void wantsHardwareUnlessToldOtherwise() throws Exception {
     String measurement = "--measurement=" + Proxies.measurement();
     String collateral = "--collateral=" + TestClusters.newFolder("collateral");
@@ -114,6 +153,7 @@ class ProxyCommandTest {
           ','             | --pad-writes=0            | is not a list of replicas
           127.0.0.1:1     | --pad-writes=-1           | must be from 0 to 1048576
           127.0.0.1:1     | --max-connections=0       | must be from 1 to
+          127.0.0.1:1     | --allow-user=no-such-user | has no user 'no-such-user'
           127.0.0.1:1     | --max-request=1           | must be from 1024 to
           127.0.0.1:1     | --measurement=abc         | is not a measurement
           127.0.0.1:1     | --insecure-allow-software | --measurement

@@ -3,6 +3,7 @@ package org.securekeeper.admin;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.security.Security;
 import java.util.Properties;
 import java.util.ServiceLoader;
 import picocli.CommandLine;
@@ -20,6 +21,10 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
+    // Java keeps a name's address for 30 s, and its absence for 10 s. A replica or a service that
+    // has moved would be out of reach for that long.
+    Security.setProperty("networkaddress.cache.ttl", "1");
+    Security.setProperty("networkaddress.cache.negative.ttl", "1");
     System.exit(commandLine().execute(args));
   }
 

@@ -17,6 +17,7 @@ public final class ProxyOptions {
 
   final List<InetSocketAddress> servers;
   InetSocketAddress listen = new InetSocketAddress(InetAddress.getLoopbackAddress(), 2181);
+  List<String> users = List.of();
   boolean allowRemote;
   int maxConnections = DEFAULT_MAX_CONNECTIONS;
   int maxRequest = DEFAULT_MAX_REQUEST;
@@ -58,9 +59,15 @@ public final class ProxyOptions {
     return this;
   }
 
+  /** Users of this machine, by name or number, who may connect besides the proxy's own. */
+  public ProxyOptions allowUsers(List<String> names) {
+    users = List.copyOf(names);
+    return this;
+  }
+
   /**
-   * Allows an address other than loopback. The network then sees all data, and whoever reaches the
-   * port acts with the proxy's certificate.
+   * Allows an address other than loopback, and checks no user. The network then sees all data, and
+   * whoever reaches the port acts with the proxy's certificate.
    */
   public ProxyOptions insecureAllowRemote() {
     allowRemote = true;

@@ -6,12 +6,15 @@ import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.common.NettyUtils;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.client.EnclaveTls;
 
@@ -33,7 +36,8 @@ public final class ProxyServer implements AutoCloseable {
   private final Replicas replicas;
   private final Channel listener;
 
-  private ProxyServer(EnclaveTls tls, ProxyOptions options) throws IOException {
+  private ProxyServer(EnclaveTls tls, ProxyOptions options, @Nullable LocalUsers users)
+      throws IOException {
     replicas = new Replicas(options.servers);
     ChannelFuture bound =
         new ServerBootstrap()
@@ -43,7 +47,7 @@ public final class ProxyServer implements AutoCloseable {
             // A tool such as nc ends its output after a four-letter word, and then reads the
             // answer.
             .childOption(ChannelOption.ALLOW_HALF_CLOSURE, true)
-            .childHandler(new Door(tls, options))
+            .childHandler(new Door(tls, options, users))
             .bind(options.listen)
             .awaitUninterruptibly();
     listener = bound.channel();
@@ -64,7 +68,16 @@ public final class ProxyServer implements AutoCloseable {
               + " is not a loopback address. Whoever reaches the proxy acts with its certificate,"
               + " and in the clear. Listen on 127.0.0.1, or add --insecure-allow-remote.");
     }
-    return new ProxyServer(tls, options);
+    if (options.allowRemote && !options.users.isEmpty()) {
+      throw new ExplainedException(
+          "--insecure-allow-remote admits everyone, so --allow-user would do nothing. Give only one.");
+    }
+    return new ProxyServer(
+        tls,
+        options,
+        options.allowRemote
+            ? null
+            : LocalUsers.selfAnd(options.users, options.listen.getAddress()));
   }
 
   public InetSocketAddress address() {
@@ -87,14 +100,16 @@ public final class ProxyServer implements AutoCloseable {
     threads.shutdownGracefully(0, 5, TimeUnit.SECONDS).awaitUninterruptibly();
   }
 
-  /** Admits clients up to the limit. */
+  /** Admits the allowed users' clients, up to the limit. */
   private final class Door extends ChannelInitializer<Channel> {
     private final EnclaveTls tls;
     private final int maxRequest;
     private final int maxConnections;
     private final Semaphore room;
+    private final @Nullable LocalUsers users;
 
-    Door(EnclaveTls tls, ProxyOptions options) {
+    Door(EnclaveTls tls, ProxyOptions options, @Nullable LocalUsers users) {
+      this.users = users;
       this.tls = tls;
       maxRequest = options.maxRequest;
       maxConnections = options.maxConnections;
@@ -103,6 +118,12 @@ public final class ProxyServer implements AutoCloseable {
 
     @Override
     protected void initChannel(Channel client) {
+      Optional<String> objection =
+          users == null ? Optional.empty() : users.objection((EpollSocketChannel) client);
+      if (objection.isPresent()) {
+        log.refuse(client, objection.get());
+        return;
+      }
       if (!room.tryAcquire()) {
         log.refuse(client, maxConnections + " connections are open; see --max-connections");
         return;

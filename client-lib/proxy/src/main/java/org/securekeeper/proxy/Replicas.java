@@ -23,21 +23,27 @@ import org.slf4j.LoggerFactory;
 final class Replicas implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ProxyServer.class);
   private static final long DOUBT_NANOS = TimeUnit.MINUTES.toNanos(1);
-  private static final int LOOK_UP_SECONDS = 5;
+
+  /** With the second for which the command lets Java keep an answer, this is within five. */
+  private static final int LOOK_UP_SECONDS = 3;
 
   private record Trouble(long nanos, String reason) {}
 
-  // A look-up blocks, so it is kept off the threads that serve clients.
-  private final ScheduledExecutorService resolver =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("proxy-names", true));
+  private final ScheduledExecutorService resolver;
   private final Map<InetSocketAddress, List<InetSocketAddress>> addresses = new HashMap<>();
   private final Map<InetSocketAddress, Trouble> troubles = new HashMap<>();
 
   @SuppressWarnings("FutureReturnValueIgnored") // It ends with the executor.
   Replicas(List<InetSocketAddress> names) {
-    Runnable lookUp = () -> names.forEach(this::lookUp);
-    lookUp.run();
-    resolver.scheduleWithFixedDelay(lookUp, LOOK_UP_SECONDS, LOOK_UP_SECONDS, TimeUnit.SECONDS);
+    // A look-up blocks, and must hold up neither the clients nor the other names.
+    resolver =
+        Executors.newScheduledThreadPool(
+            names.size(), new DefaultThreadFactory("proxy-names", true));
+    for (InetSocketAddress name : names) {
+      lookUp(name);
+      resolver.scheduleWithFixedDelay(
+          () -> lookUp(name), LOOK_UP_SECONDS, LOOK_UP_SECONDS, TimeUnit.SECONDS);
+    }
   }
 
   /** In random order, but those that failed in the last minute at the end, the latest last. */

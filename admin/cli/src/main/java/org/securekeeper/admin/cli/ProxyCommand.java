@@ -2,6 +2,7 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.Logging;
 import org.securekeeper.admin.dev.StopSignal;
@@ -41,8 +42,15 @@ final class ProxyCommand extends Action {
   private Endpoint listen = new Endpoint("127.0.0.1", 2181);
 
   @Option(
+      names = "--allow-user",
+      split = ",",
+      paramLabel = "USER",
+      description = "Who may connect besides the proxy's own user, by name or number.")
+  private List<String> users = List.of();
+
+  @Option(
       names = "--insecure-allow-remote",
-      description = "Allow --listen on an address that is not loopback. It carries plaintext.")
+      description = "Check no user, and allow --listen beyond loopback. It carries plaintext.")
   private boolean allowRemote;
 
   @Option(
@@ -74,6 +82,7 @@ final class ProxyCommand extends Action {
     ProxyOptions options =
         ProxyOptions.forServers(servers)
             .listen(listen.resolve())
+            .allowUsers(users)
             .maxConnections(maxConnections)
             .maxRequest(maxRequest);
     if (allowRemote) {
