@@ -79,7 +79,7 @@ class ClusterFileTest {
     assertThat(state.policy().audit()).containsExactly("/secrets");
     owner.run("client revoke --ca corp --subject CN=thief --skip zk1,zk2,zk3").succeeded();
     assertThat(apply("cas: {renamed: corp.pem}").failed().err()).contains("belongs with \"corp\"");
-    assertThat(apply("cas:").succeeded().out()).contains("- CA corp");
+    assertThat(apply("cas: []").succeeded().out()).contains("- CA corp");
   }
 
   @ParameterizedTest
@@ -90,6 +90,15 @@ class ClusterFileTest {
         "[zk2.example.org] | [zk2.example.org:2181] | line 4",
         "[billing, reports] | [billing] | unknown client 'reports'",
         "[billing, reports] | [billing, reports, ../up] | line 8",
+        "[billing, reports] | billing, reports | line 8: 'billing, reports' is not one plain name",
+        "[billing, reports] | [billing reports] | line 8: 'billing reports' is not one plain name",
+        "[billing, reports] | \"billing, reports\" | line 8: 'billing, reports' is not one plain",
+        "[billing, reports] | [billing, -reports] | line 8: '-reports' is not one plain name",
+        "[billing, reports] | [billing, \u201creports\u201d] | is not one plain name",
+        "[billing, reports] | [billing, rep\u200borts] | line 8: there is an unseen character",
+        "[billing, reports] | '' | line 8: a value is missing",
+        "[billing, reports] | None | line 8: a value is missing",
+        "builds: [ | builds: # | line 7: a value is missing",
         "audit: [/secrets] | audit: [secrets] | line 13: bad path"
       })
   void aMistakeChangesNothing(String old, String edited, String cause) throws IOException {

@@ -17,6 +17,7 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.KnownClients;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.SafeText;
 
 /** Who may connect: the client CAs, what the owner's own has issued, and what is revoked. */
 public final class Clients implements KnownClients {
@@ -99,13 +100,13 @@ public final class Clients implements KnownClients {
     return !name.isBlank()
         && name.equals(name.strip())
         && name.codePointCount(0, name.length()) <= 64
-        && name.chars().noneMatch(Character::isISOControl);
+        && SafeText.unseen(name).isEmpty();
   }
 
   static void requireName(String name) {
     if (!isName(name)) {
       throw new CommandException(
-          "A name has 1 to 64 characters, no control character and no space at its ends.");
+          "A name has 1 to 64 characters, no unseen or control character and no space at its ends.");
     }
   }
 

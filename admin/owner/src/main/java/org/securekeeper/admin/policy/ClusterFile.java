@@ -26,6 +26,8 @@ public final class ClusterFile {
     keys =
         yaml.fields(
             yaml.root(), List.of("services", "replicas", "trust", "cas", "clients", "policy"));
+    node("clients")
+        .ifPresent(list -> yaml.items(list).forEach(name -> yaml.name(name, !name.equals(list))));
     if (keys.containsKey("trust")) {
       keys.putAll(yaml.fields(keys.get("trust").value(), TRUST));
     }

@@ -36,7 +36,15 @@ public final class PolicyFile {
   private static final String POWER_OF_TWO = "power-of-two";
 
   /** What several paths look like when a list's brackets, commas or dashes are missing. */
-  private static final Pattern RUN_TOGETHER = Pattern.compile("[\\s,;]/|[,;](\\s|$)|\\s-\\s|]$");
+  private static final Pattern RUN_TOGETHER =
+      Pattern.compile("[\\s,;|\\x{3001}\\x{ff0c}]/|[,;](\\s|$)|\\s-\\s|]$");
+
+  /** A wildcard, a comment with no space before it, a template's variable, or half a quotation. */
+  private static final Pattern STRAY = Pattern.compile("[*#${\"\\p{Pi}\\p{Pf}]|'$");
+
+  /** The paths and names that read back only in quotes. */
+  private static final Pattern QUOTED =
+      Pattern.compile("%s|%s|^(?!/|%s$)".formatted(RUN_TOGETHER, STRAY, YamlFile.PLAIN_NAME));
 
   private final YamlFile yaml;
   private final KnownClients known;
@@ -82,15 +90,11 @@ public final class PolicyFile {
     Map<String, Object> pad = new TreeMap<>(policy.padding());
     pad.replaceAll((path, size) -> size.equals(Policy.POWER_OF_TWO) ? POWER_OF_TWO : size);
     return (policy.restricted()
-            ? YamlFile.dump(Map.of("clients", clients), RUN_TOGETHER)
+            ? YamlFile.dump(Map.of("clients", clients), QUOTED)
             : "# No access policy: every trusted client has the whole tree.\n")
-        + YamlFile.dump(Map.of("pad", pad), RUN_TOGETHER)
-        + (policy.audit().isEmpty()
-            ? ""
-            : YamlFile.dump(Map.of("audit", policy.audit()), RUN_TOGETHER))
-        + (policy.cover().isEmpty()
-            ? ""
-            : YamlFile.dump(Map.of("cover", policy.cover()), RUN_TOGETHER));
+        + YamlFile.dump(Map.of("pad", pad), QUOTED)
+        + (policy.audit().isEmpty() ? "" : YamlFile.dump(Map.of("audit", policy.audit()), QUOTED))
+        + (policy.cover().isEmpty() ? "" : YamlFile.dump(Map.of("cover", policy.cover()), QUOTED));
   }
 
   private Policy policy(Node root) {
@@ -136,6 +140,7 @@ public final class PolicyFile {
     Map<Principal, String> names = new HashMap<>();
     Map<String, Client> clients = new TreeMap<>();
     for (Entry entry : yaml.entries(section, "client names, each with its grants")) {
+      yaml.name(entry.key(), true);
       Map<String, Entry> fields =
           yaml.fields(entry.value(), List.of("read", "write", "ca", "subject", "certificate"));
       int spelling = 0;
@@ -275,6 +280,12 @@ public final class PolicyFile {
     if (path.endsWith("/*") || path.endsWith("/**") || path.contains("/*/")) {
       throw yaml.mistake(
           node, "bad path '" + path + "': there are no wildcards, and a rule covers its subtree");
+    }
+    if (!YamlFile.isQuoted(node) && STRAY.matcher(path).find()) {
+      throw yaml.mistake(
+          node,
+          "'%s' has a wildcard, comment, variable or quote. If the path is spelt so, put it in quotes"
+              .formatted(path));
     }
     Policy.lineage(path).forEach(each -> charge(node, each));
     return path;

@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.SafeText;
 import org.securekeeper.evidence.TextFile;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
@@ -47,6 +48,11 @@ record YamlFile(Path file, int maxPaths) {
   private static final int MAX_CHARS = 4096;
   private static final int MAX_VALUES = 400_000;
 
+  /** Any other name may be a list without its brackets, or hold a stray dash, quote or comment. */
+  static final Pattern PLAIN_NAME = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_.@:+=/-]*");
+
+  private static final Pattern NOTHING = Pattern.compile("(?i)|~|null|nil|none|false|no|off");
+
   record Entry(String name, Node key, Node value) {}
 
   Node root() {
@@ -61,7 +67,7 @@ record YamlFile(Path file, int maxPaths) {
               .build();
       return new Composer(settings, new BoundedParser(settings, text))
           .getSingleNode()
-          .filter(node -> !isEmpty(node))
+          .filter(node -> !isNothing(node))
           .orElseThrow(
               () ->
                   new CommandException(file + " is empty. Check its name, or write its sections."));
@@ -77,9 +83,8 @@ record YamlFile(Path file, int maxPaths) {
     }
   }
 
-  /** A key with nothing after it counts as an empty mapping. */
   List<Entry> entries(Node node, String expected) {
-    if (isEmpty(node)) {
+    if (items(node).isEmpty()) {
       return List.of();
     }
     if (!(node instanceof MappingNode mapping)) {
@@ -117,12 +122,30 @@ record YamlFile(Path file, int maxPaths) {
     return fields;
   }
 
-  /** One value without brackets counts as a list of one. */
+  /**
+   * One value without brackets counts as a list of one. No value is a mistake: it is what a
+   * template or a stray comment leaves, and an empty list takes rights or protection away.
+   */
   List<Node> items(Node node) {
     if (node instanceof SequenceNode sequence) {
       return sequence.getValue();
     }
-    return isEmpty(node) ? List.of() : List.of(node);
+    if (isNothing(node)) {
+      throw mistake(node, "a value is missing. Give one, or write [] if you mean none");
+    }
+    return List.of(node);
+  }
+
+  /** A client's name. Unless {@code mayBeQuoted}, not even quotes let an unusual one pass. */
+  String name(Node node, boolean mayBeQuoted) {
+    String name = text(node, "a name");
+    if (!(mayBeQuoted && isQuoted(node)) && !PLAIN_NAME.matcher(name).matches()) {
+      throw mistake(
+          node,
+          "'%s' is not one plain name. Write a list as [a, b], and in it put an unusual name in quotes"
+              .formatted(name));
+    }
+    return name;
   }
 
   String text(Node node, String expected) {
@@ -140,7 +163,11 @@ record YamlFile(Path file, int maxPaths) {
 
   /** Writes mappings as blocks and lists in brackets, with quotes wherever the pattern is found. */
   static String dump(Object value, Pattern quoted) {
-    DumpSettings settings = DumpSettings.builder().setSplitLines(false).build();
+    DumpSettings settings =
+        DumpSettings.builder()
+            .setSplitLines(false)
+            .setUseUnicodeEncoding(SafeText.unseen(value.toString()).isEmpty())
+            .build();
     var representer =
         new StandardRepresenter(settings) {
           @Override
@@ -184,6 +211,7 @@ record YamlFile(Path file, int maxPaths) {
 
   /** Stops at the first limit that is passed, before the rest is read or the composer recurses. */
   private final class BoundedParser extends ParserImpl {
+    private final int[] source;
     private int depth;
     private int values;
     private int paths;
@@ -191,6 +219,7 @@ record YamlFile(Path file, int maxPaths) {
 
     BoundedParser(LoadSettings settings, String text) {
       super(settings, new StreamReader(settings, text));
+      source = text.codePoints().toArray();
     }
 
     @Override
@@ -210,9 +239,24 @@ record YamlFile(Path file, int maxPaths) {
         } else if (text.startsWith("/") && !namesAFile && ++paths > maxPaths) {
           throw tooManyPaths(at);
         }
+        checkSeen(scalar);
         namesAFile = text.equalsIgnoreCase("ca") || text.equalsIgnoreCase("certificate");
       }
       return event;
+    }
+
+    /** Goes by the source, where an escape in double quotes is there for all to see. */
+    private void checkSeen(ScalarEvent scalar) {
+      int start = scalar.getStartMark().orElseThrow().getIndex();
+      int end = scalar.getEndMark().orElseThrow().getIndex();
+      Optional<String> unseen =
+          SafeText.unseen(new String(source, start, end - start).replaceAll("[\r\n]\\s*", " "));
+      if (unseen.isPresent()) {
+        throw mistake(
+            line(scalar.getStartMark()),
+            "there is %s. Type the value again, or write that as an escape in double quotes"
+                .formatted(unseen.get()));
+      }
     }
   }
 
@@ -220,7 +264,8 @@ record YamlFile(Path file, int maxPaths) {
     return mark.map(Mark::getLine).orElse(0) + 1;
   }
 
-  private static boolean isEmpty(Node node) {
-    return node instanceof ScalarNode && node.getTag().equals(Tag.NULL);
+  private static boolean isNothing(Node node) {
+    return node instanceof ScalarNode scalar
+        && NOTHING.matcher(scalar.getValue().strip()).matches();
   }
 }

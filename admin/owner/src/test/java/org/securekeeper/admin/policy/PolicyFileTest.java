@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Authority;
 import org.securekeeper.admin.policy.Policy.Client;
@@ -88,7 +89,7 @@ class PolicyFileTest {
   @Test
   void onlyAMissingClientsSectionLeavesTheTreeOpen() throws IOException {
     assertThat(load("pad: {/a: 16}").restricted()).isFalse();
-    assertThat(load("clients:\npad: {/a: 16}").restricted()).isTrue();
+    assertThat(load("clients: []\npad: {/a: 16}").restricted()).isTrue();
     assertThatThrownBy(() -> load("# nothing yet\n")).hasMessageContaining("is empty.");
   }
 
@@ -114,7 +115,7 @@ class PolicyFileTest {
             """
             clients:
               007: {read: ['/a b', '/x, y', '/a /b', '/q"r', '/#', '/größe/日本', '/a: b', '/back\\slash']}
-              "null":
+              "null": {read: ["/zero\\u200bwidth", "/u\\u0308", '/a*']}
               "far: away": {ca: %s, subject: 'CN=a\\,b', write: /}
             pad: {'/x: y': 1, '/a /b': 2}
             """
@@ -146,6 +147,15 @@ class PolicyFileTest {
           [/shared]          | /a,                      | 4 | looks like several paths
           [/shared]          | /a]                      | 4 | looks like several paths
           /shared: power     | /a, /b: power            | 7 | looks like several paths
+          [/shared]          | /shared#why              | 4 | put it in quotes
+          [/shared]          | /shar*                   | 4 | put it in quotes
+          [/shared]          | ''                       | 4 | write [] if you mean none
+          [/shared]          | ~                        | 4 | write [] if you mean none
+          [/shared]          | [/sha\u200bred]          | 4 | U+200B
+          [/shared]          | [/shared\u00a0]          | 4 | U+00A0
+          [/shared]          | [/shared\u3164]          | 4 | U+3164
+          [/shared]          | [/u\u0308ber]            | 4 | separate accent
+          billing:           | billing, reports:        | 2 | is not one plain name
           [/shared]          | [[/shared]]              | 4 | expected a path
           [/shared]          | [/shared]]               | 4 | not valid YAML
           read: [/shared]    | subject: CN=x            | 2 | needs both ca and subject
@@ -158,9 +168,15 @@ class PolicyFileTest {
     assertMistake(EXAMPLE.replace(from, to), line, words);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"clients:", "clients: {a: }", "pad:", "audit: # /a", "cover: null"})
+  void aKeyWithNothingAfterItTakesNothingAway(String text) {
+    assertMistake(text, 1, "write [] if you mean none");
+  }
+
   @Test
   void mistakesInOutsideClientsNameTheirLine() {
-    String form = "clients:\n  billing:\n  other:\n    ca: %s\n    subject: %s";
+    String form = "clients:\n  billing: {}\n  other:\n    ca: %s\n    subject: %s";
     assertMistake(form.formatted("ab".repeat(32), "CN=x"), 4, "is not trusted");
     assertMistake(form.formatted("missing.pem", "CN=x"), 4, "missing.pem does not exist");
     assertMistake(form.formatted(outsideCa, "reports"), 5, "is not a subject");
