@@ -1,5 +1,7 @@
 package org.securekeeper.layout;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,8 +11,11 @@ import com.tngtech.archunit.core.domain.Dependency;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.lang.syntax.elements.GivenClassesConjunction;
 import com.tngtech.archunit.library.Architectures;
 import java.io.IOException;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -38,6 +43,12 @@ class LayersTest {
           Map.entry("admin/cli", List.of("admin/offline", "admin/cluster", "client-lib/proxy")),
           Map.entry("ycsb-binding", List.of("native/base")),
           Map.entry("ycsb-binding/bench", List.of("ycsb-binding", "admin/cli")));
+
+  /** What any part may use of ZooKeeper's server: its tree, files, settings, words and metrics. */
+  private static final String READABLE =
+      "org.apache.zookeeper.server.(ZKDatabase|DataNode|DataTree.*|EphemeralType|Request"
+          + "|persistence.*|util.ZxidUtils|quorum.QuorumPeerConfig.*|command.*|ServerMetrics"
+          + "|ExitCode|admin.AdminServer.AdminServerException)";
 
   private static final Path CHECKOUT = TestClusters.checkout();
   private static final JavaClasses ALL =
@@ -89,6 +100,36 @@ class LayersTest {
       server = server.whereLayer(part).mayOnlyAccessLayers("config", "enclaves", "ledger");
     }
     server.check(ALL);
+  }
+
+  @Test
+  void onlyTheHooksTouchZooKeepersInternals() {
+    DescribedPredicate<JavaClass> stock =
+        DescribedPredicate.describe(
+            "are ZooKeeper's server",
+            type ->
+                type.getName().startsWith("org.apache.zookeeper.server.")
+                    && !ALL.contain(type.getName()));
+    GivenClassesConjunction parts =
+        noClasses().that().resideInAPackage("org.securekeeper.server..");
+    parts
+        .should()
+        .dependOnClassesThat(stock.and(not(nameMatching(READABLE))))
+        .orShould()
+        .dependOnClassesThat()
+        .belongToAnyOf(Field.class, Method.class)
+        .check(ALL);
+    parts
+        .and()
+        .doNotHaveSimpleName("ConfigFile")
+        .should()
+        .beAssignableTo(
+            DescribedPredicate.describe(
+                "a class of ours that extends one of ZooKeeper's",
+                type ->
+                    type.getPackageName().startsWith("org.securekeeper")
+                        && type.getRawSuperclass().filter(stock).isPresent()))
+        .check(ALL);
   }
 
   @Test

@@ -3,6 +3,9 @@ package org.securekeeper.server;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Locale;
@@ -11,14 +14,19 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.zookeeper.metrics.Gauge;
+import org.apache.zookeeper.server.ComingTree;
+import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.HookedCnxn;
-import org.apache.zookeeper.server.PrepRequestProcessor;
+import org.apache.zookeeper.server.HookedDatabase;
+import org.apache.zookeeper.server.HookedPrepProcessor;
+import org.apache.zookeeper.server.Hooks;
+import org.apache.zookeeper.server.Members;
 import org.apache.zookeeper.server.ServerMetrics;
-import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.config.FrameLimits;
-import org.securekeeper.server.counter.CounterProcessor;
+import org.securekeeper.server.counter.EphemeralBudget;
+import org.securekeeper.server.counter.Numbering;
 import org.securekeeper.server.enclaves.Bundle;
 import org.securekeeper.server.enclaves.CounterEnclave;
 import org.securekeeper.server.enclaves.EnclaveFactory;
@@ -29,15 +37,16 @@ import org.securekeeper.server.keys.KeySupply;
 import org.securekeeper.server.keys.Readiness;
 import org.securekeeper.server.keys.Reporter;
 import org.securekeeper.server.ledger.Ledger;
-import org.securekeeper.server.ledger.Members;
+import org.securekeeper.server.ledger.TicketProcessor;
+import org.securekeeper.server.ledger.TreeRules;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.TrailWriter;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Statement;
 
 /** Wires one server's parts together, and offers them at the points where ZooKeeper is hooked. */
-final class Replica implements AutoCloseable {
-  final Ledger ledger;
+final class Replica implements Hooks, AutoCloseable {
+  private final Ledger ledger;
   private final Settings settings;
   private final Backend backend;
   private final FrameLimits limits;
@@ -57,7 +66,7 @@ final class Replica implements AutoCloseable {
       FrameLimits limits,
       Ledger.Setup setup,
       Path trailDir,
-      FileTxnSnapLog storage) {
+      GuardedStorage storage) {
     this.settings = settings;
     this.backend = backend;
     this.limits = limits;
@@ -78,8 +87,13 @@ final class Replica implements AutoCloseable {
     keys.start(readiness, new Reporter(ledger::report, ledger::witness, this::serves));
   }
 
-  /** Call this between loading the data and the first vote or client. */
-  void open(Members members, BooleanSupplier inQuorum) {
+  @Override
+  public HookedDatabase database() {
+    return ledger.database();
+  }
+
+  @Override
+  public void open(Members members, BooleanSupplier inQuorum) {
     this.inQuorum = inQuorum;
     ledger.open(
         members,
@@ -95,19 +109,41 @@ final class Replica implements AutoCloseable {
         });
   }
 
-  /** For a standalone server, or a leader that has its quorum. */
-  void hookCounter(PrepRequestProcessor stock) {
-    CounterProcessor hooked = new CounterProcessor(stock, ledger, counter, limits.storedFrame());
-    hooked.takeOver();
-    ledger.beginTerm(hooked);
+  @Override
+  public void lead(HookedPrepProcessor prep) {
+    ComingTree tree = prep.tree();
+    TicketProcessor tickets = new TicketProcessor(tree, ledger);
+    prep.takeOver(
+        new Numbering(tree, counter, tickets),
+        new EphemeralBudget(limits.storedFrame(), tree::ephemeralsOf, tree::sessionOf),
+        tickets,
+        new TreeRules(tree, ledger));
+    ledger.beginTerm(tickets);
   }
 
-  ChannelHandler admit(Channel channel, HookedCnxn cnxn) {
+  @Override
+  public void follow() {
+    ledger.beginTerm(null);
+  }
+
+  @Override
+  public void endTerm() {
+    ledger.endTerm();
+  }
+
+  @Override
+  public void serve(Socket socket, DataInputStream in) throws IOException {
+    ledger.serve(socket, in);
+  }
+
+  @Override
+  public ChannelHandler admit(Channel channel, HookedCnxn cnxn) {
     return entrance.admit(channel, cnxn, settings.handshakeTimeout());
   }
 
   /** All are gauges, since the totals start before ZooKeeper's provider does. */
-  void registerMetrics() {
+  @Override
+  public void registerMetrics() {
     gauge("serving", () -> refusal() == null ? 1 : 0);
     gauge("quorum", () -> inQuorum.getAsBoolean() ? 1 : 0);
     gauge("isolated", () -> backend.isolates() ? 1 : 0);

@@ -8,11 +8,10 @@ import java.util.List;
 import org.apache.zookeeper.Version;
 import org.apache.zookeeper.audit.ZKAuditProvider;
 import org.apache.zookeeper.client.FourLetterWordMain;
-import org.apache.zookeeper.server.DatadirCleanupManager;
 import org.apache.zookeeper.server.ExitCode;
-import org.apache.zookeeper.server.HookedServerMain;
-import org.apache.zookeeper.server.ServerCnxnFactory;
+import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
+import org.apache.zookeeper.server.quorum.HookedMain;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig.ConfigException;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +23,6 @@ import org.securekeeper.server.config.ConfigFile;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.config.StartupChecks;
 import org.securekeeper.server.ledger.Ledger;
-import org.securekeeper.server.monitor.GuardedStorage;
 import org.securekeeper.server.monitor.LastWords;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -77,8 +75,6 @@ public final class SecureKeeperMain {
     Settings settings = Settings.from(System.getProperties());
     StartupChecks.configuration(config, System.getProperties(), settings.stateDir());
     FrameLimits limits = FrameLimits.raise();
-    System.setProperty(
-        ServerCnxnFactory.ZOOKEEPER_SERVER_CNXN_FACTORY, EntryCnxnFactory.class.getName());
     QuorumPeerConfig.configureSSLAuth();
 
     Backend backend = Backend.fromLabel(settings.backend());
@@ -95,28 +91,12 @@ public final class SecureKeeperMain {
     Path trailDir = Settings.trailDir(System.getProperties(), config.getDataDir().toPath());
     GuardedStorage storage = new GuardedStorage(config);
     try (Replica replica = new Replica(settings, backend, limits, ledger, trailDir, storage)) {
-      runZooKeeper(config, replica, storage);
+      HookedMain.run(config, EntryCnxnFactory.class, replica);
     } catch (BindException e) {
       throw new ExplainedException(
           "cannot listen on %s (%s): free that port, or change clientPort"
               .formatted(config.getClientPortAddress(), e.getMessage()),
           e);
-    }
-  }
-
-  private static void runZooKeeper(QuorumPeerConfig config, Replica replica, GuardedStorage storage)
-      throws IOException, AdminServerException {
-    new DatadirCleanupManager(
-            config.getDataDir(),
-            config.getDataLogDir(),
-            config.getSnapRetainCount(),
-            config.getPurgeInterval())
-        .start();
-    if (config.isDistributed()) {
-      new Ensemble(replica, storage).runFromConfig(config);
-    } else {
-      new HookedServerMain()
-          .run(config, factory -> EntryCnxnFactory.attach(factory, replica, storage));
     }
   }
 

@@ -1,7 +1,6 @@
 package org.apache.zookeeper.server;
 
 import java.io.Flushable;
-import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,15 +21,7 @@ public final class CommitBatch implements RequestProcessor, Flushable {
 
   /** Before the first request. */
   static void installBehind(SyncRequestProcessor log) {
-    try {
-      Field field = SyncRequestProcessor.class.getDeclaredField("nextProcessor");
-      field.setAccessible(true);
-      if (field.get(log) instanceof FinalRequestProcessor last) {
-        field.set(log, new CommitBatch(last));
-      }
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("This ZooKeeper build has no place behind its log", e);
-    }
+    Private.BEHIND_LOG.set(log, new CommitBatch(Private.BEHIND_LOG.get(log)));
   }
 
   /** Runs {@code wake} at the end of this thread's batch, or at once if it has none. */

@@ -22,7 +22,7 @@ final class DirectReads {
   boolean answer(Request request) {
     if (!isRead(request.type)
         || !(request.cnxn instanceof HookedCnxn cnxn && cnxn.hasNothingAhead())
-        || !(server.getZKDatabase() instanceof SharedDatabase database)
+        || !(server.getZKDatabase() instanceof HookedDatabase database)
         || !sessionIsGood(request)) {
       return false;
     }
@@ -46,7 +46,7 @@ final class DirectReads {
   /** Waits for the reads under way. Next, the tree takes transactions that may never commit. */
   void close() {
     closed = true;
-    if (server.getZKDatabase() instanceof SharedDatabase database) {
+    if (server.getZKDatabase() instanceof HookedDatabase database) {
       database.tree.unlockWrite(database.tree.writeLock());
     }
   }

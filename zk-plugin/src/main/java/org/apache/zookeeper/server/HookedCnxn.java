@@ -157,7 +157,7 @@ public final class HookedCnxn extends NettyServerCnxn {
   }
 
   @Override
-  protected byte[] serializeRecord(Record record) throws IOException {
+  protected byte[] serializeRecord(Record record) {
     return ReplyArchive.serialize(record);
   }
 

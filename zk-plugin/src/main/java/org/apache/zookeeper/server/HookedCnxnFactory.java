@@ -1,18 +1,20 @@
 package org.apache.zookeeper.server;
 
 import io.netty.channel.Channel;
-import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.AttributeKey;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.ExplainedException;
 
-/**
- * Puts a handler in front of ZooKeeper's own on each connection. It sits in ZooKeeper's package
- * because the members that it needs are package-private; it is no API.
- */
+/** Puts a replica's handler in front of ZooKeeper's own on each connection. */
 public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
+  static final String CONNECTION_KEY = "NettyServerCnxn";
   private static final AttributeKey<NettyServerCnxn> CONNECTION =
-      AttributeKey.valueOf("NettyServerCnxn");
+      AttributeKey.valueOf(CONNECTION_KEY);
+
+  /** ZooKeeper makes the factory by reflection, with no argument. A JVM runs one server. */
+  private static volatile @Nullable Hooks running;
 
   protected HookedCnxnFactory() {
     // The handler in front decides when to read, and this mode would read behind its back.
@@ -22,37 +24,66 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
           @Override
           public void channelActive(ChannelHandlerContext ctx) throws Exception {
             super.channelActive(ctx);
-            HookedCnxn cnxn = hook(ctx.channel());
-            if (cnxn == null) {
-              var unused = ctx.close();
-            } else {
-              ctx.pipeline().addFirst(newFrontHandler(ctx.channel(), cnxn));
-            }
+            hook(ctx.channel());
           }
         };
+    if (running != null) {
+      running.registerMetrics();
+    }
   }
 
-  /** Swaps the connection that ZooKeeper has just admitted for ours. Null if it has none. */
-  private @Nullable HookedCnxn hook(Channel channel) {
+  /** Swaps the connection that ZooKeeper has just admitted for ours. */
+  private void hook(Channel channel) {
     NettyServerCnxn stock = channel.attr(CONNECTION).get();
-    if (stock == null) {
-      return null;
+    // Whoever takes a connection out of the set owes the count for its address.
+    if (stock == null || !cnxns.remove(stock)) {
+      var unused = channel.close();
+      return;
     }
     HookedCnxn hooked = new HookedCnxn(channel, zkServer, this);
-    // Whoever takes a connection out of the set owes the count for its address.
-    if (!cnxns.remove(stock)) {
-      return null;
-    }
     cnxns.add(hooked);
     channel.attr(CONNECTION).set(hooked);
-    return hooked;
+    channel.pipeline().addFirst(hooks().admit(channel, hooked));
   }
 
-  /** Called on the channel's event loop, before its first read. */
-  protected abstract ChannelHandler newFrontHandler(Channel channel, HookedCnxn cnxn);
+  /** Under any main class but ours, the port stays shut. */
+  @Override
+  public final void start() {
+    hooks();
+    super.start();
+  }
 
-  /** The first request processor of a standalone server that has started. */
-  protected static PrepRequestProcessor prepProcessorOf(ZooKeeperServer standalone) {
-    return (PrepRequestProcessor) standalone.firstProcessor;
+  /** Only a standalone server starts this way. Its port opens once all hooks are in. */
+  @Override
+  public final void startup(ZooKeeperServer server, boolean startServer)
+      throws IOException, InterruptedException {
+    HookedDatabase database = hooks().database();
+    database.storage().setServerStats(server.serverStats());
+    server.setTxnLogFactory(database.storage());
+    server.setZKDatabase(database);
+    setZooKeeperServer(server);
+    server.startdata();
+    hooks().open(Members.ALONE, server::isRunning);
+    server.startup();
+    PrepRequestProcessor prep = (PrepRequestProcessor) server.firstProcessor;
+    CommitBatch.installBehind((SyncRequestProcessor) Private.BEHIND_PREP.get(prep));
+    hooks().lead(new HookedPrepProcessor(prep));
+    start();
+  }
+
+  private static Hooks hooks() {
+    Hooks hooks = running;
+    if (hooks == null) {
+      throw new ExplainedException(
+          "The counter hook is missing, so sequential creates would fail: start the server with"
+              + " the main class org.securekeeper.server.SecureKeeperMain");
+    }
+    return hooks;
+  }
+
+  /** Has the next server that starts in this JVM use this factory, and the factory these hooks. */
+  public static void use(Class<? extends HookedCnxnFactory> factory, Hooks hooks) {
+    System.setProperty(ZOOKEEPER_SERVER_CNXN_FACTORY, factory.getName());
+    running = hooks;
   }
 }

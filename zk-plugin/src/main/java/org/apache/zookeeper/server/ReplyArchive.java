@@ -7,6 +7,7 @@ import io.netty.buffer.ByteBufOutputStream;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import org.apache.jute.BinaryOutputArchive;
 import org.apache.jute.Record;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Writes the bytes that ZooKeeper would, in a buffer that each thread keeps. ZooKeeper's own way
  * makes some 7 KiB of garbage for a reply of 1 KiB, and copies a name letter by letter.
  */
-final class ReplyArchive extends BinaryOutputArchive {
+public final class ReplyArchive extends BinaryOutputArchive {
   private static final int KEPT_BYTES = 64 << 10;
   private static final ThreadLocal<ReplyArchive> OWN =
       ThreadLocal.withInitial(() -> new ReplyArchive(Unpooled.buffer()));
@@ -27,11 +28,13 @@ final class ReplyArchive extends BinaryOutputArchive {
     this.buffer = buffer;
   }
 
-  static byte[] serialize(Record record) throws IOException {
+  public static byte[] serialize(Record record) {
     ReplyArchive archive = OWN.get();
     try {
       archive.writeRecord(record, null);
       return ByteBufUtil.getBytes(archive.buffer);
+    } catch (IOException e) {
+      throw new UncheckedIOException("A buffer in memory has refused a write", e);
     } finally {
       if (archive.buffer.clear().capacity() > KEPT_BYTES) {
         OWN.remove();

@@ -1,6 +1,5 @@
 package org.apache.zookeeper.server;
 
-import java.lang.reflect.Field;
 import org.apache.zookeeper.ZooDefs.OpCode;
 
 /**
@@ -23,15 +22,9 @@ final class ThrottlerBypass extends RequestThrottler {
 
   /** For a running server, before a connection's first request. May be repeated. */
   static synchronized void install(ZooKeeperServer server) {
-    try {
-      Field field = ZooKeeperServer.class.getDeclaredField("requestThrottler");
-      field.setAccessible(true);
-      RequestThrottler current = (RequestThrottler) field.get(server);
-      if (!(current instanceof ThrottlerBypass)) {
-        field.set(server, new ThrottlerBypass(server, current));
-      }
-    } catch (ReflectiveOperationException e) {
-      throw new LinkageError("This ZooKeeper build has no request throttler to go round", e);
+    RequestThrottler current = Private.THROTTLER.get(server);
+    if (!(current instanceof ThrottlerBypass)) {
+      Private.THROTTLER.set(server, new ThrottlerBypass(server, current));
     }
   }
 

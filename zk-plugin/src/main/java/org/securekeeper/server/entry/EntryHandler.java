@@ -77,7 +77,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.channel = channel;
     this.cnxn = cnxn;
     this.turn = Turn.of(channel.eventLoop());
-    this.posted = entrance.ledger.newReplyQueue(cnxn::getSessionId, this::pumpSoon);
+    this.posted = entrance.ledger.newReplyQueue(() -> cnxn.getSessionId(), this::pumpSoon);
     this.notices = new Notices(entrance, cnxn, posted);
     int multiReadBytes = entrance.limits.multiReadBytes(entrance.pool.sharesEnclaves());
     this.gate = new RequestGate(cnxn::database, multiReadBytes);

@@ -11,9 +11,10 @@ import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.LongSupplier;
-import org.apache.zookeeper.server.ZKDatabase;
-import org.apache.zookeeper.server.ZooKeeperServer;
-import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.apache.zookeeper.server.GuardedStorage;
+import org.apache.zookeeper.server.HookedDatabase;
+import org.apache.zookeeper.server.Members;
+import org.apache.zookeeper.server.StockSettings;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.enclaves.Bundle;
 import org.securekeeper.server.enclaves.EnclaveFactory;
@@ -45,7 +46,7 @@ public final class Ledger implements AutoCloseable {
   private final Publisher publisher;
   private final Journal journal;
   private final Custody custody;
-  private final ZKDatabase database;
+  private final HookedDatabase database;
 
   /** Guards the supervisor, and may be held for the whole of an import. */
   private final Object reviewing = new Object();
@@ -63,7 +64,7 @@ public final class Ledger implements AutoCloseable {
   public Ledger(
       Setup setup,
       EnclaveFactory enclaves,
-      FileTxnSnapLog storage,
+      GuardedStorage storage,
       ScheduledExecutorService thread) {
     this.setup = setup;
     this.enclaves = enclaves;
@@ -75,11 +76,11 @@ public final class Ledger implements AutoCloseable {
     journal = new Journal(() -> founding() != null, publisher::wake);
     custody =
         new Custody(enclaves::create, storage, journal, export, resignations, publisher::wake);
-    database = new LedgerDatabase(storage, journal, this::deleteExport);
+    database = new HookedDatabase(storage, new JournalKeeper(journal, this::deleteExport));
   }
 
   /** The database that ZooKeeper must use. */
-  public ZKDatabase database() {
+  public HookedDatabase database() {
     return database;
   }
 
@@ -209,10 +210,7 @@ public final class Ledger implements AutoCloseable {
       export.delete();
       return;
     }
-    if (ZooKeeperServer.isEnableEagerACLCheck()) {
-      LOG.warn("Turning enableEagerACLCheck off: the ledger must see each refusal in the log");
-      ZooKeeperServer.setEnableEagerACLCheck(false);
-    }
+    StockSettings.logEveryRefusal();
     supervisor.review(founding, serial, term, witness);
   }
 

@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import org.apache.zookeeper.server.Members;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldWriter;
 import org.slf4j.Logger;

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import org.apache.zookeeper.server.Members;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.server.monitor.SparingLog;

@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.apache.zookeeper.server.Members;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.server.provision.Founding;

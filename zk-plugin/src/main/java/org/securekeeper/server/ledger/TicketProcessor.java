@@ -1,61 +1,40 @@
 package org.securekeeper.server.ledger;
 
-import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.apache.jute.Record;
-import org.apache.zookeeper.DeleteContainerRequest;
 import org.apache.zookeeper.KeeperException;
-import org.apache.zookeeper.MultiOperationRecord;
 import org.apache.zookeeper.ZooDefs.OpCode;
-import org.apache.zookeeper.proto.CreateRequest;
-import org.apache.zookeeper.proto.CreateTTLRequest;
-import org.apache.zookeeper.server.HookedPrepProcessor;
-import org.apache.zookeeper.server.PrepRequestProcessor;
+import org.apache.zookeeper.server.ComingTree;
+import org.apache.zookeeper.server.PrepStep;
+import org.apache.zookeeper.server.ReplyArchive;
 import org.apache.zookeeper.server.Request;
-import org.apache.zookeeper.server.RequestRecord;
+import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.txn.MultiTxn;
 import org.apache.zookeeper.txn.Txn;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.server.monitor.SparingLog;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Statement.Seat;
 
 /**
- * The leader's hook, for one term. It puts each write's ticket into its transaction, and refuses
- * any write that the ledger would not run, since the tree and the ledger would then differ for
- * good.
+ * The leader's step for one term. It puts each write's ticket into its transaction, and refuses any
+ * write that the ledger would not run, since the tree and the ledger would then differ for good.
  */
-public abstract class TicketProcessor extends HookedPrepProcessor {
-  private static final SparingLog LOG = new SparingLog(TicketProcessor.class);
+public final class TicketProcessor implements PrepStep {
+  private record Seats(long cutoff, List<Seat> seats) {}
 
-  /** What ZooKeeper counts in a tree that no client has written to. */
-  private static final int BUILT_IN_NODES = 5;
-
-  private static final class SeatsRequest extends Request {
-    final long cutoff;
-    final List<Seat> seats;
-
-    SeatsRequest(long cutoff, List<Seat> seats) {
-      super(null, 0, 0, OpCode.multi, RequestRecord.fromRecord(new MultiOperationRecord()), null);
-      this.cutoff = cutoff;
-      this.seats = seats;
-    }
-  }
-
+  private final ComingTree tree;
   private final Ledger ledger;
 
   /** Every client connects anew in each term, so its last attach has come through here. */
   private final Map<Long, UUID> connections = new HashMap<>();
 
-  private final ArrayDeque<Long> outstandingCreates = new ArrayDeque<>();
   private final AtomicLong cutoff = new AtomicLong();
   private final List<byte[]> stamps = new ArrayList<>();
   private volatile boolean shut;
@@ -64,31 +43,39 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
   private long zxidBefore;
   private @Nullable Ticket ticket;
 
-  protected TicketProcessor(PrepRequestProcessor stock, Ledger ledger) {
-    super(stock);
+  public TicketProcessor(ComingTree tree, Ledger ledger) {
+    this.tree = tree;
     this.ledger = ledger;
   }
 
+  boolean isServing() {
+    return tree.isServing();
+  }
+
+  void whileTreeHoldsStill(Consumer<ZKDatabase> reader) {
+    tree.whileStill(reader);
+  }
+
   /** Admits no more writes, and returns whether those admitted before are all in the journal. */
-  final boolean shut(Journal journal) {
+  boolean shut(Journal journal) {
     if (!shut) {
       shut = true;
-      shutAt = lastZxidGiven();
+      shutAt = tree.lastZxidGiven();
     }
     return journal.last() >= shutAt || Journal.opensAnEpoch(shutAt);
   }
 
-  final void open(long ledgersCutoff) {
+  void open(long ledgersCutoff) {
     cutoff.accumulateAndGet(ledgersCutoff, Math::max);
     shut = false;
   }
 
-  final void propose(long newCutoff, List<Seat> seats) {
-    processRequest(new SeatsRequest(newCutoff, seats));
+  void propose(long newCutoff, List<Seat> seats) {
+    tree.propose(new Seats(newCutoff, seats));
   }
 
   /** Keeps the counter enclave's word on a sequential create for the ticket's record. */
-  protected final void stamp(byte[] stamp) throws KeeperException {
+  public void stamp(byte[] stamp) throws KeeperException {
     if (ticket != null && stamp.length == 0) {
       throw new KeeperException.ConnectionLossException(); // This leader's bundle is behind.
     }
@@ -97,41 +84,31 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
 
   /** Looks even with the ledger off, since followers may have a newer bundle than their leader. */
   @Override
-  protected void pRequest(Request request) throws RequestProcessorException {
-    ticket = needsTicket(request.type) ? Ticket.behind(request.readRequestBytes()) : null;
+  public void begin(Request request) {
+    ticket = needsTicket(request) ? Ticket.behind(request.readRequestBytes()) : null;
     stamps.clear();
-    zxidBefore = lastZxidGiven();
+    zxidBefore = tree.lastZxidGiven();
     Founding founding = ledger.founding();
     if (founding != null && founding.number() != generation) {
       generation = founding.number();
       connections.clear();
       cutoff.set(0);
     }
-    super.pRequest(request);
   }
 
   @Override
-  protected void pRequest2Txn(int type, long zxid, Request request, Record record)
-      throws KeeperException, IOException, RequestProcessorException {
+  public @Nullable Record check(Request request, @Nullable Record operation)
+      throws KeeperException {
     Founding founding = ledger.founding();
-    if (founding != null) {
+    if (founding != null && needsTicket(request)) {
       admit(founding, request);
-      checkAgainstTree(zxid, record);
-    }
-    super.pRequest2Txn(type, zxid, request, record);
-    if (type == OpCode.closeSession) {
+    } else if (request.type == OpCode.closeSession) {
       connections.remove(request.sessionId);
-      if (founding != null) {
-        // Stock forgets this, and can then call an empty parent not empty.
-        takeDeletionsOffParents(zxid);
-      }
     }
+    return operation;
   }
 
   private void admit(Founding founding, Request request) throws KeeperException {
-    if (!needsTicket(request.type)) {
-      return;
-    }
     if (ticket == null || shut || founding.isPaused() || ticket.serial() < cutoff.get()) {
       throw new KeeperException.ConnectionLossException();
     }
@@ -141,37 +118,9 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     }
   }
 
-  private void checkAgainstTree(long zxid, Record record) throws KeeperException {
-    if (record instanceof CreateRequest create) {
-      countCreate(zxid, create.getPath());
-    } else if (record instanceof CreateTTLRequest create) {
-      countCreate(zxid, create.getPath());
-    } else if (record instanceof DeleteContainerRequest reap
-        && comingOwner(reap.getPath()).equals(OptionalLong.of(0))) {
-      // Stock would delete a persistent node that has taken the container's place.
-      throw new KeeperException.BadVersionException(reap.getPath());
-    }
-  }
-
-  private void countCreate(long zxid, String path) throws KeeperException {
-    long applied = database().getDataTreeLastProcessedZxid();
-    while (!outstandingCreates.isEmpty() && outstandingCreates.getFirst() <= applied) {
-      outstandingCreates.removeFirst();
-    }
-    long nodes = (long) database().getNodeCount() - BUILT_IN_NODES + outstandingCreates.size();
-    if (nodes >= ledger.maxNodes() && comingOwner(path).isEmpty()) {
-      LOG.warn(
-          "Refusing a create, since the ledger has its {} nodes. Delete some, or raise"
-              + " securekeeper.ledgerMaxNodes on every replica if its enclave has the memory",
-          ledger.maxNodes());
-      throw new KeeperException.QuotaExceededException(path);
-    }
-    outstandingCreates.add(zxid);
-  }
-
   @Override
-  protected void prepared(Request request) {
-    if (request instanceof SeatsRequest proposal) {
+  public void prepared(Request request) {
+    if (request.getOwner() instanceof Seats proposal) {
       cutoff.accumulateAndGet(proposal.cutoff, Math::max);
       Txn record = LogRecord.asPart(LogRecord.ofSeats(proposal.cutoff, proposal.seats), true);
       request.setTxn(new MultiTxn(new ArrayList<>(List.of(record))));
@@ -182,7 +131,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
       // Stock logs some requests that it cannot read under the last zxid, which no ledger takes
       // twice.
       if (request.getHdr().getZxid() == zxidBefore) {
-        renumber(request);
+        tree.renumber(request);
       }
       wrap(request, ticket);
     }
@@ -194,7 +143,7 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     if (txn instanceof MultiTxn multi) {
       parts.addAll(multi.getTxns());
     } else {
-      parts.add(new Txn(request.getHdr().getType(), serialize(txn)));
+      parts.add(new Txn(request.getHdr().getType(), ReplyArchive.serialize(txn)));
       request.setException(null); // As on a follower: the error comes back from the tree.
     }
     int failed = 0;
@@ -211,17 +160,16 @@ public abstract class TicketProcessor extends HookedPrepProcessor {
     request.setTxn(new MultiTxn(parts));
   }
 
-  private static boolean needsTicket(int type) {
-    return switch (type) {
-      case OpCode.create,
-          OpCode.create2,
-          OpCode.createContainer,
-          OpCode.createTTL,
-          OpCode.delete,
-          OpCode.setData,
-          OpCode.multi ->
-          true;
-      default -> false;
+  /** All that is logged needs one, but for what the ledger takes from the log as it stands. */
+  private static boolean needsTicket(Request request) {
+    return switch (request.type) {
+      case OpCode.createSession,
+          OpCode.closeSession,
+          OpCode.deleteContainer,
+          OpCode.setACL,
+          OpCode.reconfig ->
+          false;
+      default -> request.isQuorum();
     };
   }
 }

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.zookeeper.server.Members;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.provision.Statement.Seat;
 

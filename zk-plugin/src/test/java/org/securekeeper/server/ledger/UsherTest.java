@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.apache.zookeeper.server.Members;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.server.provision.Statement;

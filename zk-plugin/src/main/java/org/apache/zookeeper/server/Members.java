@@ -1,4 +1,4 @@
-package org.securekeeper.server.ledger;
+package org.apache.zookeeper.server;
 
 import java.io.IOException;
 import java.net.Socket;
@@ -36,6 +36,6 @@ public interface Members {
 
   Set<Long> all();
 
-  /** Opens a link that the other server hands to {@link Ledger#serve}. */
+  /** Opens a link that the other server hands to {@link Hooks#serve}. */
   Socket dial(long server) throws IOException;
 }

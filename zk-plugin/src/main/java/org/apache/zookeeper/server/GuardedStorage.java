@@ -1,18 +1,15 @@
-package org.securekeeper.server.monitor;
+package org.apache.zookeeper.server;
 
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.zookeeper.server.DataTree;
-import org.apache.zookeeper.server.ExitCode;
-import org.apache.zookeeper.server.PurgeTxnLog;
-import org.apache.zookeeper.server.Request;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.server.persistence.SnapStream;
 import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
+import org.securekeeper.server.monitor.LastWords;
 
 /**
  * ZooKeeper's log and snapshots, with the process ending at the first write that fails. Left to

@@ -1,0 +1,102 @@
+package org.apache.zookeeper.server;
+
+import java.io.IOException;
+import java.util.concurrent.locks.StampedLock;
+import java.util.function.Function;
+import org.apache.jute.InputArchive;
+import org.apache.jute.Record;
+import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
+import org.apache.zookeeper.txn.TxnDigest;
+import org.apache.zookeeper.txn.TxnHeader;
+
+/** ZooKeeper's database, which tells an observer of every way in which its tree changes. */
+public final class HookedDatabase extends ZKDatabase {
+  public interface Observer {
+    /** Has {@code tree} apply a transaction and fire its watches, while nothing reads it. */
+    ProcessTxnResult apply(TxnHeader header, Record txn, Function<Record, ProcessTxnResult> tree);
+
+    /** The tree has been read from this server's own files. */
+    void loaded(long zxid);
+
+    /** A term ends, and what was logged and perhaps never committed is about to be applied. */
+    void beforeReplay();
+
+    void replayed(TxnHeader header, Record txn);
+
+    void beforeLeadersSnapshot();
+
+    void afterLeadersSnapshot(long zxid);
+  }
+
+  /**
+   * ZooKeeper's pipeline never runs a read beside a transaction, and the order of replies and watch
+   * events rests on that. This keeps it so for the reads that go round the pipeline.
+   */
+  final StampedLock tree = new StampedLock();
+
+  private final Observer observer;
+  private volatile boolean replaying;
+  private boolean replaced;
+
+  public HookedDatabase(GuardedStorage storage, Observer observer) {
+    super(storage);
+    this.observer = observer;
+  }
+
+  public GuardedStorage storage() {
+    return (GuardedStorage) snapLog;
+  }
+
+  @Override
+  public ProcessTxnResult processTxn(TxnHeader header, Record txn, TxnDigest digest) {
+    long stamp = tree.writeLock();
+    try {
+      return observer.apply(header, txn, chosen -> super.processTxn(header, chosen, digest));
+    } finally {
+      tree.unlockWrite(stamp);
+    }
+  }
+
+  @Override
+  public long loadDataBase() throws IOException {
+    long zxid = super.loadDataBase();
+    observer.loaded(zxid);
+    return zxid;
+  }
+
+  @Override
+  public long fastForwardDataBase() throws IOException {
+    observer.beforeReplay();
+    replaying = true;
+    try {
+      return super.fastForwardDataBase();
+    } finally {
+      replaying = false;
+    }
+  }
+
+  @Override
+  public void addCommittedProposal(Request request) {
+    if (replaying) {
+      observer.replayed(request.getHdr(), request.getTxn());
+    }
+    super.addCommittedProposal(request);
+  }
+
+  @Override
+  public void deserializeSnapshot(InputArchive leader) throws IOException {
+    observer.beforeLeadersSnapshot();
+    super.deserializeSnapshot(leader);
+    replaced = true;
+  }
+
+  /** A snapshot's zxid comes after it. A new leader calls this too, with no transaction's zxid. */
+  @Override
+  public void setlastProcessedZxid(long zxid) {
+    super.setlastProcessedZxid(zxid);
+    if (replaced) {
+      replaced = false;
+      observer.afterLeadersSnapshot(zxid);
+    }
+  }
+}

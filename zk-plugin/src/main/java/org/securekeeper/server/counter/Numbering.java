@@ -1,0 +1,75 @@
+package org.securekeeper.server.counter;
+
+import java.util.Optional;
+import org.apache.jute.Record;
+import org.apache.zookeeper.CreateMode;
+import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.data.StatPersisted;
+import org.apache.zookeeper.proto.CreateRequest;
+import org.apache.zookeeper.proto.CreateTTLRequest;
+import org.apache.zookeeper.server.ComingTree;
+import org.apache.zookeeper.server.PrepStep;
+import org.apache.zookeeper.server.Request;
+import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.UnavailableException;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.enclave.Fault;
+import org.securekeeper.server.enclaves.CounterEnclave;
+import org.securekeeper.server.ledger.TicketProcessor;
+import org.securekeeper.server.monitor.SparingLog;
+
+/** The counter hook: turns a pending sequential create into an ordinary one of the final name. */
+public record Numbering(ComingTree tree, CounterEnclave counter, TicketProcessor tickets)
+    implements PrepStep {
+  private static final SparingLog LOG = new SparingLog(Numbering.class);
+  private static final String PLACEHOLDER = "/_";
+
+  @Override
+  public @Nullable Record check(Request request, @Nullable Record operation)
+      throws KeeperException {
+    if (operation instanceof CreateTTLRequest ttl) {
+      CreateRequest create =
+          numbered(new CreateRequest(ttl.getPath(), ttl.getData(), ttl.getAcl(), ttl.getFlags()));
+      return new CreateTTLRequest(
+          create.getPath(), create.getData(), create.getAcl(), create.getFlags(), ttl.getTtl());
+    }
+    return operation instanceof CreateRequest create ? numbered(create) : operation;
+  }
+
+  private CreateRequest numbered(CreateRequest create) throws KeeperException {
+    CreateMode mode = CreateMode.fromFlag(create.getFlags());
+    String path = create.getPath();
+    // The enclave's stand-in for a bad path has no placeholder. ZooKeeper refuses it as it would
+    // the real one.
+    if (!mode.isSequential() || !path.endsWith(PLACEHOLDER) || create.getData() == null) {
+      return create;
+    }
+    String parent = path.substring(0, path.length() - PLACEHOLDER.length());
+    Optional<Integer> sequence = tree.stat(parent).map(StatPersisted::getCversion);
+    if (sequence.isEmpty()) {
+      // ZooKeeper refuses a create with no parent, and knows which of its errors comes first.
+      return create;
+    }
+    try {
+      CounterEnclave.Numbered node = counter.number(sequence.get(), create.getData());
+      tickets.stamp(node.stamp());
+      return new CreateRequest(
+          parent + "/" + node.chunk(), node.envelope(), create.getAcl(), unnumbered(mode).toFlag());
+    } catch (EnclaveException | UnavailableException e) {
+      LOG.warn("The leader cannot number a sequential create. {}", e.getMessage());
+      if (e instanceof EnclaveException refusal
+          && (refusal.fault() == Fault.PENDING || refusal.fault() == Fault.MALFORMED)) {
+        throw new KeeperException.BadArgumentsException(path);
+      }
+      // The leader's bundle is missing or behind. Clients retry after this error, as they should.
+      throw new KeeperException.ConnectionLossException();
+    }
+  }
+
+  private static CreateMode unnumbered(CreateMode mode) {
+    if (mode.isTTL()) {
+      return CreateMode.PERSISTENT_WITH_TTL;
+    }
+    return mode.isEphemeral() ? CreateMode.EPHEMERAL : CreateMode.PERSISTENT;
+  }
+}
