@@ -9,11 +9,9 @@ use crate::policy::Policy;
 use crate::tls::Trust;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::ops::RangeInclusive;
 
-/// Format 2 can require TLS 1.3 and an audit trail, and format 3 turns the ledger on. An enclave
-/// refuses a format that it does not know, so no host can drop these by running an older image.
-const FORMATS: RangeInclusive<i32> = 1..=3;
+/// An enclave refuses every other format, so no host can drop a setting by running another image.
+const FORMAT: i32 = 4;
 
 /// No replica falls this many rotations behind, so an epoch further ahead is damage.
 const MAX_LAG: u32 = 1 << 16;
@@ -40,11 +38,14 @@ impl Bundle {
     pub(crate) fn parse(pages: Pages, state: &[u8]) -> Result<(Self, &[u8]), Malformed> {
         let mut input = Reader::new(state);
         let (owner_key, tls_key, format) = (*input.fixed()?, input.bytes()?, input.i32()?);
-        if !FORMATS.contains(&format) {
+        if format != FORMAT {
             return Err(Malformed);
         }
-        let tls13_only = format >= 2 && input.flag()?;
-        let founding = (format >= 3).then(|| Founding::parse(input.bytes()?));
+        let tls13_only = input.flag()?;
+        // No founding means that the ledger is off.
+        let founding = Some(input.bytes()?)
+            .filter(|it| !it.is_empty())
+            .map(Founding::parse);
         let (serial, issued, not_after) = (input.i64()?, input.i64()?, input.i64()?);
         let keys = Keyset::parse(input.bytes()?)?;
         let policy;

@@ -6,8 +6,8 @@ use crate::{Fault, Platform};
 use alloc::vec::Vec;
 use hpke::aead::AesGcm256;
 use hpke::kdf::HkdfSha256;
-use hpke::kem::{X25519HkdfSha256 as X25519, XWing as Hybrid};
-use hpke::{Deserializable, HpkeError, Kem, OpModeR, Serializable};
+use hpke::kem::XWing as Hybrid;
+use hpke::{Deserializable, Kem, OpModeR, Serializable};
 use ring::digest;
 use ring::rand::SystemRandom;
 use ring::signature::{
@@ -16,14 +16,11 @@ use ring::signature::{
 use zeroize::Zeroizing;
 
 const CONTEXT: &[u8] = b"securekeeper bundle 1";
-/// The TLS key signs this. What it signs in a handshake is far shorter than a hybrid key.
-const HYBRID_CONTEXT: &[u8] = b"securekeeper hybrid key 1";
 
 /// Evidence that is out with the owner, and the private halves of the keys in it.
 pub(crate) struct Attestation {
     owner_key: [u8; 32],
     report_data: [u8; 64],
-    hpke_key: <X25519 as Kem>::PrivateKey,
     /// The seed of the key for X25519 with ML-KEM-768, which is large.
     hybrid_seed: Zeroizing<[u8; 32]>,
     tls_key: Zeroizing<Vec<u8>>,
@@ -48,7 +45,8 @@ impl Attestation {
             (*input.fixed::<32>()?, input.fixed::<32>()?, input.bytes()?);
         input.finish()?;
 
-        let (hpke_key, hpke_public) = X25519::derive_keypair(&*Zeroizing::new(random::<32>()));
+        let hybrid_seed = Zeroizing::new(random::<32>());
+        let hybrid_public = Hybrid::derive_keypair(&*hybrid_seed).1.to_bytes();
         let rng = SystemRandom::new();
         let tls_key = EcdsaKeyPair::generate_pkcs8(&P256, &rng).map_err(|_| Fault::Platform)?;
         let tls_pair =
@@ -58,7 +56,7 @@ impl Attestation {
             b"SKC1",
             &owner_key[..],
             nonce,
-            &hpke_public.to_bytes(),
+            digest::digest(&digest::SHA256, &hybrid_public).as_ref(),
             tls_pair.public_key().as_ref(),
         ]
         .concat();
@@ -67,20 +65,10 @@ impl Attestation {
         out.put_bytes(&claims);
         out.put_i32(kind as i32);
         out.put_bytes(&proof);
-
-        // The claims have no room for it, since clients of every release read them.
-        let hybrid_seed = Zeroizing::new(random::<32>());
-        let hybrid_public = Hybrid::derive_keypair(&*hybrid_seed).1.to_bytes();
-        let binding = tls_pair.sign(
-            &rng,
-            &[HYBRID_CONTEXT, &report_data, &hybrid_public].concat(),
-        );
         out.put_bytes(&hybrid_public);
-        out.put_bytes(binding.map_err(|_| Fault::Platform)?.as_ref());
         Ok(Self {
             owner_key,
             report_data,
-            hpke_key,
             hybrid_seed,
             tls_key: Zeroizing::new(tls_key.as_ref().into()),
         })
@@ -98,16 +86,14 @@ impl Attestation {
             .verify(&signed, signature)
             .map_err(|_| Fault::Signature)?;
 
-        // The owner has chosen the key, and its signature holds the host to that choice.
-        let bundle = if enc.len() == <X25519 as Kem>::EncappedKey::size() {
-            self.decrypt::<X25519>(&self.hpke_key, enc, ciphertext)
-        } else {
-            self.decrypt::<Hybrid>(
-                &Hybrid::derive_keypair(&*self.hybrid_seed).0,
-                enc,
-                ciphertext,
-            )
-        };
+        let bundle = hpke::single_shot_open::<AesGcm256, HkdfSha256, Hybrid>(
+            &OpModeR::Base,
+            &Hybrid::derive_keypair(&*self.hybrid_seed).0,
+            &Deserializable::from_bytes(enc).map_err(|_| Fault::Bundle)?,
+            CONTEXT,
+            ciphertext,
+            &self.report_data,
+        );
         let bundle = bundle.map(Zeroizing::new).map_err(|_| Fault::Bundle)?;
 
         let mut state = Zeroizing::new(Vec::with_capacity(64 + self.tls_key.len() + bundle.len()));
@@ -115,22 +101,5 @@ impl Attestation {
         state.put_bytes(&self.tls_key);
         state.put(&bundle);
         Ok(Granted { cluster_id, state })
-    }
-
-    fn decrypt<K: Kem>(
-        &self,
-        key: &K::PrivateKey,
-        enc: &[u8],
-        ciphertext: &[u8],
-    ) -> Result<Vec<u8>, HpkeError> {
-        let (enc, aad) = (Deserializable::from_bytes(enc)?, &self.report_data);
-        hpke::single_shot_open::<AesGcm256, HkdfSha256, K>(
-            &OpModeR::Base,
-            key,
-            &enc,
-            CONTEXT,
-            ciphertext,
-            aad,
-        )
     }
 }

@@ -3,8 +3,8 @@
 use crate::Ca;
 use hpke::aead::AesGcm256;
 use hpke::kdf::HkdfSha256;
-use hpke::kem::{X25519HkdfSha256 as X25519, XWing};
-use hpke::{Deserializable, Kem, OpModeS, Serializable};
+use hpke::kem::XWing;
+use hpke::{Deserializable, OpModeS, Serializable};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use ring::digest::{SHA512, digest};
@@ -29,8 +29,6 @@ pub struct Owner {
     /// Gives it another name secret.
     pub rekeyed: bool,
     pub tls13_only: bool,
-    /// Clear this for an owner of the first release.
-    pub hybrid: bool,
     /// `None` is off, and the default founding is the pause.
     pub ledger: Option<Founding>,
     pub server_ca: Ca,
@@ -104,7 +102,6 @@ impl Owner {
             epoch: 1,
             rekeyed: false,
             tls13_only: false,
-            hybrid: true,
             ledger: None,
             server_ca: Ca::new("servers"),
             client_cas: vec![Ca::new("clients")],
@@ -130,15 +127,15 @@ impl Owner {
     pub fn bundle(&self, evidence: &[u8]) -> Vec<u8> {
         let first_ca = self.client_cas[0].id();
         let mut out = Vec::new();
-        let format: &[i32] = match (&self.ledger, self.tls13_only) {
-            (Some(_), tls13_only) => &[3, tls13_only.into()],
-            (None, true) => &[2, 1],
-            (None, false) => &[1],
-        };
-        format.iter().for_each(|&field| out.put_i32(field));
-        if let Some(founding) = &self.ledger {
-            out.put_bytes(&founding.encode());
-        }
+        out.put_i32(4);
+        out.put_i32(self.tls13_only.into());
+        out.put_bytes(
+            &self
+                .ledger
+                .as_ref()
+                .map(Founding::encode)
+                .unwrap_or_default(),
+        );
         [self.serial, self.issued, self.not_after]
             .iter()
             .for_each(|&field| out.put_i64(field));
@@ -165,10 +162,7 @@ impl Owner {
 
     pub fn grant_of(&self, evidence: &[u8], bundle: &[u8]) -> Vec<u8> {
         let report_data = digest(&SHA512, claims(evidence));
-        let (enc, ciphertext) = match self.hybrid {
-            true => self.seal::<XWing>(hybrid_key(evidence), bundle, report_data.as_ref()),
-            false => self.seal::<X25519>(&claims(evidence)[68..100], bundle, report_data.as_ref()),
-        };
+        let (enc, ciphertext) = self.seal(hybrid_key(evidence), bundle, report_data.as_ref());
         let signed = [
             CONTEXT,
             report_data.as_ref(),
@@ -189,8 +183,8 @@ impl Owner {
         out
     }
 
-    fn seal<K: Kem>(&self, key: &[u8], bundle: &[u8], report_data: &[u8]) -> (Vec<u8>, Vec<u8>) {
-        let (enc, ciphertext) = hpke::single_shot_seal_with_rng::<AesGcm256, HkdfSha256, K>(
+    fn seal(&self, key: &[u8], bundle: &[u8], report_data: &[u8]) -> (Vec<u8>, Vec<u8>) {
+        let (enc, ciphertext) = hpke::single_shot_seal_with_rng::<AesGcm256, HkdfSha256, XWing>(
             &OpModeS::Base,
             &Deserializable::from_bytes(key).unwrap(),
             CONTEXT,

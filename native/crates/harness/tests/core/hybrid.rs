@@ -8,7 +8,6 @@ use rustls::crypto::ring::kx_group::X25519;
 use rustls::crypto::{ActiveKeyExchange, SharedSecret, SupportedKxGroup};
 use rustls::version::TLS13;
 use rustls::{Error, HandshakeKind, NamedGroup};
-use securekeeper_core::op;
 use securekeeper_harness::{Host, Link, Owner};
 
 fn vector(name: &str) -> Vec<u8> {
@@ -32,20 +31,6 @@ fn the_libraries_give_the_published_vectors() {
     let (enc, secret) = key.encapsulate_deterministic(coins[..].try_into().unwrap());
     assert_eq!(enc[..], vector("mlkem.enc"));
     assert_eq!(secret[..], vector("mlkem.shared_secret"));
-}
-
-#[test]
-fn the_owner_may_use_either_key() {
-    for hybrid in [false, true] {
-        let (mut owner, host) = (Owner::new(1), Host::blank());
-        owner.hybrid = hybrid;
-        let grant = owner.grant(&host.attest(&owner));
-        assert_eq!(
-            grant[20..24],
-            i32::to_be_bytes(if hybrid { 1120 } else { 32 })
-        );
-        host.call(op::INSTALL, &grant).unwrap();
-    }
 }
 
 /// A client's side, which may spoil its share.

@@ -64,13 +64,13 @@ fn a_certificate_for_another_key_is_refused() {
 fn a_bundle_of_an_unknown_format_or_setting_is_refused() {
     let owner = Owner::new(1);
     for (start, outcome) in [
-        (Message::new().i32(2).i32(0), Ok(())),
-        (Message::new().i32(2).i32(2), Err(Fault::Bundle)),
+        (Message::new().i32(4).i32(0), Ok(())),
+        (Message::new().i32(4).i32(2), Err(Fault::Bundle)),
         (Message::new().i32(3).i32(0), Err(Fault::Bundle)),
-        (Message::new().i32(0), Err(Fault::Bundle)),
+        (Message::new().i32(5).i32(0), Err(Fault::Bundle)),
     ] {
         let grant =
-            |evidence: &[u8]| owner.grant_of(evidence, &start.raw(&owner.bundle(evidence)[4..]));
+            |evidence: &[u8]| owner.grant_of(evidence, &start.raw(&owner.bundle(evidence)[8..]));
         assert_eq!(install(&Host::blank(), &owner, grant), outcome);
     }
 }

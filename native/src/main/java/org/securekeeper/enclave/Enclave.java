@@ -93,11 +93,6 @@ public final class Enclave implements AutoCloseable {
    * @throws UnavailableException if the host cannot make a quote
    */
   public byte[] attest(byte[] ownerKey, byte[] nonce) {
-    return attest(ownerKey, nonce, true);
-  }
-
-  /** An owner of protocol 1 can read evidence only without its hybrid key. */
-  public byte[] attest(byte[] ownerKey, byte[] nonce, boolean withHybridKey) {
     byte[] target = launcher.targetInfo();
     ByteBuffer request =
         ByteBuffer.allocateDirect(
@@ -109,17 +104,16 @@ public final class Enclave implements AutoCloseable {
     byte[] claims = bytes(answer);
     int kind = answer.getInt();
     byte[] proof = launcher.finishProof(bytes(answer));
-    ByteBuffer hybrid = answer.slice(answer.position(), withHybridKey ? answer.remaining() : 0);
 
     ByteBuffer evidence =
-        ByteBuffer.allocate(3 * Integer.BYTES + claims.length + proof.length + hybrid.remaining());
+        ByteBuffer.allocate(3 * Integer.BYTES + claims.length + proof.length + answer.remaining());
     return evidence
         .putInt(claims.length)
         .put(claims)
         .putInt(kind)
         .putInt(proof.length)
         .put(proof)
-        .put(hybrid)
+        .put(answer)
         .array();
   }
 

@@ -61,7 +61,6 @@ class EnclaveTest {
         .hasSize(96)
         .startsWith(backend.measurement())
         .endsWith(MessageDigest.getInstance("SHA-512").digest(claims));
-    assertThat(enclave.attest(owner, nonce, false)).hasSize(evidence.position());
     assertThat(evidence.getInt()).as("the hybrid key's length").isEqualTo(1216);
   }
 

@@ -26,6 +26,7 @@ import org.securekeeper.evidence.Pem;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
 
 /**
@@ -86,11 +87,14 @@ public final class Parsers {
     return List.of(
         new Parser(
             "request",
-            new Request("c", "r", "m", Holding.NOTHING, List.of(2), "p", new byte[3]).encode(),
+            Request.of(Protocol.VERSION, "c", "r", "m", Holding.NOTHING, new byte[3]).encode(),
             input -> Request.decode(ByteBuffer.wrap(input))),
         new Parser(
             "answer",
-            Answer.granted(1, new byte[3], List.of(2)).withChallenge(new byte[32]).encode(),
+            Answer.current(1, List.of(2))
+                .withGrant(new byte[3], new byte[2])
+                .withChallenge(new byte[32])
+                .encode(),
             input -> Answer.decode(ByteBuffer.wrap(input))),
         new Parser(
             "evidence",

@@ -28,6 +28,7 @@ import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
 
 /** Who gets a grant from the service's port, and who gets nothing. */
@@ -192,13 +193,12 @@ class AttestationServiceTest {
 
   private Answer ask(Socket link, byte[] evidence) throws IOException {
     Request request =
-        new Request(
+        Request.of(
+            Protocol.VERSION,
             enrolment.getProperty("cluster"),
             enrolment.getProperty("replica"),
             BareReplica.measurement(),
             Holding.NOTHING,
-            List.of(),
-            "",
             evidence);
     byte[] credential = enrolment.getProperty("credential").getBytes(US_ASCII);
     byte[] message = new FieldWriter().raw(request.encode()).raw(credential).toBytes();

@@ -12,6 +12,7 @@ import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.server.keys.BundleListener;
 import org.securekeeper.server.keys.KeySupply;
 import org.securekeeper.server.keys.Reporter;
+import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 
@@ -25,7 +26,8 @@ final class BareReplica implements BundleListener, AutoCloseable {
 
   BareReplica(Path enrolment, Path stateDir) {
     supply = new KeySupply(TestClusters.backend(), enrolment, stateDir, Optional.empty());
-    supply.start(this, new Reporter(Optional::empty, statement -> {}, () -> true));
+    supply.start(
+        this, new Reporter(Optional::empty, statement -> {}, () -> new Duty("standalone", 0)));
   }
 
   static String measurement() {

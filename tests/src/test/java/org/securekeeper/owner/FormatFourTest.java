@@ -22,12 +22,20 @@ class FormatFourTest {
   }
 
   @Test
-  void theFolderBeforeItLacksThatChangeUntilItMakesTheSame() throws IOException {
+  void theFolderBeforeItLacksThatChange() throws IOException {
     Owner owner = withReceiptAnd("owner-format-3/plain.json");
     assertThat(owner.run("history check").failed().out()).contains("Another history");
-    owner.run("trust set --certificate-lifetime 4d").succeeded();
+  }
+
+  @Test
+  void aChangeMakesItFormatFiveAndKeepsItsHistory() throws IOException {
+    Owner owner = withReceiptAnd("owner-format-4/plain.json");
+
+    owner.run("trust set --certificate-lifetime 5d").succeeded();
+
+    assertThat(owner.file()).content().contains("\"format\": 5");
+    Files.copy(FIXTURES.resolve("owner-format-4/receipt"), dir.resolve("receipts/again.receipt"));
     owner.run("history check").succeeded();
-    assertThat(owner.file()).hasSameTextualContentAs(FIXTURES.resolve("owner-format-4/plain.json"));
   }
 
   private Owner withReceiptAnd(String state) throws IOException {

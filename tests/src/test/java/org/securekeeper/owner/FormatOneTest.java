@@ -2,6 +2,7 @@ package org.securekeeper.owner;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.IOException;
@@ -45,7 +46,7 @@ class FormatOneTest {
     expected.addProperty("serial", 12);
     expected.getAsJsonObject("keyset").addProperty("writeEpoch", 4);
     owner.run("keys rotate --skip zk1").succeeded();
-    assertThat(stored(owner).asMap()).containsAllEntriesOf(expected.asMap());
+    assertHolds(stored(owner), expected);
     assertThat(owner.run("trust show").out())
         .contains(
             "ab".repeat(32),
@@ -89,5 +90,14 @@ class FormatOneTest {
 
   private static String sha256(Keyset keyset) throws Exception {
     return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(keyset.encode()));
+  }
+
+  /** Later formats add fields. */
+  private static void assertHolds(JsonElement actual, JsonElement expected) {
+    if (expected instanceof JsonObject fields) {
+      fields.asMap().forEach((name, it) -> assertHolds(actual.getAsJsonObject().get(name), it));
+    } else {
+      assertThat(actual).isEqualTo(expected);
+    }
   }
 }

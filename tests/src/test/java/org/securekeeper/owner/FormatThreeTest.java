@@ -11,6 +11,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.Fork;
 import org.securekeeper.admin.owner.LedgerStatus;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.cluster.TestClusters;
@@ -31,7 +32,8 @@ class FormatThreeTest {
     assertThat(ledger.mode()).isEqualTo("on");
     assertThat(ledger.generation()).isEqualTo(7);
     assertThat(ledger.standingOrder()).isTrue();
-    assertThat(file).content().contains("\"format\": 3");
+    assertThat(file).content().contains("\"format\": 5");
+    assertThat(Fork.of(OwnerFolder.open(dir))).isEmpty();
     assertThat(ledgerIn(file)).isEqualTo(ledgerIn(FIXTURES.resolve("plain.json")));
   }
 

@@ -26,7 +26,7 @@ class FormatTwoTest {
     folder.update("change", state -> state.trustMeasurement(new byte[32]));
 
     OwnerState state = folder.read();
-    assertThat(folder.stateFile()).content().contains("\"format\": 4");
+    assertThat(folder.stateFile()).content().contains("\"format\": 5");
     assertThat(state.serial()).isEqualTo(13);
     assertThat(HexFormat.of().formatHex(state.ownerKey().publicKey()))
         .isEqualTo("4352448a92d1ef42f2b39ca38c97152c64a19b54ef708363ffe5d1f736061f6f");

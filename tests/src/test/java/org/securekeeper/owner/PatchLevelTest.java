@@ -21,6 +21,7 @@ import org.securekeeper.evidence.TestService;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
 
 /** An owner at the command line judges quotes under a test CA, with a service on loopback. */
@@ -124,13 +125,12 @@ class PatchLevelTest {
       enclave.nonce = Answer.decode(ByteBuffer.wrap(Files.readAllBytes(answer))).nonce();
     }
     Request request =
-        new Request(
+        Request.of(
+            Protocol.VERSION,
             HexFormat.of().formatHex(enrolment.clusterId()),
             "zk1",
             enclave.measurement,
             Holding.NOTHING,
-            List.of(),
-            "",
             enclave.withHybridKey(enclave.evidence(service.platform)));
     Path file = dir.resolve("request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());

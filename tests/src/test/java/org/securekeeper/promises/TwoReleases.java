@@ -53,7 +53,7 @@ final class TwoReleases implements AutoCloseable {
     owner = layout.dir().resolve("released-owner");
     client = new ClientAccess(layout.dir().resolve("released-client"));
     String ours = HexFormat.of().formatHex(Backend.SOFTWARE.measurement());
-    owner(Build.RELEASED, "init --insecure-allow-software").succeeded();
+    owner(Build.RELEASED, "init --ledger --insecure-allow-software").succeeded();
     owner(Build.RELEASED, "trust add --this-build software").succeeded();
     owner(Build.RELEASED, "trust add --measurement", ours).succeeded();
     owner(Build.RELEASED, "client issue --name app --out", client.dir()).succeeded();

@@ -21,7 +21,9 @@ import org.apache.zookeeper.server.HookedDatabase;
 import org.apache.zookeeper.server.HookedPrepProcessor;
 import org.apache.zookeeper.server.Hooks;
 import org.apache.zookeeper.server.Members;
+import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ServerMetrics;
+import org.apache.zookeeper.server.ZooKeeperServer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.config.FrameLimits;
@@ -41,6 +43,7 @@ import org.securekeeper.server.ledger.TicketProcessor;
 import org.securekeeper.server.ledger.TreeRules;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.TrailWriter;
+import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Statement;
 
@@ -58,6 +61,7 @@ final class Replica implements Hooks, AutoCloseable {
   private final TrailWriter trail;
   private final Entrance entrance;
   private volatile BooleanSupplier inQuorum = () -> false;
+  private volatile @Nullable ServerCnxnFactory clientPort;
 
   /** Takes up the sealed file, and from then on talks to the owner in the background. */
   Replica(
@@ -84,7 +88,7 @@ final class Replica implements Hooks, AutoCloseable {
     trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
     entrance = new Entrance(pool, ledger, limits, trail, this::refusal, keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
-    keys.start(readiness, new Reporter(ledger::report, ledger::witness, this::serves));
+    keys.start(readiness, new Reporter(ledger::report, ledger::witness, this::duty));
   }
 
   @Override
@@ -107,6 +111,11 @@ final class Replica implements Hooks, AutoCloseable {
           entrance.wakeAll();
           ledger.bundleChanged();
         });
+  }
+
+  @Override
+  public void listen(ServerCnxnFactory port) {
+    clientPort = port;
   }
 
   @Override
@@ -174,8 +183,14 @@ final class Replica implements Hooks, AutoCloseable {
     keys.close();
   }
 
-  private boolean serves() {
-    return inQuorum.getAsBoolean() && refusal() == null;
+  private Duty duty() {
+    ServerCnxnFactory port = clientPort;
+    if (port == null) {
+      return Duty.NONE;
+    }
+    ZooKeeperServer server = port.getZooKeeperServer();
+    boolean ready = inQuorum.getAsBoolean() && refusal() == null;
+    return new Duty(ready && server != null ? server.getState() : "", port.getLocalPort());
   }
 
   private @Nullable String refusal() {

@@ -3,15 +3,13 @@ package org.securekeeper.evidence;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.charset.StandardCharsets;
-import java.security.GeneralSecurityException;
-import java.security.PublicKey;
-import java.security.Signature;
 import java.security.cert.X509Certificate;
 import java.util.Arrays;
 import java.util.Optional;
 import org.bouncycastle.asn1.ASN1OctetString;
 import org.bouncycastle.cert.jcajce.JcaX509ExtensionUtils;
 import org.bouncycastle.crypto.digests.SHA512Digest;
+import org.bouncycastle.jcajce.provider.digest.SHA256;
 import org.securekeeper.base.FieldReader;
 
 /**
@@ -31,13 +29,11 @@ public final class Evidence {
   private static final byte[] MAGIC = "SKC1".getBytes(StandardCharsets.US_ASCII);
   private static final int OWNER_KEY_AT = MAGIC.length;
   private static final int NONCE_AT = OWNER_KEY_AT + 32;
-  private static final int HPKE_KEY_AT = NONCE_AT + 32;
-  private static final int TLS_KEY_AT = HPKE_KEY_AT + 32;
+  private static final int HYBRID_HASH_AT = NONCE_AT + 32;
+  private static final int TLS_KEY_AT = HYBRID_HASH_AT + 32;
   private static final int CLAIMS_BYTES = TLS_KEY_AT + 65;
 
   private static final int HYBRID_KEY_BYTES = 1216;
-  private static final byte[] HYBRID_CONTEXT =
-      "securekeeper hybrid key 1".getBytes(StandardCharsets.US_ASCII);
 
   /** Where evidence comes from. Only {@link #SGX} proves anything. */
   public enum Kind {
@@ -62,15 +58,11 @@ public final class Evidence {
   private final Kind kind;
   private final byte[] proof;
 
-  /** Empty if there is none. The claims' TLS key has signed it, and made the binding. */
+  /** Empty in a certificate. The claims hold its SHA-256. */
   private final byte[] hybridKey;
 
-  private final byte[] binding;
-
-  private Evidence(
-      byte[] encoded, byte[] claims, Kind kind, byte[] proof, byte[] hybridKey, byte[] binding) {
+  private Evidence(byte[] encoded, byte[] claims, Kind kind, byte[] proof, byte[] hybridKey) {
     this.hybridKey = hybridKey;
-    this.binding = binding;
     this.encoded = encoded;
     this.claims = claims;
     this.kind = kind;
@@ -90,7 +82,6 @@ public final class Evidence {
       byte[] proof = in.bytes();
       boolean hybrid = in.remaining() > 0;
       byte[] hybridKey = hybrid ? in.bytes() : new byte[0];
-      byte[] binding = hybrid ? in.bytes() : new byte[0];
       in.end();
       if (hybrid && hybridKey.length != HYBRID_KEY_BYTES) {
         throw malformed("its hybrid key has the wrong length");
@@ -102,7 +93,7 @@ public final class Evidence {
       if (kind != Kind.SGX && proof.length != MEASUREMENT_BYTES + REPORT_DATA_BYTES) {
         throw malformed("its proof has the wrong length");
       }
-      return new Evidence(copy, claims, kind, proof, hybridKey, binding);
+      return new Evidence(copy, claims, kind, proof, hybridKey);
     } catch (ProtocolException e) {
       throw malformed(String.valueOf(e.getMessage()));
     }
@@ -131,19 +122,14 @@ public final class Evidence {
 
   /** The challenge that this evidence claims to answer. */
   public byte[] nonce() {
-    return Arrays.copyOfRange(claims, NONCE_AT, HPKE_KEY_AT);
+    return Arrays.copyOfRange(claims, NONCE_AT, HYBRID_HASH_AT);
   }
 
   public byte[] encoded() {
     return encoded.clone();
   }
 
-  /** Whether it claims one. Only an {@link EvidenceVerifier} says if that is the enclave's. */
-  public boolean hasHybridKey() {
-    return hybridKey.length > 0;
-  }
-
-  /** Without the hybrid key, which no client needs and those of the first release would refuse. */
+  /** Without the hybrid key, which no client needs. */
   public byte[] forCertificate() {
     return Arrays.copyOf(encoded, 3 * Integer.BYTES + claims.length + proof.length);
   }
@@ -157,29 +143,14 @@ public final class Evidence {
     return Arrays.copyOfRange(claims, OWNER_KEY_AT, NONCE_AT);
   }
 
-  byte[] hpkeKey() {
-    return Arrays.copyOfRange(claims, HPKE_KEY_AT, TLS_KEY_AT);
-  }
-
   Optional<byte[]> hybridKey() {
-    return hasHybridKey() ? Optional.of(hybridKey.clone()) : Optional.empty();
+    return hybridKey.length > 0 ? Optional.of(hybridKey.clone()) : Optional.empty();
   }
 
-  /** Whether the enclave that holds {@code tlsKey} made the hybrid key, if there is one. */
-  boolean bindsHybridKey(PublicKey tlsKey) {
-    if (!hasHybridKey()) {
-      return true;
-    }
-    try {
-      Signature signature = Signature.getInstance("SHA256withECDSA");
-      signature.initVerify(tlsKey);
-      signature.update(HYBRID_CONTEXT);
-      signature.update(reportData());
-      signature.update(hybridKey);
-      return signature.verify(binding);
-    } catch (GeneralSecurityException e) {
-      return false;
-    }
+  /** Whether the claims name the hybrid key, if there is one. */
+  boolean bindsHybridKey() {
+    byte[] claimed = Arrays.copyOfRange(claims, HYBRID_HASH_AT, TLS_KEY_AT);
+    return hybridKey.length == 0 || Arrays.equals(claimed, new SHA256.Digest().digest(hybridKey));
   }
 
   byte[] tlsKey() {

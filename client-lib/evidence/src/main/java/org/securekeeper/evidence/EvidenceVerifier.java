@@ -104,12 +104,11 @@ public final class EvidenceVerifier {
       report.hardware().launch().check();
       checkPatches(report.hardware(), owner);
     }
-    PublicKey tlsKey = tlsKey(evidence);
-    if (!evidence.bindsHybridKey(tlsKey)) {
+    if (!evidence.bindsHybridKey()) {
       throw new EvidenceRefusedException(
           Check.REPORT_DATA, "the hybrid key is not the one that the enclave made");
     }
-    return new VerifiedEvidence(evidence, report, tlsKey);
+    return new VerifiedEvidence(evidence, report, tlsKey(evidence));
   }
 
   private Report report(Evidence evidence) throws EvidenceRefusedException {

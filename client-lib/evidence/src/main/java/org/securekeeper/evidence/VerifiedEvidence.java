@@ -63,12 +63,7 @@ public final class VerifiedEvidence {
     return evidence.reportData();
   }
 
-  /** The enclave's X25519 key, 32 bytes. */
-  public byte[] hpkeKey() {
-    return evidence.hpkeKey();
-  }
-
-  /** The enclave's key for ML-KEM-768 with X25519, unless it is old or its host withholds that. */
+  /** The enclave's key for ML-KEM-768 with X25519. A certificate's evidence has none. */
   public Optional<byte[]> hybridKey() {
     return evidence.hybridKey();
   }

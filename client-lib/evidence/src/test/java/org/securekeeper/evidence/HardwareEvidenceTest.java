@@ -41,7 +41,6 @@ class HardwareEvidenceTest {
     assertThat(verified.tcbStatus()).contains("UpToDate");
     assertThat(verified.platform()).contains(TestPlatform.PPID);
     assertThat(verified.reportData()).isEqualTo(enclave.reportData());
-    assertThat(verified.hpkeKey()).isEqualTo(enclave.hpkeKey);
     assertThat(verified.tlsKey()).isEqualTo(enclave.tls.getPublic());
   }
 
@@ -293,9 +292,9 @@ class HardwareEvidenceTest {
   }
 
   @Test
-  void refusesASwappedHpkeKey() throws Exception {
+  void refusesASwappedHybridKey() throws Exception {
     byte[] quote = quote();
-    enclave.hpkeKey = TestEnclave.filled(9);
+    enclave.hybridKey = new TestEnclave().hybridKey;
     assertRefused(Check.REPORT_DATA, "keys", () -> verify(quote));
   }
 

@@ -6,13 +6,13 @@ import java.nio.ByteBuffer;
 import java.security.KeyPair;
 import java.security.MessageDigest;
 import java.security.PublicKey;
-import java.security.Signature;
 import java.util.HexFormat;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.asn1.DEROctetString;
 import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
 import org.bouncycastle.crypto.hpke.HPKE;
+import org.bouncycastle.jcajce.provider.digest.SHA256;
 import org.bouncycastle.util.Arrays;
 import org.securekeeper.base.FieldWriter;
 
@@ -24,7 +24,6 @@ public final class TestEnclave {
   public byte[] ownerKey = filled(1);
   public KeyPair tls = TestCa.ecKeys("secp256r1");
   public byte[] nonce = filled(2);
-  byte[] hpkeKey = filled(3);
 
   /** Null if the host withholds it. */
   public byte[] hybridKey = newHybridKey();
@@ -49,20 +48,15 @@ public final class TestEnclave {
 
   /** As a replica sends it to its owner. */
   public byte[] softwareEvidence() throws Exception {
-    return withHybridKey(encode(1, unsignedProof()));
+    return withHybridKey(withoutHybridKey());
+  }
+
+  public byte[] withoutHybridKey() throws Exception {
+    return encode(1, unsignedProof());
   }
 
   public byte[] withHybridKey(byte[] head) throws Exception {
-    FieldWriter evidence = new FieldWriter().raw(head);
-    if (hybridKey == null) {
-      return evidence.toBytes();
-    }
-    Signature binding = Signature.getInstance("SHA256withECDSA");
-    binding.initSign(tls.getPrivate());
-    binding.update(
-        Arrays.concatenate(
-            "securekeeper hybrid key 1".getBytes(US_ASCII), reportData(), hybridKey));
-    return evidence.bytes(hybridKey).bytes(binding.sign()).toBytes();
+    return new FieldWriter().raw(head).bytes(hybridKey).toBytes();
   }
 
   /** The extension of a server certificate, with {@code software} evidence. */
@@ -103,6 +97,12 @@ public final class TestEnclave {
 
   private byte[] claims() {
     return Arrays.concatenate(
-        new byte[][] {"SKC1".getBytes(US_ASCII), ownerKey, nonce, hpkeKey, raw(tls.getPublic())});
+        new byte[][] {
+          "SKC1".getBytes(US_ASCII),
+          ownerKey,
+          nonce,
+          new SHA256.Digest().digest(hybridKey),
+          raw(tls.getPublic())
+        });
   }
 }

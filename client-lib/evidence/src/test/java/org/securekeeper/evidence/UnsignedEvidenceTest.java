@@ -46,7 +46,7 @@ class UnsignedEvidenceTest {
       assertMalformed(Arrays.copyOf(good, length), "cut short");
     }
     assertMalformed(Arrays.copyOf(good, good.length + 1), "cut short");
-    assertMalformed(Arrays.copyOf(good, good.length + 8), "hybrid key has the wrong length");
+    assertMalformed(Arrays.copyOf(good, good.length + 4), "hybrid key has the wrong length");
     byte[] hybrid = enclave.softwareEvidence();
     assertMalformed(Arrays.copyOf(hybrid, hybrid.length + 1), "follow the end");
     assertMalformed(ByteBuffer.wrap(good.clone()).putInt(0, -1).array(), "cut short");

@@ -49,8 +49,9 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
   /** Under any main class but ours, the port stays shut. */
   @Override
   public final void start() {
-    hooks();
+    Hooks hooks = hooks();
     super.start();
+    hooks.listen(this);
   }
 
   /** Only a standalone server starts this way. Its port opens once all hooks are in. */

@@ -17,6 +17,9 @@ public interface Hooks {
   /** The data is loaded, and there has been no vote or client yet. */
   void open(Members members, BooleanSupplier inQuorum);
 
+  /** The client port is open. */
+  void listen(ServerCnxnFactory port);
+
   /** A term begins for a standalone server, or for a leader that has its quorum. */
   void lead(HookedPrepProcessor prep);
 

@@ -33,7 +33,6 @@ final class FileExchange implements Exchange {
   private byte[] evidence = new byte[0];
   private byte[] written = new byte[0];
   private byte[] nonce;
-  private boolean ownerHasHybrid;
   private String setback = "";
 
   FileExchange(Path stateDir, Enrolment enrolment, SealedBundle bundle) {
@@ -43,7 +42,6 @@ final class FileExchange implements Exchange {
     answerFile = stateDir.resolve("answer");
     nonceFile = stateDir.resolve("nonce");
     nonce = storedNonce();
-    ownerHasHybrid = enrolment.ownerHasHybrid() || bundle.hasReceipt();
   }
 
   @Override
@@ -52,7 +50,7 @@ final class FileExchange implements Exchange {
       candidate = bundle.newCandidate();
     }
     if (evidence.length == 0) {
-      evidence = candidate.attest(enrolment.ownerKey(), nonce, ownerHasHybrid);
+      evidence = candidate.attest(enrolment.ownerKey(), nonce);
     }
     if (Files.exists(answerFile) && take(candidate)) {
       return Duration.ZERO;
@@ -78,7 +76,6 @@ final class FileExchange implements Exchange {
       setback = answerFile + " is unusable (" + e.getMessage() + "), so ";
       return false;
     }
-    ownerHasHybrid = answer.speaks().hasHybrid();
     try {
       if (answer.isRefusal()) {
         setback = "the last request was refused (" + answer.refusal() + "), so ";

@@ -36,7 +36,6 @@ final class ReceiptFile {
     return receipt;
   }
 
-  /** An owner of protocol 1 gives none, and could not read a request that shows one. */
   void replace(byte[] newer) {
     receipt = newer;
   }

@@ -21,8 +21,8 @@ import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
-import org.securekeeper.server.provision.Versions;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -46,7 +46,6 @@ final class SealedBundle {
   private @Nullable ByteBuffer sealed;
   private Holding holding = Holding.NOTHING;
   private List<Integer> dismissed = List.of();
-  private @Nullable Versions ownerSpeaks;
   private boolean saved;
   private String diskProblem = "";
   private String waitingFor = "";
@@ -95,32 +94,23 @@ final class SealedBundle {
 
   Request request(byte[] evidence) {
     return new Request(
+        Protocol.VERSION,
         HexFormat.of().formatHex(enrolment.clusterId()),
         enrolment.replica(),
         measurement,
         holding,
-        unknownEpochs.stream().sorted().limit(Request.MAX_UNKNOWN_EPOCHS - 1).toList(),
+        unknownEpochs.stream().sorted().limit(Request.MAX_UNKNOWN_EPOCHS).toList(),
         diskProblem,
         evidence,
-        Versions.OURS,
         reporter.report().get(),
         receipt.get(),
-        !reporter.serves().getAsBoolean());
-  }
-
-  /** Only an owner of protocol 2 gives one. */
-  boolean hasReceipt() {
-    return receipt.get().length > 0;
+        reporter.duty().get());
   }
 
   void install(Enclave candidate, Answer answer) throws IOException {
     ByteBuffer grant = ByteBuffer.allocateDirect(answer.grant().length).put(answer.grant()).flip();
     adopt(candidate, candidate.call(Op.INSTALL, grant));
-    if (!answer.speaks().equals(ownerSpeaks)) {
-      ownerSpeaks = answer.speaks();
-      LOG.info("The owner speaks {}, and this replica {}", ownerSpeaks, Versions.OURS);
-    }
-    reporter.witness().accept(answer.witness());
+    reporter.lastSeen().accept(answer.lastSeen());
     receipt.replace(answer.receipt());
     saved = false;
     save();
@@ -174,7 +164,7 @@ final class SealedBundle {
   }
 
   void ownerAnswered(Answer answer) {
-    reporter.witness().accept(answer.witness());
+    reporter.lastSeen().accept(answer.lastSeen());
     waitingFor = "";
   }
 

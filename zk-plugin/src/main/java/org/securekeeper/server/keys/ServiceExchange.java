@@ -54,8 +54,7 @@ final class ServiceExchange implements Exchange {
     triedSerial = challenge.serial();
     retryAt = System.nanoTime() + AFTER_REFUSAL.toNanos();
     try (Enclave candidate = bundle.newCandidate()) {
-      boolean hybrid = challenge.speaks().hasHybrid();
-      byte[] evidence = candidate.attest(enrolment.ownerKey(), challenge.nonce(), hybrid);
+      byte[] evidence = candidate.attest(enrolment.ownerKey(), challenge.nonce());
       Answer answer = link.ask(bundle.request(evidence));
       if (answer.isRefusal()) {
         refused(answer);

@@ -54,7 +54,6 @@ final class StatusCommand extends OwnerAction {
             ? "in force; 'securekeeper policy show' prints it"
             : "no access policy, so every trusted client has the whole tree");
     facts.add("TLS:", tls(status.requiresTls13()));
-    facts.add("Exchange:", keyExchange(status.requiresHybrid()));
     addLedger(facts, status.ledger());
     CollateralStatus collateral = status.collateral();
     if (status.hardwareOnly() || collateral.source() != null) {
@@ -107,9 +106,6 @@ final class StatusCommand extends OwnerAction {
     }
     table.print(out());
     for (ClusterStatus.Replica replica : status.replicas()) {
-      if (Boolean.FALSE.equals(replica.hybrid())) {
-        say(replica.name() + ": its last bundle was sent under X25519 alone");
-      }
       if (replica.problem() != null) {
         say(replica.name() + ": " + replica.problem());
       }
@@ -118,10 +114,6 @@ final class StatusCommand extends OwnerAction {
 
   static String tls(boolean requiresTls13) {
     return requiresTls13 ? "1.3 only" : "1.3, or 1.2 without padding";
-  }
-
-  static String keyExchange(boolean requiresHybrid) {
-    return requiresHybrid ? "hybrid only" : "hybrid, or X25519 alone if a host offers no more";
   }
 
   static String evaluation(CollateralStatus status) {

@@ -74,7 +74,7 @@ final class TrustCommand {
       name = "set",
       description =
           "Set the source of collateral, how recent it must be, the certificates' lifetime,"
-              + " the oldest TLS, or the key exchange for bundles.")
+              + " or the oldest TLS.")
   static final class Settings extends OwnerAction {
 
     @Option(
@@ -108,25 +108,13 @@ final class TrustCommand {
         description = "1.3 refuses TLS 1.2, which shows the true size of padded values. Or 1.2.")
     private @Nullable String minTls;
 
-    @Option(
-        names = "--key-exchange",
-        paramLabel = "KIND",
-        description = "hybrid sends bundles only under X25519 with ML-KEM-768. Or any.")
-    private @Nullable KeyExchange keyExchange;
-
-    private enum KeyExchange {
-      HYBRID,
-      ANY
-    }
-
     @Override
     void run() throws IOException {
       if (collateral == null
           && floor == null
           && list == null
           && lifetime == null
-          && minTls == null
-          && keyExchange == null) {
+          && minTls == null) {
         throw usage("Name something to set.");
       }
       if (minTls != null && !List.of("1.2", "1.3").contains(minTls)) {
@@ -146,9 +134,6 @@ final class TrustCommand {
       }
       if (minTls != null) {
         state.setRequiresTls13(minTls.equals("1.3"));
-      }
-      if (keyExchange != null) {
-        state.setRequiresHybrid(keyExchange == KeyExchange.HYBRID);
       }
     }
   }
@@ -193,7 +178,6 @@ final class TrustCommand {
       print(out, "TCB evaluation", List.of(StatusCommand.evaluation(collateral)));
       print(out, "Certificates last", List.of(Durations.describe(state.certificateLifetime())));
       print(out, "TLS", List.of(StatusCommand.tls(state.requiresTls13())));
-      print(out, "Key exchange", List.of(StatusCommand.keyExchange(state.requiresHybrid())));
       collateral.warnings().forEach(out::println);
     }
 

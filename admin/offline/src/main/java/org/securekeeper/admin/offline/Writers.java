@@ -24,7 +24,7 @@ public final class Writers {
       }
       int writer = form.codec().writer(top, node.data(), node.stat().getVersion());
       if (writer == 0) {
-        return "The value names no writer: it is from the first release, or from a migration.";
+        return "The value names no writer: it is from a migration, or older than the audit trail.";
       }
       String names =
           owner.read().clientNames().entrySet().stream()

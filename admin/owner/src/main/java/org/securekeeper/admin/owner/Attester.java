@@ -22,6 +22,7 @@ import org.securekeeper.evidence.EvidenceVerifier;
 import org.securekeeper.evidence.VerifiedEvidence;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 
 /** Decides what an enrolled replica gets, for the service and for the exchange of files alike. */
 final class Attester {
@@ -43,18 +44,22 @@ final class Attester {
   Answer report(Admitted admitted) throws IOException {
     OwnerState state = admitted.state;
     // At once, so that a replica which has a choice turns to another service.
-    Optional<String> fork = Fork.of(folder, admitted.history).map(Fork::reason);
-    if (fork.isPresent()) {
-      record(admitted, List.of(), sighting -> sighting.refused(fork.get()));
-      return addressed(Answer.refused(state.serial(), fork.get()), admitted);
+    Optional<String> obstacle = obstacle(admitted);
+    Sighting before = folder.sightings().of(admitted.replica.name());
+    if (obstacle.isPresent()) {
+      // A replica asks twice a second, and the log needs each reason once.
+      if (!obstacle.get().equals(before.refusal())) {
+        folder.log().append("refused", obstacle.get(), details(admitted));
+      }
+      record(admitted, List.of(), sighting -> sighting.refused(obstacle.get()));
+      return addressed(Answer.refused(state.serial(), obstacle.get()), admitted);
     }
     Holding held = admitted.request.holding();
-    Attested attested = folder.sightings().of(admitted.replica.name()).attested();
+    Attested attested = before.attested();
     boolean current =
         held.serial() == state.serial()
             && held.epochs().equals(state.keyset().epochs())
             && !isDue(held)
-            && mismatch(admitted).isEmpty()
             && attested != null
             && attested.measurement().equals(admitted.request.measurement());
     // Only against the owner's newest bundle does an unknown epoch prove damage.
@@ -77,9 +82,8 @@ final class Attester {
   private Answer addressed(Answer answer, Admitted admitted) throws IOException {
     return new LedgerSightings(folder, admitted.state)
         .witness()
-        .map(seen -> answer.withWitness(seen.statement().signed()))
-        .orElse(answer)
-        .to(admitted.request);
+        .map(seen -> answer.withLastSeen(seen.statement().signed()))
+        .orElse(answer);
   }
 
   private Answer decide(Admitted admitted, byte[] nonce) throws IOException {
@@ -89,11 +93,7 @@ final class Attester {
       return Answer.refused(
           state.serial(), "it asked for over " + ATTESTATIONS_A_MINUTE + " bundles in a minute");
     }
-    Optional<String> obstacle =
-        Fork.of(folder, admitted.history)
-            .map(Fork::reason)
-            .or(() -> mismatch(admitted))
-            .or(() -> aheadOfOwner(admitted));
+    Optional<String> obstacle = obstacle(admitted).or(() -> aheadOfOwner(admitted));
     if (obstacle.isPresent()) {
       return refuse(admitted, obstacle.get());
     }
@@ -110,20 +110,13 @@ final class Attester {
     } catch (EvidenceRefusedException e) {
       return refuse(admitted, String.valueOf(e.getMessage()));
     }
-    boolean hybrid = enclave.hybridKey().isPresent();
-    if (state.requiresHybrid() && !hybrid) {
-      return refuse(
-          admitted,
-          "the owner requires a hybrid key exchange, and the evidence has no hybrid key; "
-              + (admitted.request.speaks().hasHybrid()
-                  ? "an honest host adds one once it has this answer"
-                  : "upgrade SecureKeeper on this replica"));
+    if (enclave.hybridKey().isEmpty()) {
+      return refuse(admitted, "its evidence has no hybrid key, which an honest host always sends");
     }
     byte[] grant = Grants.make(state, admitted.replica, enclave, key, Instant.now());
     Map<String, Object> details = details(admitted);
     details.put("backend", enclave.backend());
     details.put("measurement", enclave.measurement());
-    details.put("keyExchange", hybrid ? "X25519 with ML-KEM-768" : "X25519");
     enclave.platform().ifPresent(platform -> details.put("platform", platform));
     enclave.tcbStatus().ifPresent(status -> details.put("tcbStatus", status));
     enclave.tcbEvaluation().ifPresent(number -> details.put("tcbEvaluation", number));
@@ -138,11 +131,10 @@ final class Attester {
             enclave.tcbStatus().orElse(null),
             enclave.tcbEvaluation().orElse(null),
             enclave.collateralEnds().map(Instant::getEpochSecond).orElse(null),
-            Replacement.hex(key),
-            hybrid);
+            Replacement.hex(key));
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
-    return Answer.granted(state.serial(), grant, dismissed).withReceipt(receipt.encode());
+    return Answer.current(state.serial(), dismissed).withGrant(grant, receipt.encode());
   }
 
   private Answer refuse(Admitted admitted, String reason) throws IOException {
@@ -151,9 +143,10 @@ final class Attester {
     return Answer.refused(admitted.state.serial(), reason);
   }
 
-  /** The format follows from the owner's settings alone, so no claim gets a weaker bundle. */
-  private static Optional<String> mismatch(Admitted admitted) {
-    return admitted.request.speaks().mismatch(Grants.format(admitted.state));
+  /** Why no evidence could get this replica a bundle. */
+  private Optional<String> obstacle(Admitted admitted) throws IOException {
+    Optional<String> fork = Fork.of(folder, admitted.history).map(Fork::reason);
+    return fork.or(() -> Protocol.mismatch(admitted.request.version(), Protocol.VERSION));
   }
 
   /** A bundle from an old backup would take epochs away from the replica, and data with them. */

@@ -11,6 +11,7 @@ import java.util.TreeMap;
 import org.securekeeper.admin.owner.Sightings.Attested;
 import org.securekeeper.admin.owner.Sightings.Sighting;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 
 /** Finds what needs a person. Each sentence names the trouble, and then what to do. */
 final class Concerns {
@@ -68,7 +69,7 @@ final class Concerns {
       add("%s lacks bundle %d. If that lasts, read its log.", name, state.serial());
     } else if (endsWithin(held.notAfter(), state.certificateLifetime().dividedBy(2))) {
       add("The certificate of %s ends at %s. Read its log.", name, time(held.notAfter()));
-    } else if (sighting.idle()) {
+    } else if (!sighting.duty().serves()) {
       add("%s serves no client. Ask it 'srvr'.", name);
     }
     Attested attested = sighting.attested();
@@ -78,7 +79,8 @@ final class Concerns {
           "The collateral of %s ends at %s. Run 'securekeeper collateral fetch', or refresh the cache.",
           name, time(end));
     }
-    return !sighting.idle();
+    // Another release does not say whether it serves.
+    return sighting.duty().serves() || sighting.version() != Protocol.VERSION;
   }
 
   /** One that has ended is let be, or a client that was retired would fail the check for ever. */

@@ -39,7 +39,6 @@ public final class Enrolments {
             services.stream().map(Endpoint::toString).reduce((one, next) -> one + "," + next),
             hex.parseHex(Certificates.fingerprint(state.service().certificate())),
             nonce,
-            true,
             UTF_8.encode(hex.formatHex(state.roster().get(name).credential().reveal())))
         .write(file);
   }

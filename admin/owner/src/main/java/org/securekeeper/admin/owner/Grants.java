@@ -10,23 +10,16 @@ import org.bouncycastle.asn1.x509.Extension;
 import org.bouncycastle.crypto.InvalidCipherTextException;
 import org.bouncycastle.crypto.hpke.HPKE;
 import org.bouncycastle.crypto.hpke.HPKEContextWithEncapsulation;
-import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.VerifiedEvidence;
 
 /** Makes the grant and the bundle of docs/enclave-interface.md, for verified evidence only. */
 final class Grants {
-  private Grants() {}
+  /** The core's {@code bundle.rs} reads it. A new format is a new {@link Protocol#VERSION} too. */
+  private static final int FORMAT = 4;
 
-  /** The lowest format that can say the owner's settings, so that older enclaves take it. */
-  static int format(OwnerState state) {
-    if (state.ledger().mode() != LedgerSetting.Mode.OFF) {
-      return 3;
-    }
-    Policy policy = state.policy();
-    return state.requiresTls13() || !policy.audit().isEmpty() || !policy.cover().isEmpty() ? 2 : 1;
-  }
+  private Grants() {}
 
   static byte[] make(
       OwnerState state,
@@ -35,9 +28,10 @@ final class Grants {
       OwnerKey signer,
       Instant now)
       throws IOException {
-    short kem = enclave.hybridKey().isPresent() ? HPKE.kem_MLKEM768_X25519 : HPKE.kem_X25519_SHA256;
-    byte[] key = enclave.hybridKey().orElseGet(enclave::hpkeKey);
-    HPKE hpke = new HPKE(HPKE.mode_base, kem, HPKE.kdf_HKDF_SHA256, HPKE.aead_AES_GCM256);
+    byte[] key = enclave.hybridKey().orElseThrow();
+    HPKE hpke =
+        new HPKE(
+            HPKE.mode_base, HPKE.kem_MLKEM768_X25519, HPKE.kdf_HKDF_SHA256, HPKE.aead_AES_GCM256);
     byte[] bundle = bundle(state, replica, enclave, now);
     byte[] enc;
     byte[] ciphertext;
@@ -78,14 +72,13 @@ final class Grants {
         state
             .serverCa()
             .issueServer(replica.name(), enclave.tlsKey(), replica.hosts(), notAfter, evidence);
-    FieldWriter out = new FieldWriter().i32(format(state));
-    if (format(state) >= 2) {
-      out.i32(state.requiresTls13() ? 1 : 0);
-    }
-    if (format(state) >= 3) {
-      out.bytes(state.ledger().encoded());
-    }
-    out.i64(state.serial())
+    FieldWriter out = new FieldWriter().i32(FORMAT);
+    out.i32(state.requiresTls13() ? 1 : 0)
+        .bytes(
+            state.ledger().mode() == LedgerSetting.Mode.OFF
+                ? new byte[0]
+                : state.ledger().encoded())
+        .i64(state.serial())
         .i64(now.getEpochSecond())
         .i64(notAfter.getEpochSecond())
         .bytes(state.keyset().encode())

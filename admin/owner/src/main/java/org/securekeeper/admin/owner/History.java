@@ -1,7 +1,5 @@
 package org.securekeeper.admin.owner;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.ArrayList;
 import java.util.List;
 
@@ -17,7 +15,7 @@ record History(long serial, List<String> hashes) {
 
   static History of(OwnerState state) {
     List<String> hashes = new ArrayList<>(state.ancestors());
-    hashes.add(hash(StateFile.snapshot(state).getBytes(UTF_8)));
+    hashes.add(state.hash());
     return new History(state.serial(), hashes);
   }
 

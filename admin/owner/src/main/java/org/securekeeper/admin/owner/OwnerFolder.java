@@ -157,7 +157,10 @@ public final class OwnerFolder {
     OwnerFolder renewed = protectedBy(path, passphrase);
     locked(
         () -> {
-          renewed.store(read(), "keys passphrase");
+          // An older format is written anew here, and a state's hash must never change.
+          OwnerState state = read();
+          state.setPlaceInHistory(state.serial() + 1, History.of(state).asAncestors());
+          renewed.store(state, "keys passphrase");
           return renewed;
         });
   }

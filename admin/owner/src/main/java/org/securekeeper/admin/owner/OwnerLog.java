@@ -95,7 +95,7 @@ final class OwnerLog {
     synchronized (THIS_PROCESS) {
       try (Stream<String> all = lines()) {
         String expected = "";
-        // The first release wrote no hashes.
+        // A log that began under format 1 has no hashes at first.
         boolean chained = false;
         Iterator<String> lines = all.iterator();
         for (long number = 1; lines.hasNext(); number++) {

@@ -1,5 +1,7 @@
 package org.securekeeper.admin.owner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,6 +28,7 @@ public final class OwnerState {
 
   private long serial;
   private List<String> ancestors = List.of();
+  private @Nullable String storedHash;
   private long certificateSeconds = Duration.ofDays(7).toSeconds();
   private Secret ownerSeed;
   private Keyset keyset;
@@ -38,7 +41,6 @@ public final class OwnerState {
   private @Nullable String collateral;
   private final Set<String> authSchemes = new TreeSet<>();
   private boolean requiresTls13;
-  private boolean requiresHybrid;
   private Policy policy = Policy.NONE;
   private LedgerSetting ledger = LedgerSetting.NEVER_ON;
   private Succession succession = Succession.NONE;
@@ -68,19 +70,16 @@ public final class OwnerState {
     String clusterId = HexFormat.of().formatHex(Secret.randomBytes(16));
     String label = clusterId.substring(0, 8);
     Authority clientCa = Authority.create("SecureKeeper client CA " + label);
-    OwnerState state =
-        new OwnerState(
-            1,
-            Secret.generate(),
-            Keyset.generate(clusterId, 1),
-            List.of(),
-            Authority.create("SecureKeeper server CA " + label),
-            Authority.create("SecureKeeper attestation service " + label),
-            new Roster(Map.of()),
-            new Clients(clientCa, List.of(), new OutsideCas(Map.of()), Clients.Handover.NONE),
-            hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
-    state.setRequiresHybrid(true);
-    return state;
+    return new OwnerState(
+        1,
+        Secret.generate(),
+        Keyset.generate(clusterId, 1),
+        List.of(),
+        Authority.create("SecureKeeper server CA " + label),
+        Authority.create("SecureKeeper attestation service " + label),
+        new Roster(Map.of()),
+        new Clients(clientCa, List.of(), new OutsideCas(Map.of()), Clients.Handover.NONE),
+        hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
   }
 
   /** Counts the owner's changes. */
@@ -96,6 +95,16 @@ public final class OwnerState {
   void setPlaceInHistory(long serial, List<String> ancestors) {
     this.serial = serial;
     this.ancestors = List.copyOf(ancestors);
+    storedHash = null;
+  }
+
+  /** Of the state as its file spells it, so that a later format changes no hash. */
+  String hash() {
+    return storedHash == null ? History.hash(StateFile.snapshot(this).getBytes(UTF_8)) : storedHash;
+  }
+
+  void setStoredHash(String hash) {
+    storedHash = hash;
   }
 
   public byte[] clusterId() {
@@ -274,15 +283,6 @@ public final class OwnerState {
 
   public void setRequiresTls13(boolean required) {
     requiresTls13 = required;
-  }
-
-  /** Whether a bundle leaves only under X25519 with ML-KEM-768, and never under X25519 alone. */
-  public boolean requiresHybrid() {
-    return requiresHybrid;
-  }
-
-  public void setRequiresHybrid(boolean required) {
-    requiresHybrid = required;
   }
 
   /** Asks for the ledger. On a running cluster, {@link Rollout#enableLedger} also waits for it. */

@@ -14,6 +14,7 @@ import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.EvidenceRefusedException;
 import org.securekeeper.server.provision.Answer;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
 
 /**
@@ -66,18 +67,16 @@ public final class Provisioning {
       return outcome(admitted);
     }
     String refusal = name + " is refused: " + answer.refusal() + ".";
-    // Only an answer can tell a replica that its owner now takes a hybrid key.
-    boolean needsKey = admitted.state.requiresHybrid() && admitted.request.speaks().hasHybrid();
-    if (evidence(admitted.request)
-        .filter(it -> Arrays.equals(it.nonce(), nonce) && (it.hasHybridKey() || !needsKey))
-        .isPresent()) {
+    if (admitted.request.version() != Protocol.VERSION) {
+      throw new CommandException(refusal);
+    }
+    if (evidence(admitted.request).filter(it -> Arrays.equals(it.nonce(), nonce)).isPresent()) {
       throw new CommandException(refusal + " Once that is put right, the same request will do.");
     }
     // An earlier answer with this challenge may hold a grant that is still to be delivered.
     if (Files.notExists(file)
         || parse(Files.readAllBytes(file))
             .filter(old -> Arrays.equals(old.nonce(), nonce))
-            .filter(old -> old.speaks().hasHybrid() || !needsKey)
             .isEmpty()) {
       write(file, answer.withChallenge(nonce));
     }

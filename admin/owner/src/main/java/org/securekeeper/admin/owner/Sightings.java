@@ -15,7 +15,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
 
 /**
@@ -33,39 +35,50 @@ final class Sightings {
       @Nullable String tcbStatus,
       @Nullable Long tcbEvaluation,
       @Nullable Long collateralEnds,
-      @Nullable String ownerKey,
-      boolean hybrid) {}
+      @Nullable String ownerKey) {}
 
+  /**
+   * @param version of the protocol that the replica speaks
+   */
   record Sighting(
       int format,
+      int version,
       long seen,
       @Nullable Attested attested,
       Holding holding,
       List<Integer> dismissed,
       String refusal,
       String hostProblem,
-      boolean idle) {
+      Duty duty) {
     static final Sighting NONE =
-        new Sighting(FORMAT, 0, null, Holding.NOTHING, List.of(), "", "", false);
+        new Sighting(FORMAT, 0, 0, null, Holding.NOTHING, List.of(), "", "", Duty.NONE);
+
+    Sighting {
+      // A file of an earlier release has none.
+      duty = Objects.requireNonNullElse(duty, Duty.NONE);
+    }
 
     Sighting reported(long now, Request request, List<Integer> dismissed) {
       return new Sighting(
           FORMAT,
+          request.version(),
           now,
           attested,
           request.holding(),
           dismissed,
           refusal,
           request.problem(),
-          request.idle());
+          request.duty());
     }
 
     Sighting granted(Attested evidence) {
-      return new Sighting(FORMAT, seen, evidence, holding, dismissed, "", hostProblem, idle);
+      return new Sighting(
+          FORMAT, version, seen, evidence, holding, dismissed, "", hostProblem, duty);
     }
 
     Sighting refused(String reason) {
-      return new Sighting(FORMAT, seen, attested, holding, dismissed, reason, hostProblem, idle);
+      return new Sighting(
+          FORMAT, version, seen, attested, holding, dismissed, reason, hostProblem, duty);
     }
 
     /** Empty if there is none. */
@@ -93,6 +106,17 @@ final class Sightings {
     } catch (JsonParseException e) {
       return Sighting.NONE;
     }
+  }
+
+  /** Whether every replica that has ever reported last spoke this release's protocol. */
+  boolean allUpgraded(OwnerState state) throws IOException {
+    for (String replica : state.roster().names()) {
+      Sighting sighting = of(replica);
+      if (sighting.seen() > 0 && sighting.version() != Protocol.VERSION) {
+        return false;
+      }
+    }
+    return true;
   }
 
   void put(String replica, Sighting sighting) throws IOException {

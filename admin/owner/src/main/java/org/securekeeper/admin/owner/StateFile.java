@@ -48,26 +48,27 @@ final class StateFile {
 
   /** Equal for two states if they would be stored alike. */
   static String snapshot(OwnerState state) {
-    return JSON.toJson(StateSchema.write(state).fields());
+    return JSON.toJson(StateSchema.write(state));
   }
 
   String encode(OwnerState state) {
-    StateSchema.Written written = StateSchema.write(state);
     Object body =
         key == null
-            ? written.fields()
-            : encrypted(key.encrypt(JSON.toJson(written.fields()).getBytes(UTF_8)));
+            ? StateSchema.write(state)
+            : encrypted(key.encrypt(snapshot(state).getBytes(UTF_8)));
     String part = key == null ? "state" : "encrypted";
     var root =
-        field("format", written.format())
-            .and("checksum", checksum(written.format(), body))
+        field("format", StateSchema.FORMAT)
+            .and("checksum", checksum(StateSchema.FORMAT, body))
             .and(part, body);
     return JSON.newBuilder().setPrettyPrinting().create().toJson(root) + "\n";
   }
 
   OwnerState decode(byte[] content) {
-    return strictly(
-        file, () -> StoredObject.read(state(parse(file, content)), "state", StateSchema::read));
+    JsonElement stored = strictly(file, () -> state(parse(file, content)));
+    OwnerState state = strictly(file, () -> StoredObject.read(stored, "state", StateSchema::read));
+    state.setStoredHash(History.hash(JSON.toJson(stored).getBytes(UTF_8)));
+    return state;
   }
 
   private JsonElement state(JsonObject root) {
@@ -116,10 +117,10 @@ final class StateFile {
   private static JsonObject parse(Path file, byte[] content) {
     JsonObject root = JsonParser.parseString(new String(content, UTF_8)).getAsJsonObject();
     int format = Integer.parseInt(String.valueOf(root.get("format")));
-    if (format > StateSchema.NEWEST_FORMAT) {
+    if (format > StateSchema.FORMAT) {
       throw new CommandException(
           "%s has format %s, and this release reads formats 1 to %s. Use a newer release."
-              .formatted(file, format, StateSchema.NEWEST_FORMAT));
+              .formatted(file, format, StateSchema.FORMAT));
     }
     // One flipped bit in a secret would otherwise go out to every replica as a new key.
     String part = root.has("encrypted") ? "encrypted" : "state";

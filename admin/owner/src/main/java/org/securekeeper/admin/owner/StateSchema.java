@@ -10,7 +10,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
@@ -20,56 +19,32 @@ import org.securekeeper.evidence.TrustPolicy;
 
 /**
  * Every field of the state in owner.json, each writer beside its reader. To add a setting, write it
- * through {@link #since} and read it if the object {@link StoredObject#has has} it.
+ * always, and read it as {@link StoredObject#optional}, with what an earlier format means by its
+ * absence.
  */
 final class StateSchema {
-  static final int NEWEST_FORMAT = 4;
-
-  /** A state's fields, and the lowest format that has them all. */
-  record Written(int format, Object fields) {}
-
-  private int format = 1;
+  static final int FORMAT = 5;
 
   private StateSchema() {}
 
-  /**
-   * A setting that came with a later format, or null while it has its default. So an older release
-   * reads a folder until the setting is used, and from then on refuses it rather than drop the
-   * setting.
-   */
-  private <T> @Nullable T since(int firstFormat, T value, T byDefault) {
-    if (value.equals(byDefault)) {
-      return null;
-    }
-    format = Math.max(format, firstFormat);
-    return value;
-  }
-
-  static Written write(OwnerState state) {
-    StateSchema schema = new StateSchema();
-    Object fields = schema.state(state);
-    return new Written(schema.format, fields);
-  }
-
-  private Object state(OwnerState state) {
+  static Object write(OwnerState state) {
     return field("serial", state.serial())
         .and("certificateSeconds", state.certificateLifetime().toSeconds())
         .and("ownerSeed", state.ownerSeed().toBase64())
         .and("keyset", keyset(state.keyset()))
-        .and("retiredKeysets", each(state.retiredKeysets(), this::keyset))
+        .and("retiredKeysets", each(state.retiredKeysets(), StateSchema::keyset))
         .and("serverCa", authority(state.serverCa()))
         .and("service", authority(state.service()))
-        .and("roster", field("replicas", each(state.roster().replicas(), this::replica)))
+        .and("roster", field("replicas", each(state.roster().replicas(), StateSchema::replica)))
         .and("clients", clients(state.clients()))
         .and("trust", trust(state.trust()))
         .and("collateral", state.collateral().orElse(null))
         .and("authSchemes", state.authSchemes())
-        .and("requiresTls13", since(2, state.requiresTls13(), false))
-        .and("requiresHybrid", since(4, state.requiresHybrid(), false))
-        .and("ledger", ledger(since(3, state.ledger(), LedgerSetting.NEVER_ON)))
+        .and("requiresTls13", state.requiresTls13())
+        .and("ledger", ledger(state.ledger()))
         .and("policy", policy(state.policy()))
-        .and("succession", succession(since(4, state.succession(), Succession.NONE)))
-        .and("ancestors", since(4, state.ancestors(), List.of()));
+        .and("succession", succession(state.succession()))
+        .and("ancestors", state.ancestors());
   }
 
   static OwnerState read(StoredObject in) {
@@ -86,61 +61,50 @@ final class StateSchema {
             in.object("clients", StateSchema::readClients),
             in.object("trust", StateSchema::readTrust));
     state.setCertificateLifetime(Duration.ofSeconds(in.number("certificateSeconds")));
-    state.setCollateral(in.has("collateral") ? in.text("collateral") : null);
+    in.optional("collateral", in::text).ifPresent(state::setCollateral);
     state.setAuthSchemes(Set.copyOf(in.texts("authSchemes")));
-    state.setRequiresTls13(in.has("requiresTls13") && in.flag("requiresTls13"));
-    state.setRequiresHybrid(in.has("requiresHybrid") && in.flag("requiresHybrid"));
+    in.optional("requiresTls13", in::flag).ifPresent(state::setRequiresTls13);
+    in.optional("requiresHybrid", in::flag); // In format 4 this was a choice.
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
-    if (in.has("succession")) {
-      state.setSuccession(in.object("succession", StateSchema::readSuccession));
-    }
-    if (in.has("ancestors")) {
-      state.setPlaceInHistory(state.serial(), in.texts("ancestors"));
-    }
-    if (in.has("ledger")) {
-      state.setLedger(in.object("ledger", StateSchema::readLedger));
-    }
+    in.optionalObject("succession", StateSchema::readSuccession).ifPresent(state::setSuccession);
+    in.optional("ancestors", in::texts)
+        .ifPresent(it -> state.setPlaceInHistory(state.serial(), it));
+    in.optionalObject("ledger", StateSchema::readLedger).ifPresent(state::setLedger);
     return state;
   }
 
-  private @Nullable Object succession(@Nullable Succession it) {
-    return it == null
-        ? null
-        : field("formerOwnerKeys", it.formerOwnerKeys())
-            .and("serverCa", it.nextServerCa() == null ? null : authority(it.nextServerCa()))
-            .and("ownerSeed", it.nextOwnerSeed() == null ? null : it.nextOwnerSeed().toBase64());
+  private static Object succession(Succession it) {
+    return field("formerOwnerKeys", it.formerOwnerKeys())
+        .and("serverCa", it.nextServerCa() == null ? null : authority(it.nextServerCa()))
+        .and("ownerSeed", it.nextOwnerSeed() == null ? null : it.nextOwnerSeed().toBase64());
   }
 
   private static Succession readSuccession(StoredObject in) {
     return new Succession(
-        in.has("serverCa") ? in.object("serverCa", StateSchema::readAuthority) : null,
-        in.has("ownerSeed") ? secret(in, "ownerSeed") : null,
+        in.optionalObject("serverCa", StateSchema::readAuthority).orElse(null),
+        in.optional("ownerSeed", name -> secret(in, name)).orElse(null),
         in.texts("formerOwnerKeys"));
   }
 
-  private static @Nullable Object handover(Clients.@Nullable Handover it) {
-    return it == null
-        ? null
-        : field("formerIds", it.formerIds())
-            .and("issuedBefore", it.issuedBefore())
-            .and("previous", it.previous());
+  private static Object handover(Clients.Handover it) {
+    return field("formerIds", it.formerIds())
+        .and("issuedBefore", it.issuedBefore())
+        .and("previous", it.previous());
   }
 
   private static Clients.Handover readHandover(StoredObject in) {
     return new Clients.Handover(
-        in.has("previous") ? in.text("previous") : null,
+        in.optional("previous", in::text).orElse(null),
         in.integer("issuedBefore"),
         in.texts("formerIds"));
   }
 
-  private static @Nullable Object ledger(@Nullable LedgerSetting it) {
-    return it == null
-        ? null
-        : field("mode", it.mode().name())
-            .and("generations", it.generations())
-            .and("founding", it.founding())
-            .and("since", it.since())
-            .and("standingOrder", it.standingOrder());
+  private static Object ledger(LedgerSetting it) {
+    return field("mode", it.mode().name())
+        .and("generations", it.generations())
+        .and("founding", it.founding())
+        .and("since", it.since())
+        .and("standingOrder", it.standingOrder());
   }
 
   private static LedgerSetting readLedger(StoredObject in) {
@@ -152,7 +116,7 @@ final class StateSchema {
         in.flag("standingOrder"));
   }
 
-  private Object keyset(Keyset keys) {
+  private static Object keyset(Keyset keys) {
     return field("clusterId", keys.clusterId())
         .and("nameSecret", keys.nameSecret().toBase64())
         .and("writeEpoch", keys.writeEpoch())
@@ -167,7 +131,7 @@ final class StateSchema {
         in.text("clusterId"), secret(in, "nameSecret"), in.integer("writeEpoch"), epochs);
   }
 
-  private Object authority(Authority ca) {
+  private static Object authority(Authority ca) {
     return field("key", ca.key().toBase64()).and("certificate", ca.certificateBase64());
   }
 
@@ -175,7 +139,7 @@ final class StateSchema {
     return new Authority(secret(in, "key"), in.text("certificate"));
   }
 
-  private Object replica(Roster.Replica it) {
+  private static Object replica(Roster.Replica it) {
     return field("name", it.name())
         .and("hosts", it.hosts())
         .and("credential", it.credential().toBase64());
@@ -187,11 +151,11 @@ final class StateSchema {
         in -> new Roster.Replica(in.text("name"), in.texts("hosts"), secret(in, "credential")));
   }
 
-  private Object clients(Clients clients) {
+  private static Object clients(Clients clients) {
     return field("ca", authority(clients.authority()))
-        .and("issued", each(clients.certificates(), this::issued))
-        .and("outside", field("families", each(clients.outside().families(), this::family)))
-        .and("handover", handover(since(4, clients.handover(), Clients.Handover.NONE)));
+        .and("issued", each(clients.certificates(), StateSchema::issued))
+        .and("outside", field("families", each(clients.outside().families(), StateSchema::family)))
+        .and("handover", handover(clients.handover()));
   }
 
   private static Clients readClients(StoredObject in) {
@@ -199,12 +163,10 @@ final class StateSchema {
         in.object("ca", StateSchema::readAuthority),
         in.list("issued", StateSchema::readIssued),
         new OutsideCas(in.object("outside", cas -> cas.map("families", StateSchema::readFamily))),
-        in.has("handover")
-            ? in.object("handover", StateSchema::readHandover)
-            : Clients.Handover.NONE);
+        in.optionalObject("handover", StateSchema::readHandover).orElse(Clients.Handover.NONE));
   }
 
-  private Object issued(Clients.Issued it) {
+  private static Object issued(Clients.Issued it) {
     return field("name", it.name())
         .and("serial", it.serial())
         .and("notAfter", it.notAfter())
@@ -216,12 +178,12 @@ final class StateSchema {
         in.text("name"), in.text("serial"), in.number("notAfter"), in.flag("revoked"));
   }
 
-  private Object family(OutsideCas.Family family) {
+  private static Object family(OutsideCas.Family family) {
     var revoked =
         each(family.revocations(), it -> field("kind", it.kind()).and("value", it.value()));
     return field("certificates", family.certificates())
         .and("revocations", revoked)
-        .and("former", since(4, family.former(), List.of()));
+        .and("former", family.former());
   }
 
   private static OutsideCas.Family readFamily(StoredObject families, String name) {
@@ -231,17 +193,17 @@ final class StateSchema {
             new OutsideCas.Family(
                 in.texts("certificates"),
                 in.list("revocations", it -> new Revocation(it.integer("kind"), it.text("value"))),
-                in.has("former") ? in.texts("former") : List.of()));
+                in.optional("former", in::texts).orElse(List.of())));
   }
 
-  private Object trust(TrustPolicy trust) {
+  private static Object trust(TrustPolicy trust) {
     return field("hardware", trust.hardware())
         .and("measurements", trust.measurements())
         .and("platforms", trust.platforms())
         .and("tcbStatuses", trust.tcbStatuses())
         .and("advisories", trust.advisories())
-        .and("minTcbEvaluation", since(2, trust.minTcbEvaluation(), 0))
-        .and("tcbList", since(2, trust.tcbList().label(), "standard"));
+        .and("minTcbEvaluation", trust.minTcbEvaluation())
+        .and("tcbList", trust.tcbList().label());
   }
 
   private static TrustPolicy readTrust(StoredObject in) {
@@ -250,16 +212,16 @@ final class StateSchema {
         .withPlatforms(in.texts("platforms"))
         .withTcbStatuses(in.texts("tcbStatuses"))
         .withAdvisories(in.texts("advisories"))
-        .withMinTcbEvaluation(in.has("minTcbEvaluation") ? in.integer("minTcbEvaluation") : 0)
-        .withTcbList(TcbList.parse(in.has("tcbList") ? in.text("tcbList") : "standard"));
+        .withMinTcbEvaluation(in.optional("minTcbEvaluation", in::integer).orElse(0))
+        .withTcbList(TcbList.parse(in.optional("tcbList", in::text).orElse("standard")));
   }
 
-  private Object policy(Policy policy) {
+  private static Object policy(Policy policy) {
     return field("restricted", policy.restricted())
-        .and("clients", each(policy.clients(), this::rights))
+        .and("clients", each(policy.clients(), StateSchema::rights))
         .and("padding", policy.padding())
-        .and("audit", since(4, policy.audit(), List.of()))
-        .and("cover", since(4, policy.cover(), Map.of()));
+        .and("audit", policy.audit())
+        .and("cover", policy.cover());
   }
 
   private static Policy readPolicy(StoredObject in) {
@@ -267,11 +229,11 @@ final class StateSchema {
         in.flag("restricted"),
         in.list("clients", StateSchema::readRights),
         in.map("padding", StoredObject::integer),
-        in.has("audit") ? in.texts("audit") : List.of(),
-        in.has("cover") ? in.map("cover", StoredObject::integer) : Map.of());
+        in.optional("audit", in::texts).orElse(List.of()),
+        in.optional("cover", name -> in.map(name, StoredObject::integer)).orElse(Map.of()));
   }
 
-  private Object rights(Client client) {
+  private static Object rights(Client client) {
     var principal =
         field("ca", client.principal().ca()).and("subject", client.principal().subject());
     var grants = each(client.grants(), it -> field("path", it.path()).and("write", it.write()));

@@ -5,6 +5,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -53,8 +54,13 @@ final class StoredObject {
     return new Fields().and(name, value);
   }
 
-  boolean has(String name) {
-    return unread.containsKey(name);
+  /** For a field that an earlier format lacks, or that is left out while it is null. */
+  <T> Optional<T> optional(String name, Function<String, T> reader) {
+    return unread.containsKey(name) ? Optional.of(reader.apply(name)) : Optional.empty();
+  }
+
+  <T> Optional<T> optionalObject(String name, Function<StoredObject, T> reader) {
+    return optional(name, it -> object(it, reader));
   }
 
   List<String> names() {

@@ -61,8 +61,7 @@ class ConcernsTest {
     for (int days : List.of(2, 4)) {
       long end = Instant.now().plus(Duration.ofDays(days)).getEpochSecond();
       String name = days == 2 ? "zk1" : "zk2";
-      sightings.put(
-          name, sightings.of(name).granted(new Attested("sgx", "", "", 1L, end, "", true)));
+      sightings.put(name, sightings.of(name).granted(new Attested("sgx", "", "", 1L, end, "")));
     }
     assertThat(concerns()).singleElement().asString().startsWith("The collateral of zk1 ends");
   }

@@ -15,7 +15,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
-import org.securekeeper.server.provision.Versions;
 
 class ForkTest {
   @TempDir Path dir;
@@ -158,12 +157,6 @@ class ForkTest {
     show("zk1", Receipt.of(foreign, History.of(foreign)).encode());
 
     assertThat(provision("zk2").grant()).isNotEmpty();
-  }
-
-  @Test
-  void aReplicaOfTheFirstReleaseGetsNoReceipt() throws Exception {
-    owner.speaks = Versions.FIRST;
-    assertThat(provision("zk1").receipt()).isEmpty();
   }
 
   private void change() throws IOException {

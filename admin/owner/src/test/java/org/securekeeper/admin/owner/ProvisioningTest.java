@@ -18,7 +18,7 @@ import org.securekeeper.base.FieldReader;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Holding;
-import org.securekeeper.server.provision.Versions;
+import org.securekeeper.server.provision.Protocol;
 
 class ProvisioningTest {
   @TempDir Path dir;
@@ -63,46 +63,28 @@ class ProvisioningTest {
   }
 
   @Test
-  void noClaimOfAnOlderReleaseGetsABundleWithoutTheOwnersSettings() throws Exception {
-    owner.folder.update("require TLS 1.3", state -> state.setRequiresTls13(true));
-    for (Versions claim : List.of(Versions.FIRST, new Versions(1, 2, 1, 1))) {
-      owner.speaks = claim;
-      assertRefused(
-          Holding.NOTHING, "need bundle format 2", "upgrade SecureKeeper on this replica");
+  void anotherVersionIsToldWhoMustUpgradeAndIsLoggedOnce() throws Exception {
+    owner.version = 1;
+    for (int i = 0; i < 3; i++) {
+      assertThat(report(owner.newest()).refusal()).endsWith("upgrade SecureKeeper on this replica");
     }
-    owner.speaks = Versions.OURS;
-    provision(Holding.NOTHING);
-    assertThat(written().grant()).isNotEmpty();
-    assertThat(written().speaks()).isEqualTo(Versions.OURS);
+    assertThat(owner.folder.logFile()).content().containsOnlyOnce("upgrade SecureKeeper");
+    assertThat(ClusterStatus.of(owner.folder).concerns())
+        .anyMatch(line -> line.matches("zk1: .*upgrade SecureKeeper on this replica."));
+    assertRefused(Holding.NOTHING, "upgrade SecureKeeper on this replica");
+
+    owner.version = Protocol.VERSION + 1;
+    assertRefused(Holding.NOTHING, "upgrade SecureKeeper on the owner's machine");
   }
 
   @Test
-  void aNewOwnerSendsNoBundleUnderX25519AloneWhateverTheHostClaims() throws Exception {
-    byte[] hybridKey = enclave.hybridKey;
-    enclave.hybridKey = null;
-    owner.speaks = Versions.FIRST;
-    assertRefused(Holding.NOTHING, "requires a hybrid", "upgrade SecureKeeper on this replica");
-    owner.speaks = Versions.OURS;
-    assertThatThrownBy(() -> provision(Holding.NOTHING)).hasMessageContaining("requires a hybrid");
-    assertThat(written().grant()).isEmpty();
-    assertThat(written().speaks().hasHybrid()).isTrue();
+  void aBundleLeavesOnlyUnderTheHybridKey() throws Exception {
+    Path withheld = owner.request("zk1", Holding.NOTHING, List.of(), enclave.withoutHybridKey());
+    assertThatThrownBy(() -> Provisioning.answer(owner.folder, withheld, answer))
+        .hasMessageContaining("no hybrid key");
 
-    enclave.hybridKey = hybridKey;
     provision(Holding.NOTHING);
     assertThat(encapsulatedKey()).hasSize(1120);
-    assertThat(ClusterStatus.of(owner.folder).replicas().get(0).hybrid()).isTrue();
-  }
-
-  @Test
-  void anOwnerWhoAllowsEitherUsesTheHybridKeyWheneverItGetsOne() throws Exception {
-    owner.folder.update("any", state -> state.setRequiresHybrid(false));
-    provision(Holding.NOTHING);
-    assertThat(encapsulatedKey()).hasSize(1120);
-    enclave.hybridKey = null;
-    enclave.nonce = written().nonce();
-    provision(Holding.NOTHING);
-    assertThat(encapsulatedKey()).hasSize(32);
-    assertThat(ClusterStatus.of(owner.folder).replicas().get(0).hybrid()).isFalse();
   }
 
   private byte[] encapsulatedKey() throws Exception {

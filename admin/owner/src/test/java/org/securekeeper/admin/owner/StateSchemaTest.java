@@ -21,10 +21,23 @@ import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.PolicyFile;
 import org.securekeeper.admin.policy.Subject;
-import org.securekeeper.evidence.TcbList;
-import org.securekeeper.evidence.TrustPolicy;
 
 class StateSchemaTest {
+  /** The fields that format 1 lacks. */
+  private static final Set<String> OPTIONAL =
+      Set.of(
+          "collateral",
+          "ancestors",
+          "requiresTls13",
+          "ledger",
+          "succession",
+          "handover",
+          "former",
+          "minTcbEvaluation",
+          "tcbList",
+          "audit",
+          "cover");
+
   @TempDir Path dir;
   private OwnerFolder folder;
 
@@ -47,27 +60,6 @@ class StateSchemaTest {
   }
 
   @Test
-  void aStateHasTheLowestFormatThatHoldsIt() throws IOException {
-    OwnerState state = folder.read();
-    assertThat(StateSchema.write(state).format()).isEqualTo(4);
-    state.setPlaceInHistory(state.serial(), List.of());
-    assertThat(StateSchema.write(state).format()).as("with hybrid alone").isEqualTo(4);
-    state.setRequiresHybrid(false);
-    TrustPolicy old = state.trust();
-    for (TrustPolicy newer :
-        List.of(old.withMinTcbEvaluation(18), old.withTcbList(TcbList.EARLY))) {
-      state.setTrust(newer);
-      assertThat(StateSchema.write(state).format()).isEqualTo(2);
-      state.setTrust(old);
-      assertThat(StateSchema.write(state).format()).isEqualTo(1);
-    }
-    state.enableLedger();
-    state.switchLedger(LedgerSetting.Mode.OFF);
-    assertThat(StateSchema.write(state).format()).as("once it has had a ledger").isEqualTo(3);
-    assertThat(Grants.format(state)).as("the bundle's").isEqualTo(1);
-  }
-
-  @Test
   void refusesALoweredFormatNumber() throws IOException {
     folder.update("set", state -> state.setTrust(state.trust().withMinTcbEvaluation(18)));
     JsonObject root = stored();
@@ -78,8 +70,8 @@ class StateSchemaTest {
   @Test
   void refusesANewerFormat() throws IOException {
     JsonObject root = stored();
-    root.addProperty("format", StateSchema.NEWEST_FORMAT + 1);
-    assertRefused(root, "has format " + (StateSchema.NEWEST_FORMAT + 1), "Use a newer release");
+    root.addProperty("format", StateSchema.FORMAT + 1);
+    assertRefused(root, "has format " + (StateSchema.FORMAT + 1), "Use a newer release");
   }
 
   @Test
@@ -102,7 +94,7 @@ class StateSchemaTest {
     for (JsonObject object : objects(root.get("state"), "").toList()) {
       for (String name : List.copyOf(object.keySet())) {
         JsonElement value = object.remove(name);
-        if (!Set.of("collateral", "ancestors", "requiresHybrid").contains(name)) {
+        if (!OPTIONAL.contains(name)) {
           assertRefused(withChecksum(root), damaged);
         }
         object.add(name, JsonParser.parseString("[[]]"));
@@ -130,7 +122,7 @@ class StateSchemaTest {
     if (!(json instanceof JsonObject object)) {
       return Stream.empty();
     }
-    boolean isMap = Set.of("epochs", "replicas", "families", "padding").contains(name);
+    boolean isMap = Set.of("epochs", "replicas", "families", "padding", "cover").contains(name);
     return Stream.concat(
         isMap ? Stream.empty() : Stream.of(object),
         object.entrySet().stream().flatMap(it -> objects(it.getValue(), it.getKey())));

@@ -12,11 +12,12 @@ import java.util.List;
 import java.util.Optional;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.TestEnclave;
+import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.LedgerReport;
+import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
-import org.securekeeper.server.provision.Versions;
 
 /** An owner's folder, with replicas that exist only as their requests. */
 final class TestOwner {
@@ -24,7 +25,7 @@ final class TestOwner {
   final OwnerFolder folder;
   final List<String> progress = new ArrayList<>();
 
-  Versions speaks = Versions.OURS;
+  int version = Protocol.VERSION;
   Optional<LedgerReport> ledger = Optional.empty();
   byte[] receipt = new byte[0];
   boolean idle;
@@ -87,6 +88,7 @@ final class TestOwner {
     String cluster = HexFormat.of().formatHex(enrolment.clusterId());
     Request request =
         new Request(
+            version,
             cluster,
             replica,
             TestEnclave.MEASUREMENT,
@@ -94,10 +96,9 @@ final class TestOwner {
             unknownEpochs,
             "",
             evidence,
-            speaks,
             ledger,
             receipt,
-            idle);
+            new Duty(idle ? "" : "follower", 2181));
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return file;

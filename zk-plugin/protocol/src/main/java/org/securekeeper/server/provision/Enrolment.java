@@ -20,7 +20,6 @@ import org.securekeeper.base.PrivateFiles;
  * @param service where the attestation service listens, unless zoo.cfg says so or there is none
  * @param serviceFingerprint the SHA-256 of the service's certificate
  * @param firstNonce the challenge for the first request file
- * @param ownerHasHybrid whether that request may show a hybrid key
  * @param credential 64 hex digits in ASCII
  */
 @SuppressWarnings("ArrayRecordComponent")
@@ -31,7 +30,6 @@ public record Enrolment(
     Optional<String> service,
     byte[] serviceFingerprint,
     byte[] firstNonce,
-    boolean ownerHasHybrid,
     ByteBuffer credential) {
   private static final HexFormat HEX = HexFormat.of();
   private static final ByteBuffer CREDENTIAL_KEY = StandardCharsets.US_ASCII.encode("credential=");
@@ -51,7 +49,6 @@ public record Enrolment(
         ownerKey=%s
         %sserviceCertificate=%s
         nonce=%s
-        hybrid=%s
         """
             .formatted(
                 replica,
@@ -59,8 +56,7 @@ public record Enrolment(
                 HEX.formatHex(ownerKey),
                 service.map(address -> "service=" + address + "\n").orElse(""),
                 HEX.formatHex(serviceFingerprint),
-                HEX.formatHex(firstNonce),
-                ownerHasHybrid);
+                HEX.formatHex(firstNonce));
     ByteBuffer end = ByteBuffer.wrap(new byte[] {'\n'});
     PrivateFiles.write(file, StandardCharsets.UTF_8.encode(head), CREDENTIAL_KEY, credential, end);
   }
@@ -106,7 +102,6 @@ public record Enrolment(
         Optional.ofNullable(lines.values.getProperty("service")).map(String::strip),
         lines.hex("serviceCertificate", 32),
         lines.hex("nonce", 32),
-        Boolean.parseBoolean(lines.values.getProperty("hybrid", "").strip()),
         content.slice(start, Request.CREDENTIAL_LENGTH));
   }
 

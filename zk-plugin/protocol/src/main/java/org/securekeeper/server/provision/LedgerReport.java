@@ -28,7 +28,10 @@ public record LedgerReport(State state, Optional<Statement> statement) {
   }
 
   @SuppressWarnings("EnumOrdinal")
-  static LedgerReport decode(byte[] encoded) throws ProtocolException {
+  static Optional<LedgerReport> decode(byte[] encoded) throws ProtocolException {
+    if (encoded.length == 0) {
+      return Optional.empty();
+    }
     FieldReader in = new FieldReader(encoded);
     int state = in.i32();
     byte[] signed = in.bytes();
@@ -36,8 +39,9 @@ public record LedgerReport(State state, Optional<Statement> statement) {
     if (state < 1 || state > State.values().length) {
       throw new ProtocolException("its ledger is in the unknown state " + state);
     }
-    return new LedgerReport(
-        State.values()[state - 1],
-        signed.length == 0 ? Optional.empty() : Optional.of(Statement.decode(signed)));
+    return Optional.of(
+        new LedgerReport(
+            State.values()[state - 1],
+            signed.length == 0 ? Optional.empty() : Optional.of(Statement.decode(signed))));
   }
 }
