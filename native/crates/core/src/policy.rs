@@ -23,7 +23,7 @@ pub type CaId = [u8; 32];
 pub enum Access {
     #[default]
     None,
-    /// The node lies on the way to a grant: the client may know that it exists.
+    /// The node lies on the way to a grant: the client may know that it exists, and its ACL.
     See,
     Read,
     Write,
@@ -50,7 +50,8 @@ pub struct Rights {
 #[derive(Clone, Copy, Default)]
 struct Grant {
     subtree: Access,
-    leads_on: bool,
+    /// The most that a grant further down gives.
+    below: Access,
 }
 
 /// One principal's entry in an encoded policy.
@@ -208,16 +209,14 @@ impl Rights {
             if prefix == path.as_str() {
                 grant.subtree = grant.subtree.max(access);
             } else {
-                grant.leads_on = true;
+                grant.below = grant.below.max(access);
             }
         }
     }
 
-    /// Whether a grant lies below `path`.
-    pub fn is_ancestor(&self, path: &PlainPath) -> bool {
-        self.grants
-            .get(path.as_str())
-            .is_some_and(|grant| grant.leads_on)
+    /// The most that any grant below `path` gives.
+    pub(crate) fn below(&self, path: &PlainPath) -> Access {
+        (self.grants.get(path.as_str())).map_or(Access::None, |grant| grant.below)
     }
 
     pub fn access(&self, path: &PlainPath) -> Access {

@@ -91,6 +91,19 @@ pub(super) fn write(entries: &[Entry], out: &mut Vec<u8>) {
     }
 }
 
+/// Every permission for everyone.
+pub(super) fn write_open(out: &mut Vec<u8>) {
+    let (permissions, scheme, id) = (31, &b"world"[..], "anyone".into());
+    write(
+        &[Entry {
+            permissions,
+            scheme,
+            id,
+        }],
+        out,
+    );
+}
+
 pub(super) fn translate_auth(
     bundle: &Bundle,
     input: &mut Reader,

@@ -20,7 +20,7 @@ pub(super) enum Expected {
     Close,
     Auth,
     Sasl,
-    /// A create of an ancestor of a grant, sent as `exists`.
+    /// A create of a grant's ancestor that the client may not make, sent as `exists`.
     Ancestor,
     /// A read of covered nodes, sent as a `multiRead` with these parts.
     Fetch(Vec<Step>),

@@ -8,6 +8,7 @@
 //! 5. `request`, `cover`, `reply` and `conversation`: whole frames, and their order.
 
 mod acl;
+mod ancestor;
 mod answer;
 mod connect;
 mod conversation;

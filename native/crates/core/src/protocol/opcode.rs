@@ -173,7 +173,7 @@ pub(super) fn row(opcode: i32, scope: Scope) -> Row {
         (SET_ACL,                 Alone)             => (node(Write, Body::Acl,     4, Shape::Stat),         Nodes,      All,    Cost::Small),
         (CHECK,                   Multi)             => (node(Read,  Body::Nothing, 4, Shape::Empty),        Ticket,     All,    Cost::Small),
         (GET_DATA,                Alone | MultiRead) => (node(Read,  Body::Nothing, 1, Shape::DataStat),     Nodes,      Group,  Cost::Value),
-        (GET_ACL,                 Alone)             => (node(Read,  Body::Nothing, 0, Shape::AclStat),      Nodes,      All,    Cost::Acl),
+        (GET_ACL,                 Alone)             => (node(See,   Body::Nothing, 0, Shape::AclStat),      Nodes,      All,    Cost::Acl),
         (GET_ALL_CHILDREN_NUMBER, Alone)             => (node(Read,  Body::Nothing, 0, Shape::Int),          Nodes,      All,    Cost::Small),
         (EXISTS,                  Alone)             => (node(See,   Body::Nothing, 1, Shape::Stat),         Nodes,      Group,  Cost::Stat),
         (GET_CHILDREN,            Alone | MultiRead) => (node(See,   Body::Nothing, 1, Shape::Children),     Nodes,      All,    Cost::Listing),

@@ -6,7 +6,7 @@ use super::pending::Queue;
 use super::step::Step;
 use super::target::{Denied, Kind};
 use super::vetting::Claim;
-use super::{Context, MAX_BATCH, Refusal, acl, code, multi};
+use super::{Context, MAX_BATCH, Refusal, acl, ancestor, code, multi};
 use crate::fault::End;
 use crate::format::PlainPath;
 use crate::jute::{Malformed, Reader, Writer, narrow};
@@ -170,18 +170,14 @@ fn single(
     input: &mut Reader,
     out: &mut Vec<u8>,
 ) -> Result<Expected, Refusal> {
+    let whole = input.clone();
     match Step::translate(context, node, input, out)? {
         Ok(step) => Ok(Expected::Step(step)),
-        // "Create parents if needed" counts on NodeExists for a parent that is there.
         Err(Denied {
             path,
             kind: Kind::Node,
-        }) if node.body == Body::Create && context.rights.is_ancestor(&path) => {
-            *opcode = opcode::EXISTS;
-            let (stored, _) = context.bundle.keys.names.encode(&path);
-            out.put_bytes(stored.as_str().as_bytes());
-            out.push(0);
-            Ok(Expected::Ancestor)
+        }) if node.body == Body::Create && context.rights.below(&path) > Access::None => {
+            ancestor::create(context, &path, opcode, whole, out)
         }
         Err(denied) => {
             context.deny(node.opcode, &denied);

@@ -40,7 +40,7 @@ impl Step {
                 out.put_bytes(self.created(context, path)?.as_str().as_bytes())
             }
             Stored::Children(names) => shown = self.children(context, &names, out),
-            _ if access < Access::Read => return Err(Failure::Call(code::NO_AUTH)),
+            _ if access < self.node.needs => return Err(Failure::Call(code::NO_AUTH)),
             Stored::Acl(entries) => match acl::recover(context.bundle, entries) {
                 Ok(entries) => acl::write(&entries, out),
                 Err(_) => return Err(self.damaged(context.bundle, context.notices)),

@@ -79,6 +79,11 @@ fn an_ancestor_is_seen_to_exist_and_no_more() {
     let (mut link, keys) = restricted();
     assert_denied(&mut link, &get("/apps"));
     assert_denied(&mut link, &request(104).bytes("/apps"));
+    let open = Message::new().acl("world", "anyone");
+    assert_eq!(
+        link.exchange(&request(6).bytes("/apps"), &open.clone().stat(1, 99, 2)),
+        Reply::ok(&open.stat(1, 0, 0))
+    );
     assert_eq!(
         link.exchange(&exists("/apps"), &Message::new().stat(1, 99, 2)),
         Reply::ok(&Message::new().stat(1, 0, 0))
@@ -95,16 +100,53 @@ fn an_ancestor_is_seen_to_exist_and_no_more() {
 }
 
 #[test]
-fn creating_an_ancestor_says_whether_it_is_there_and_writes_nothing() {
+fn a_missing_ancestor_of_a_write_grant_is_made_empty_open_and_for_good() {
     let (mut link, keys) = restricted();
-    for (found, expected) in [(0, -110), (-101, NO_AUTH)] {
-        let sent = link.ask(&create("/apps", "mine", 0));
-        assert_eq!(sent[4..], exists(&stored_path(&keys, "/apps"))[4..]);
-        link.answer(&reply_to(&sent, found).stat(0, 0, 0));
+    for (opcode, mode, sent_as) in [(1, 0, 1), (15, 0, 15), (19, 4, 15), (19, 0, 15)] {
+        let locked = request(opcode)
+            .bytes("/apps")
+            .bytes("")
+            .acl("ip", "10.0.0.1");
+        let sent = link.ask(&locked.i32(mode));
+        let path = stored_path(&keys, "/apps");
+        assert!(sent[4..].starts_with(&request(sent_as).bytes(&path)[4..]));
+        assert!(sent.ends_with(&Message::new().acl("world", "anyone").i32(0)));
+        link.answer(&reply_to(&sent, -110));
         assert_eq!(
             link.take_replies().pop().map(Reply::from),
-            Reply::failed(expected)
+            Reply::failed(-110)
         );
+    }
+}
+
+#[test]
+fn any_other_create_of_an_ancestor_says_whether_it_is_there_and_writes_nothing() {
+    let mut owner = Owner::new(1);
+    let grants = [
+        ("/w/x", true),
+        ("/r/x", false),
+        ("/zookeeper/quota/w/x", true),
+    ];
+    owner.rules = Rules::granting("alice", &grants);
+    let (mut link, keys) = session_of(&owner);
+    let timed = |mode| request(21).raw(&create("/w", "", mode)[8..]).i64(1000);
+    for (path, asked) in [
+        ("/w", create("/w", "mine", 0)),
+        ("/w", create("/w", "", 1)),
+        ("/w", timed(5)),
+        ("/w", timed(0)),
+        ("/r", create("/r", "", 0)),
+        ("/zookeeper/quota", create("/zookeeper/quota", "", 0)),
+    ] {
+        for (found, expected) in [(0, -110), (-101, NO_AUTH)] {
+            let sent = link.ask(&asked);
+            assert_eq!(sent[4..], exists(&stored_path(&keys, path))[4..]);
+            link.answer(&reply_to(&sent, found).stat(0, 0, 0));
+            assert_eq!(
+                link.take_replies().pop().map(Reply::from),
+                Reply::failed(expected)
+            );
+        }
     }
 }
 

@@ -138,8 +138,8 @@ fn no_error_about_the_tree_passes_without_proof() {
         // The enclave denies these itself, and the host sees a ping.
         (get("/denied"), Err(NO_NODE), ""),
         (create("/denied", "", 0), Err(NODE_EXISTS), ""),
-        // An ancestor's create is sent as `exists`.
-        (create(DIR, "", 0), Ok(none.clone().stat(0, 0, 0)), ""),
+        // An ancestor's create with data is sent as `exists`.
+        (create(DIR, "x", 0), Ok(none.clone().stat(0, 0, 0)), ""),
         (request(103).bytes("/"), Err(NO_NODE), ""),
         (get("/open"), Err(BAD_VERSION), open),
         (get("/open"), Err(NODE_EXISTS), open),

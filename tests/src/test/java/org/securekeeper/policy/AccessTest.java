@@ -15,11 +15,13 @@ import java.nio.file.Path;
 import java.security.KeyPair;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.zookeeper.AddWatchMode;
+import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
@@ -132,7 +134,12 @@ class AccessTest {
 
     assertThrows(KeeperException.NodeExistsException.class, () -> createNodes(billing, "/apps"));
     assertDenied(() -> createNodes(billing, "/new"));
-    createNodes(admin, "/new");
+    List<ACL> own = List.of(new ACL(ZooDefs.Perms.ALL, new Id("x509", "CN=billing")));
+    billing.create("/new", new byte[0], new ArrayList<>(own), CreateMode.CONTAINER);
+    assertThat(billing.getACL("/new", stat)).isEqualTo(OPEN_ACL_UNSAFE);
+    assertThat(admin.getData("/new", false, null)).isEmpty();
+    assertDenied(() -> billing.setACL("/new", new ArrayList<>(own), -1));
+    assertDenied(() -> billing.delete("/new", -1));
     createNodes(billing, "/new/home", "/new/home/deep");
   }
 
