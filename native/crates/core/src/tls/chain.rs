@@ -8,12 +8,14 @@ use super::element::elements;
 use super::refusal;
 use super::signatures::ALGORITHMS;
 use alloc::vec::Vec;
+use der::Decode;
+use der::asn1::{GeneralizedTime, UtcTime};
 use rustls::pki_types::{
     AlgorithmIdentifier, CertificateDer, InvalidSignature, SignatureVerificationAlgorithm,
     TrustAnchor, UnixTime,
 };
 use rustls::{CertificateError, Error};
-use webpki::{EndEntityCert, KeyUsage};
+use webpki::{EndEntityCert, KeyUsage, VerifiedPath};
 
 const MAX_CERTIFICATES: usize = 32;
 
@@ -77,11 +79,13 @@ impl<'a> Chain<'a> {
         &self.copies[0]
     }
 
-    /// Returns the leaf, if it leads to one of `cas`.
+    /// Returns the leaf, if it leads to one of `cas` by certificates that are not `revoked`. That
+    /// is asked with each one's issuer and serial number.
     pub(super) fn verify(
         &self,
         cas: &[TrustAnchor],
         now: UnixTime,
+        revoked: impl Fn(&TrustAnchor, &[u8]) -> bool,
     ) -> Result<EndEntityCert<'_>, Error> {
         let refuse = |error| refusal::of_chain(error, self.unsupported);
         let on_originals: Vec<_> = (ALGORITHMS.all.iter())
@@ -90,10 +94,35 @@ impl<'a> Chain<'a> {
         let algorithms: Vec<_> = on_originals.iter().map(|each| each as _).collect();
         let leaf = EndEntityCert::try_from(self.leaf()).map_err(refuse)?;
         let usage = KeyUsage::client_auth();
-        leaf.verify_for_usage(&algorithms, cas, &self.copies[1..], now, usage, None, None)
+        let unrevoked = |path: &VerifiedPath| {
+            let mut serial = path.end_entity().serial();
+            let mut any = false;
+            for issuer in path.intermediate_certificates() {
+                any |= revoked(&webpki::anchor_from_trusted_cert(&issuer.der())?, serial);
+                serial = issuer.serial();
+            }
+            match any || revoked(path.anchor(), serial) {
+                true => Err(webpki::Error::CertRevoked),
+                false => Ok(()),
+            }
+        };
+        let others = &self.copies[1..];
+        leaf.verify_for_usage(&algorithms, cas, others, now, usage, None, Some(&unrevoked))
             .map_err(refuse)?;
         Ok(leaf)
     }
+}
+
+/// The last second of a certificate, which webpki does not keep for a trust anchor.
+pub(super) fn not_after(certificate: &[u8]) -> Option<u64> {
+    const VERSION: u8 = 0xa0;
+    let signed = *elements(elements(certificate)?.first()?.content)?.first()?;
+    let fields = elements(signed.content)?.into_iter();
+    let validity = fields.filter(|field| field.tag != VERSION).nth(3)?;
+    let end = elements(validity.content)?.pop()?.encoded;
+    let short = UtcTime::from_der(end).map(|time| time.to_unix_duration());
+    let end = short.or_else(|_| GeneralizedTime::from_der(end).map(|time| time.to_unix_duration()));
+    Some(end.ok()?.as_secs())
 }
 
 #[derive(Debug)]

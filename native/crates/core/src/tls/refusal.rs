@@ -41,6 +41,7 @@ pub(super) fn of_chain(error: webpki::Error, extension: &[u8]) -> Error {
             return lacking_algorithm(&about.public_key_algorithm_id);
         }
         UnknownIssuer => CertificateError::UnknownIssuer,
+        CertRevoked => CertificateError::Revoked,
         InvalidSignatureForPublicKey => CertificateError::BadSignature,
         CertExpired { .. } | CertNotValidYet { .. } | InvalidCertValidity => {
             CertificateError::Expired

@@ -1,6 +1,6 @@
 //! The server's certificate, and the clients that the owner accepts.
 
-use super::chain::Chain;
+use super::chain::{self, Chain};
 use super::verifier::Verifier;
 use super::{refusal, subject, suites};
 use crate::fault::End;
@@ -17,10 +17,11 @@ use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, TrustAnchor, UnixTim
 use rustls::server::NoServerSessionStorage;
 use rustls::time_provider::TimeProvider;
 use rustls::version::{TLS12, TLS13};
-use rustls::{CommonState, ProtocolVersion, ServerConfig};
+use rustls::{CertificateError, CommonState, DistinguishedName, ProtocolVersion, ServerConfig};
 
 const BY_SERIAL: i32 = 1;
 const BY_SUBJECT: i32 = 2;
+const BY_ISSUER: i32 = 3;
 
 /// The owner's own client has this subject under the bundle's first CA, which gives others only a CN.
 const OWNER: &str = "OU=SecureKeeper owner";
@@ -31,7 +32,8 @@ pub(crate) struct Trust {
     pub(super) fallback: Arc<ServerConfig>,
     tls13_only: bool,
     clock: Arc<Clock>,
-    cas: Vec<(CaId, TrustAnchor<'static>)>,
+    /// Each with its last second.
+    cas: Vec<(CaId, TrustAnchor<'static>, u64)>,
     revoked: HashSet<(CaId, i32, Vec<u8>)>,
 }
 
@@ -60,17 +62,19 @@ impl Trust {
                 webpki::anchor_from_trusted_cert(&der)
                     .map_err(|_| Malformed)?
                     .to_owned(),
+                // Such a CA admits nobody, and the other CAs' clients go on.
+                chain::not_after(&der).unwrap_or(0),
             ))
         })?;
         let revoked =
             input.list(
                 |input| match (*input.fixed()?, input.i32()?, input.bytes()?) {
-                    (ca, kind @ (BY_SERIAL | BY_SUBJECT), value) => Ok((ca, kind, value.to_vec())),
+                    (ca, kind @ (BY_SERIAL..=BY_ISSUER), value) => Ok((ca, kind, value.to_vec())),
                     _ => Err(Malformed),
                 },
             )?;
 
-        let anchors = cas.iter().map(|(_, anchor)| anchor.clone());
+        let anchors = cas.iter().map(|(_, anchor, _)| anchor.clone());
         let verifier = Arc::new(Verifier::new(anchors.collect()));
         let clock = Arc::new(Clock::default());
         let versions = if tls13_only {
@@ -120,6 +124,7 @@ impl Trust {
     /// to, and the handshake may have been under an earlier bundle, so all is checked again.
     pub(crate) fn identify(&self, peer: &CommonState) -> Result<Principal, End> {
         const UNREADABLE: End = End::Client("the client's certificate cannot be read");
+        const REVOKED: End = End::Owner("the client's certificate, or a CA above it, is revoked");
         if self.tls13_only && peer.protocol_version() != Some(ProtocolVersion::TLSv1_3) {
             return Err(refusal::NOT_TLS13);
         }
@@ -127,15 +132,27 @@ impl Trust {
         let (leaf, intermediates) = certificates.split_first().ok_or(UNREADABLE)?;
         let chain = Chain::new(leaf, intermediates).map_err(|_| UNREADABLE)?;
 
-        let mut principal = None;
-        for (ca, anchor) in &self.cas {
-            let Ok(leaf) = chain.verify(core::slice::from_ref(anchor), self.clock.now()) else {
-                continue;
+        let (mut principal, now) = (None, self.clock.now());
+        let mut refusal = End::Owner(
+            "the client's certificate has ended, or its CA has ended or is no longer trusted",
+        );
+        for (ca, anchor, _) in self.cas.iter().filter(|(.., end)| now.as_secs() <= *end) {
+            let revoked = |issuer: &TrustAnchor, serial: &[u8]| {
+                (self.revoked).contains(&(issuer_id(issuer), BY_ISSUER, serial.to_vec()))
+            };
+            let leaf = match chain.verify(core::slice::from_ref(anchor), now, revoked) {
+                Ok(leaf) => leaf,
+                Err(error) => {
+                    if error == CertificateError::Revoked.into() {
+                        refusal = REVOKED;
+                    }
+                    continue;
+                }
             };
             let subject = subject::spell(leaf.subject()).ok_or(UNREADABLE)?;
             let listed = |kind, value: &[u8]| self.revoked.contains(&(*ca, kind, value.to_vec()));
             if listed(BY_SERIAL, leaf.serial()) || listed(BY_SUBJECT, subject.as_bytes()) {
-                return Err(End::Owner("the client's certificate is revoked"));
+                return Err(REVOKED);
             }
             let known = principal.get_or_insert_with(|| {
                 let mut id = Vec::new();
@@ -149,10 +166,17 @@ impl Trust {
             });
             known.cas.push(*ca);
         }
-        principal.ok_or(End::Owner(
-            "the client's certificate has ended, or its CA is no longer trusted",
-        ))
+        principal.ok_or(refusal)
     }
+}
+
+/// A serial number means something only together with its issuer's name and key.
+fn issuer_id(issuer: &TrustAnchor) -> CaId {
+    let mut hash = digest::Context::new(&digest::SHA256);
+    for content in [&issuer.subject, &issuer.subject_public_key_info] {
+        hash.update(DistinguishedName::in_sequence(content).as_ref());
+    }
+    hash.finish().as_ref().try_into().expect("32 bytes")
 }
 
 #[derive(Debug, Default)]

@@ -39,7 +39,7 @@ impl ClientCertVerifier for Verifier {
         intermediates: &[CertificateDer],
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        Chain::new(leaf, intermediates)?.verify(&self.cas, now)?;
+        Chain::new(leaf, intermediates)?.verify(&self.cas, now, |_, _| false)?;
         Ok(ClientCertVerified::assertion())
     }
 

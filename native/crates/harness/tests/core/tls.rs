@@ -135,6 +135,21 @@ fn a_client_needs_a_valid_certificate_from_a_trusted_ca() {
 }
 
 #[test]
+fn a_ca_admits_nobody_from_the_moment_that_it_ends() {
+    let mut owner = Owner::new(1);
+    let end = rcgen::date_time_ymd(1970, 1, 1) + std::time::Duration::from_secs(NOW as u64 + 9);
+    let ending = Ca::new("root").intermediate("ending", |params| params.not_after = end);
+    let identity = ending.issue("alice");
+    owner.client_cas.push(ending);
+    let host = Host::of(&owner);
+    Link::connect_as(&host, &owner, &identity);
+    let mut late = Link::open(&host, &owner, Some(&identity), &TLS13);
+    late.now = NOW + 10;
+    late.send(&Message::new().bytes(&*connect(0, [0; 16])));
+    late.assert_ended("its CA has ended");
+}
+
+#[test]
 fn a_refused_client_is_told_by_an_alert() {
     let owner = Owner::new(1);
     let mut link = Link::open(&Host::of(&owner), &owner, None, &TLS13);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,6 +68,22 @@ class ClusterFileTest {
 
     assertThat(owner.state().keyset().writeEpoch()).isEqualTo(epoch + 1);
     assertThat(apply(example.replace(old, edited), "--dry-run").out()).contains("matches the file");
+  }
+
+  @Test
+  void renewsACertificateBeforeItEndsAndTheOldOneCanBeRevokedAlone() throws IOException {
+    owner.run("client issue --lifetime 100d --name billing --out", dir.resolve("old")).succeeded();
+    assertThat(apply(example).succeeded().out()).contains("~ renew client billing");
+    assertThat(dir.resolve("issued/billing.client/key.pem")).exists();
+
+    String old = owner.state().clients().certificates().get(0).serial();
+    String revoke = "client revoke --skip zk1,zk2,zk3 --serial " + old.toUpperCase(Locale.ROOT);
+    assertThat(owner.run(revoke + " --name reports").failed().err()).contains("has no certificate");
+    owner.run(revoke + " --name billing").succeeded();
+    assertThat(owner.state().clients().certificates())
+        .extracting(each -> each.name() + " " + each.revoked())
+        .containsExactly("billing true", "billing false", "reports false");
+    assertThat(apply(example, "--dry-run").out()).contains("matches the file");
   }
 
   @Test

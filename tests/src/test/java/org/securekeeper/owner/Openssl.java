@@ -1,15 +1,19 @@
 package org.securekeeper.owner;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.securekeeper.cluster.Child;
+import org.securekeeper.cluster.Outcome;
 
 /** Someone else's CA. For a name N, it leaves N.key, N.csr and N.pem in its folder. */
 final class Openssl {
   private static final String P384 = "ec -pkeyopt ec_paramgen_curve:P-384";
+  static final String P256 = "ec -pkeyopt ec_paramgen_curve:P-256";
   static final String CA = "basicConstraints=critical,CA:TRUE";
 
   private final Path dir;
@@ -49,6 +53,19 @@ final class Openssl {
     }
     run(ca, issuer, "-gencrl -crldays 1 -out list.crl");
     return dir.resolve("list.crl");
+  }
+
+  /** OpenSSL's verdict on a chain in PEM, with every revocation list that it needs. */
+  boolean verifies(String chain, String root, String lists)
+      throws IOException, InterruptedException {
+    Files.writeString(dir.resolve("chain"), chain);
+    Files.writeString(dir.resolve("lists"), lists);
+    String verify =
+        "openssl verify -crl_check_all -CRLfile lists -CAfile %s.pem -untrusted chain chain";
+    Outcome outcome =
+        Child.run(new ProcessBuilder(verify.formatted(root).split(" ")).directory(dir.toFile()));
+    assertThat(outcome.out() + outcome.err()).containsAnyOf("chain: OK", "certificate revoked");
+    return outcome.out().contains("chain: OK");
   }
 
   private Path issue(String name, String issuer, String extension)

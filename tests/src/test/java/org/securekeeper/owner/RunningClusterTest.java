@@ -11,6 +11,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs.Perms;
@@ -191,8 +193,6 @@ class RunningClusterTest {
 
     assertThat(owner.run(command, openssl.revocationList("stranger")).failed().err())
         .contains("did not sign");
-    assertThat(owner.run(command, openssl.revocationList("top", "branch")).failed().err())
-        .contains("revokes the CA CN=branch", "remove-ca");
     assertThat(owner.run(command, dir.resolve("top.pem")).failed().err()).contains("no X509 CRL");
 
     Path list = openssl.revocationList("branch", "dan");
@@ -205,6 +205,56 @@ class RunningClusterTest {
     Files.write(list, Base64.getMimeDecoder().decode(pem.replaceAll("-----.*-----", "")));
     assertThat(owner.run(command, list).succeeded().out()).contains("newly revoked: 0.");
     assertThat(owner.state().serial()).isEqualTo(serial);
+  }
+
+  /** Each CA numbers its certificates from 0x1000, as OpenSSL's tutorials have it. */
+  @Test
+  void revocationListsShutOutTheSameClientsAsOpenssl() throws Exception {
+    Openssl openssl = new Openssl(dir);
+    openssl.root("apex", Openssl.P256);
+    String family =
+        """
+        lost apex 0x1000 CA, sound apex 0x1001 CA, unlisted apex 0x1002 CA, below lost 0x1005 CA,
+        a lost 0x1003, b below 0x1004, c unlisted 0x1003, d sound 0x1000, e sound 0x1003, f apex 0x1003
+        """;
+    Map<String, String> chains = new TreeMap<>(Map.of("apex", ""));
+    for (String member : family.strip().split(",\\s", -1)) {
+      String[] it = member.split(" ", -1);
+      String use = it.length > 3 ? Openssl.CA : "extendedKeyUsage=clientAuth";
+      Path made = openssl.issue(it[0], Openssl.P256, it[1], "-set_serial " + it[2], use);
+      chains.put(it[0], Files.readString(made) + chains.get(it[1]));
+    }
+    for (String ca : List.of("apex", "lost", "sound", "below")) {
+      owner.run("trust add-ca --name numbered", dir.resolve(ca + ".pem")).succeeded();
+    }
+    awaitNewestBundle();
+    Map<String, ClientAccess> clients = new TreeMap<>();
+    for (String name : List.of("a", "b", "c", "d", "e", "f")) {
+      clients.put(
+          name, outsider(name, chains.get(name).split("(?<=END CERTIFICATE-----\\n)", 2)[1]));
+    }
+    assertThat(letIn(clients.values().toArray(ClientAccess[]::new))).containsOnly(true);
+
+    String lists =
+        Files.readString(openssl.revocationList("apex", "lost", "unlisted"))
+            + Files.readString(openssl.revocationList("sound", "e"))
+            + Files.readString(openssl.revocationList("lost"))
+            + Files.readString(openssl.revocationList("below"));
+    owner
+        .run("trust import-crl --name numbered", Files.writeString(dir.resolve("all"), lists))
+        .succeeded();
+    lists += Files.readString(openssl.revocationList("unlisted"));
+
+    List<Boolean> verdicts = new ArrayList<>();
+    for (String name : clients.keySet()) {
+      verdicts.add(openssl.verifies(chains.get(name), "apex", lists));
+    }
+    assertThat(letIn(clients.values().toArray(ClientAccess[]::new)))
+        .isEqualTo(verdicts)
+        .containsExactly(false, false, false, true, false, true);
+
+    owner.run("client revoke --ca numbered --certificate", dir.resolve("sound.pem")).succeeded();
+    assertThat(letIn(clients.get("d"), clients.get("f"))).containsExactly(false, true);
   }
 
   @Test

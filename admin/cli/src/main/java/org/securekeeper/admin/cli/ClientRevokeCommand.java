@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.OutsideCas;
 import org.securekeeper.admin.owner.Rollout;
+import org.securekeeper.evidence.Pem;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -20,13 +21,19 @@ final class ClientRevokeCommand extends OwnerAction {
       description = "Every certificate issued to it so far.")
   private @Nullable String name;
 
+  @Option(
+      names = "--serial",
+      paramLabel = "HEX",
+      description = "With --name: only this one, as 'client list' shows it.")
+  private @Nullable String serial;
+
   @Option(names = "--ca", paramLabel = "NAME", description = "An outside CA, as in 'trust add-ca'.")
   private @Nullable String ca;
 
   @Option(
       names = "--certificate",
       paramLabel = "FILE",
-      description = "With --ca: this one certificate.")
+      description = "With --ca: this one certificate, a client's or an intermediate's.")
   private @Nullable Path certificate;
 
   @Option(
@@ -50,11 +57,17 @@ final class ClientRevokeCommand extends OwnerAction {
 
   private String revoke() throws IOException, InterruptedException {
     long chosen = Stream.of(name, certificate, subject, subjectOf).filter(Objects::nonNull).count();
-    if (chosen == 1 && ca == null && name != null) {
+    if (serial != null) {
+      if (chosen != 1 || ca != null || name == null) {
+        throw usage("--serial goes with --name alone.");
+      }
+      rollout().revokeSerial(name, serial);
+      return "Certificate " + serial + " of " + name;
+    } else if (chosen == 1 && ca == null && name != null) {
       rollout().revoke(name);
       return name;
     } else if (chosen == 1 && ca != null && certificate != null) {
-      return rollout().revoke(ca, OutsideCas.clientChain(certificate));
+      return rollout().revoke(ca, Pem.certificates(certificate));
     } else if (chosen == 1 && ca != null && subjectOf != null) {
       return rollout().revokeSubjectOf(ca, OutsideCas.clientChain(subjectOf));
     } else if (chosen == 1 && ca != null && subject != null) {

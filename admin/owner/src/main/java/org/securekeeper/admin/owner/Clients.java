@@ -7,10 +7,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
@@ -129,6 +129,14 @@ public final class Clients implements KnownClients {
         .anyMatch(each -> each.serial().equals(serial) && !each.revoked());
   }
 
+  /** Whether the name has a certificate of the current CA that will still work at that time. */
+  boolean worksAt(String name, Instant time) {
+    return issued.stream()
+        .skip(handover.issuedBefore())
+        .anyMatch(
+            it -> it.name().equals(name) && !it.revoked() && it.notAfter() > time.getEpochSecond());
+  }
+
   Handover handover() {
     return handover;
   }
@@ -179,6 +187,25 @@ public final class Clients implements KnownClients {
    * @return whether anything was left to revoke
    */
   boolean revoke(String name) {
+    return revoke(name, each -> true);
+  }
+
+  /** Revokes one certificate of a name. Its serial number is in hex, as any tool prints it. */
+  boolean revoke(String name, String serial) {
+    String digits = serial.strip().replaceAll("(?i)^(serial=|0x)|:", "");
+    Predicate<Issued> chosen =
+        each ->
+            digits.matches("\\p{XDigit}+")
+                && new BigInteger(digits, 16).equals(new BigInteger(each.serial(), 16));
+    if (issued.stream().filter(chosen).noneMatch(each -> each.name().equals(name))) {
+      throw new CommandException(
+          "\"%s\" has no certificate with the serial number %s. 'securekeeper client list' shows them."
+              .formatted(name, serial));
+    }
+    return revoke(name, chosen);
+  }
+
+  private boolean revoke(String name, Predicate<Issued> chosen) {
     if (!names().contains(name)) {
       throw new CommandException(
           "No client is called \"" + name + "\". 'securekeeper client list' shows the names.");
@@ -186,7 +213,7 @@ public final class Clients implements KnownClients {
     List<Issued> before = certificates();
     issued.replaceAll(
         each ->
-            each.name().equals(name)
+            each.name().equals(name) && chosen.test(each)
                 ? new Issued(name, each.serial(), each.notAfter(), true)
                 : each);
     return !before.equals(issued);
@@ -199,15 +226,16 @@ public final class Clients implements KnownClients {
     for (Issued each : issued) {
       // An enclave's clock is never before its bundle's issue, so what has ended stays ended.
       if (each.revoked() && each.notAfter() >= now.getEpochSecond()) {
-        own.forEach(it -> revoked.add(Revocation.of(new BigInteger(each.serial(), 16)).encode(it)));
+        Revocation.of(new BigInteger(each.serial(), 16)).encode(own).forEach(revoked::add);
       }
     }
-    for (Map.Entry<String, List<X509Certificate>> family : outside.byName().entrySet()) {
-      for (Revocation revocation : outside.revocations(family.getKey())) {
-        family.getValue().forEach(member -> revoked.add(revocation.encode(member)));
-      }
+    List<X509Certificate> cas = new ArrayList<>(own);
+    for (String name : outside.byName().keySet()) {
+      List<X509Certificate> family = outside.inForce(name, now);
+      cas.addAll(family);
+      outside.revocations(name).forEach(each -> each.encode(family).forEach(revoked::add));
     }
-    out.list(allCas(), (list, each) -> list.bytes(Certificates.der(each)));
+    out.list(cas, (list, each) -> list.bytes(Certificates.der(each)));
     out.list(revoked, FieldWriter::raw);
   }
 

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,6 +25,9 @@ import org.securekeeper.server.provision.Endpoint;
 
 /** Makes replicas, trust, clients and policy match one file. docs/apply.md describes it. */
 public final class Declaration {
+  /** Well before {@code status} warns, so that the new folder has time to reach its client. */
+  private static final Duration RENEWAL = ClientFolder.LIFETIME.dividedBy(3);
+
   private final ClusterFile file;
   private final UnaryOperator<String> measure;
   private final boolean openToAll;
@@ -49,7 +53,9 @@ public final class Declaration {
     OwnerState state = folder.read();
     Step step = new Step(state, new ArrayList<>());
     for (String name : missingClients(state)) {
-      step.lines().add("+ client " + name);
+      step.lines()
+          .add(
+              (state.clients().worksAt(name, Instant.now()) ? "~ renew" : "+") + " client " + name);
       state.clients().issue(name, Authority.newKeyPair().getPublic(), Instant.now());
     }
     if (change(step)) {
@@ -193,15 +199,13 @@ public final class Declaration {
     return change.takesRightsAway();
   }
 
-  /** Those with no certificate that works, as after a revocation. */
-  private Set<String> missingClients(OwnerState state) {
-    long now = Instant.now().getEpochSecond();
-    return difference(
-        clients.orElse(List.of()),
-        state.clients().certificates().stream()
-            .filter(each -> !each.revoked() && each.notAfter() > now)
-            .map(Clients.Issued::name)
-            .toList());
+  /** Those with no certificate that works for long enough, as after a revocation. */
+  private List<String> missingClients(OwnerState state) {
+    Instant needed = Instant.now().plus(RENEWAL);
+    return clients.orElse(List.of()).stream()
+        .distinct()
+        .filter(name -> !state.clients().worksAt(name, needed))
+        .toList();
   }
 
   private Collection<String> listOr(String key, UnaryOperator<String> reader, Set<String> old) {

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -18,7 +19,8 @@ import org.securekeeper.evidence.Pem;
 
 /**
  * Client CAs that someone else runs. A name stands for a family, such as a root and its
- * intermediates. A client chooses which chain it shows, so a revocation holds for the whole family.
+ * intermediates. A client chooses which chain it shows, so a revoked subject holds for the whole
+ * family. A serial number holds for its issuer alone.
  */
 public final class OutsideCas {
   /**
@@ -34,7 +36,7 @@ public final class OutsideCas {
     }
   }
 
-  /** Every enclave holds each revocation, once for each CA of its family. */
+  /** Every enclave holds each revocation. */
   private static final int MAX_IMPORTED = 2000;
 
   private final Map<String, Family> families;
@@ -51,8 +53,7 @@ public final class OutsideCas {
   public static List<X509Certificate> clientChain(Path file) throws IOException {
     List<X509Certificate> chain = Pem.certificates(file);
     if (chain.get(0).getBasicConstraints() >= 0) {
-      throw new CommandException(
-          file + " begins with a CA's certificate. Give the client's, or use 'trust remove-ca'.");
+      throw new CommandException(file + " begins with a CA's certificate. Give the client's.");
     }
     return chain;
   }
@@ -63,11 +64,36 @@ public final class OutsideCas {
     families.forEach(
         (name, family) -> {
           if (!family.certificates().isEmpty()) {
-            trusted.put(
-                name, family.certificates().stream().map(Certificates::fromBase64).toList());
+            trusted.put(name, trusted(name));
           }
         });
     return trusted;
+  }
+
+  /**
+   * The family's CAs that admit clients. An enclave looks no further up than the CA that it is
+   * given, so one that has ended or is revoked takes those below it along.
+   */
+  List<X509Certificate> inForce(String name, Instant now) {
+    List<X509Certificate> cas = trusted(name);
+    List<X509Certificate> ever = new ArrayList<>(cas);
+    family(name).former().forEach(each -> ever.add(Certificates.fromBase64(each)));
+    List<X509Certificate> left = new ArrayList<>(cas);
+    left.removeIf(
+        ca ->
+            ca.getNotAfter().toInstant().isBefore(now)
+                || issuers(ca, ever)
+                    .map(issuer -> Revocation.of(issuer, ca.getSerialNumber()))
+                    .anyMatch(family(name).revocations()::contains));
+    for (boolean shrunk = left.size() < cas.size(); shrunk; ) {
+      List<X509Certificate> before = List.copyOf(left);
+      shrunk =
+          left.removeIf(
+              ca ->
+                  issuers(ca, cas).findAny().isPresent()
+                      && issuers(ca, before).findAny().isEmpty());
+    }
+    return left;
   }
 
   List<Revocation> revocations(String name) {
@@ -125,37 +151,52 @@ public final class OutsideCas {
   /** Revokes the first certificate of a chain. */
   boolean revoke(String name, List<X509Certificate> chain) {
     requireIssued(name, chain);
-    return add(name, Revocation.of(chain.get(0).getSerialNumber()));
+    X509Certificate issuer =
+        issuers(chain.get(0), Stream.concat(trusted(name).stream(), chain.stream()).toList())
+            .findFirst()
+            .orElseThrow(() -> notIssued(name, chain));
+    return add(name, Revocation.of(issuer, chain.get(0).getSerialNumber()));
   }
 
   /** Revokes all that the lists name, and returns how many certificates that adds. */
   int revokeListed(String name, List<X509CRL> lists) {
-    List<X509Certificate> cas =
-        family(name).certificates().stream().map(Certificates::fromBase64).toList();
     List<Revocation> known = family(name).revocations();
     Set<Revocation> added = new LinkedHashSet<>();
     for (X509CRL list : lists) {
-      RevocationLists.serials(list, name, cas).forEach(serial -> added.add(Revocation.of(serial)));
+      added.addAll(RevocationLists.read(list, name, trusted(name)));
     }
     known.forEach(added::remove);
     known.addAll(added);
-    if (!added.isEmpty() && known.size() > MAX_IMPORTED) {
+    long count = known.stream().filter(Revocation::isByIssuer).count();
+    if (!added.isEmpty() && count > MAX_IMPORTED) {
       throw new CommandException(
           "\"%s\" would have %d revocations, and the limit is %d. Issue this cluster's clients from an intermediate of their own, and trust only that."
-              .formatted(name, known.size(), MAX_IMPORTED));
+              .formatted(name, count, MAX_IMPORTED));
     }
     return added.size();
   }
 
   private void requireIssued(String name, List<X509Certificate> chain) {
-    List<X509Certificate> cas =
-        family(name).certificates().stream().map(Certificates::fromBase64).toList();
     // Under the wrong CA, a revocation would do nothing and look like success.
-    if (chain.stream().noneMatch(each -> cas.stream().anyMatch(ca -> signed(ca, each)))) {
-      throw new CommandException(
-          "\"%s\" did not issue this certificate; %s did. If that is its intermediate, append it to the file."
-              .formatted(name, chain.get(0).getIssuerX500Principal().getName()));
+    if (chain.stream().flatMap(each -> issuers(each, trusted(name))).findAny().isEmpty()) {
+      throw notIssued(name, chain);
     }
+  }
+
+  private static CommandException notIssued(String name, List<X509Certificate> chain) {
+    return new CommandException(
+        "\"%s\" did not issue this certificate; %s did. If that is its intermediate, append it to the file."
+            .formatted(name, chain.get(0).getIssuerX500Principal().getName()));
+  }
+
+  private List<X509Certificate> trusted(String name) {
+    return family(name).certificates().stream().map(Certificates::fromBase64).toList();
+  }
+
+  private static Stream<X509Certificate> issuers(X509Certificate of, List<X509Certificate> cas) {
+    return cas.stream()
+        .filter(ca -> ca.getSubjectX500Principal().equals(of.getIssuerX500Principal()))
+        .filter(ca -> signed(ca, of));
   }
 
   private static boolean related(List<X509Certificate> some, List<X509Certificate> others) {

@@ -1,6 +1,5 @@
 package org.securekeeper.admin.owner;
 
-import java.math.BigInteger;
 import java.security.GeneralSecurityException;
 import java.security.cert.CRLReason;
 import java.security.cert.X509CRL;
@@ -11,25 +10,23 @@ import java.util.Objects;
 import java.util.Set;
 import org.securekeeper.admin.CommandException;
 
-/** Reads what an outside CA's revocation list (CRL) says about its clients. */
+/** Reads what an outside CA's revocation list (CRL) says about its clients and intermediates. */
 final class RevocationLists {
   private RevocationLists() {}
 
   /** An old list is taken too: importing one only ever adds revocations. */
-  static List<BigInteger> serials(X509CRL list, String name, List<X509Certificate> family) {
+  static List<Revocation> read(X509CRL list, String name, List<X509Certificate> family) {
     String issuer = list.getIssuerX500Principal().getName();
-    if (family.stream().noneMatch(ca -> signed(ca, list))) {
-      throw new CommandException(
-          "\"%s\" did not sign this list, which names %s. If that is its intermediate, add it with 'trust add-ca'."
-              .formatted(name, issuer));
-    }
-    for (X509Certificate ca : family) {
-      if (list.isRevoked(ca)) {
-        throw new CommandException(
-            "The list revokes the CA %s, whose clients get in for as long as %s is trusted. Run 'trust remove-ca', and add only the intermediates that are still good."
-                .formatted(ca.getSubjectX500Principal().getName(), issuer));
-      }
-    }
+    X509Certificate signer =
+        family.stream()
+            .filter(ca -> ca.getSubjectX500Principal().equals(list.getIssuerX500Principal()))
+            .filter(ca -> signed(ca, list))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new CommandException(
+                        "\"%s\" did not sign this list, which names %s. If that is its intermediate, add it with 'trust add-ca'."
+                            .formatted(name, issuer)));
     Set<? extends X509CRLEntry> entries =
         Objects.requireNonNullElse(list.getRevokedCertificates(), Set.of());
     if (entries.stream().anyMatch(entry -> entry.getCertificateIssuer() != null)) {
@@ -41,6 +38,7 @@ final class RevocationLists {
         .filter(entry -> entry.getRevocationReason() != CRLReason.REMOVE_FROM_CRL)
         .map(X509CRLEntry::getSerialNumber)
         .sorted()
+        .map(serial -> Revocation.of(signer, serial))
         .toList();
   }
 

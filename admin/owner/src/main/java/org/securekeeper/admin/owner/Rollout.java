@@ -65,6 +65,11 @@ public final class Rollout {
     apply("client revoke " + name, state -> state.clients().revoke(name));
   }
 
+  /** Revokes the one certificate of {@code name} that has this serial number, in hex. */
+  public void revokeSerial(String name, String serial) throws IOException, InterruptedException {
+    apply("client revoke " + name + " " + serial, state -> state.clients().revoke(name, serial));
+  }
+
   /** Revokes an outside CA's certificate, the first of {@code chain}. Returns words for it. */
   public String revoke(String ca, List<X509Certificate> chain)
       throws IOException, InterruptedException {

@@ -115,7 +115,9 @@ class RolloutTest {
     atOnce().revokeSubjectOf("corp", List.of(batch));
     assertKeys(3, 1, 2, 3);
     assertThat(owner.folder.read().clients().outside().revocations("corp"))
-        .containsExactly(Revocation.of(batch.getSerialNumber()), Revocation.ofSubject("CN=batch"));
+        .containsExactly(
+            Revocation.of(corp.certificate(), batch.getSerialNumber()),
+            Revocation.ofSubject("CN=batch"));
   }
 
   @Test
