@@ -117,13 +117,14 @@ impl Model {
         self.last.keep(write.events);
     }
 
-    /// After a recovery no client may go on as if nothing was lost. Its ephemerals stay until
-    /// ZooKeeper ends the session. Old bundles can no longer write anyway, so the cutoff starts anew.
-    pub(super) fn recover(&mut self) {
-        self.sessions
-            .values_mut()
-            .for_each(|session| *session = Session::default());
+    /// Starts a generation. No older bundle can write in it, so the cutoff starts anew, and one that
+    /// a leader has set too high does not last. After a recovery no client may go on as if nothing
+    /// was lost. Its ephemerals stay until ZooKeeper ends the session.
+    pub(super) fn enter(&mut self, recovered: bool) {
         self.cutoff = 0;
+        for session in self.sessions.values_mut().filter(|_| recovered) {
+            *session = Session::default();
+        }
     }
 
     pub(super) fn vouch(&self, keys: &Keys, height: i64, session: i64, query: &Query) -> Voucher {

@@ -205,10 +205,8 @@ impl Ledger {
             if self.chain.adopt(founding) {
                 self.keys = Keys::new(keyset, &founding.generation.id);
                 self.outlet.open(|voucher| give(voucher, out));
-                if founding.recovered {
-                    self.model.recover();
-                    self.head_cutoff = 0;
-                }
+                self.model.enter(founding.recovered);
+                self.head_cutoff = 0;
             }
             let generation = self.chain.base().generation;
             self.outlet.follow(keyset, founding, generation);

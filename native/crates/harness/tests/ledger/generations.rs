@@ -155,3 +155,16 @@ fn a_founding_is_for_one_planted_tree() {
         assert_eq!(ledger.statement().seats, seats);
     }
 }
+
+#[test]
+fn a_cutoff_that_no_bundle_reaches_ends_with_its_generation() {
+    let mut world = World::new();
+    let (cutoff, ledgers) = (i64::MAX, vec![world.ledger.id]);
+    world.run(Txn::Seats { cutoff, ledgers });
+    assert_eq!(world.write(&[]), Void);
+
+    world.found_on(world.copy(), false);
+    assert_eq!(world.ledger.step(&[]).unwrap().cutoff, 0);
+    world.connection = 2;
+    assert_eq!(world.run(world.attach(false, PASSWORD)).verdict, Ran);
+}
