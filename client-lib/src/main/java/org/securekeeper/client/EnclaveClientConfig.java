@@ -56,11 +56,7 @@ final class EnclaveClientConfig extends ZKClientConfig implements GuardedClientC
     safeguards.addTo(
         channel,
         getInt(JUTE_MAXBUFFER, CLIENT_MAX_PACKET_LENGTH_DEFAULT),
-        end ->
-            LOG.info(
-                "Leaving the replica at {}, whose certificate ends at {}",
-                channel.remoteAddress(),
-                end));
+        reason -> LOG.info("Leaving the replica at {}, since {}", channel.remoteAddress(), reason));
   }
 
   /** An older client ignores the supplier, and would connect with no look at the evidence. */

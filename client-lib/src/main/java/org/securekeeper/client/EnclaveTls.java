@@ -9,7 +9,6 @@ import java.security.GeneralSecurityException;
 import java.security.PublicKey;
 import java.security.cert.CertificateException;
 import java.security.interfaces.EdECPublicKey;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -135,10 +134,10 @@ public final class EnclaveTls {
    *
    * @param replica its host string is what the certificate must name
    * @param maxRequest the replica's {@code jute.maxbuffer}
-   * @param leaving hears the certificate's end, just before the channel is closed for it
+   * @param leaving hears why, just before the channel is closed for its certificate or its pings
    */
   public void secure(
-      Channel channel, InetSocketAddress replica, int maxRequest, Consumer<Instant> leaving) {
+      Channel channel, InetSocketAddress replica, int maxRequest, Consumer<String> leaving) {
     SSLEngine engine = forOwnChannels.createSSLEngine(replica.getHostString(), replica.getPort());
     engine.setUseClientMode(true);
     SSLParameters parameters = engine.getSSLParameters();

@@ -3,7 +3,6 @@ package org.securekeeper.client;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
 import io.netty.handler.ssl.SslHandler;
-import java.time.Instant;
 import java.time.InstantSource;
 import java.util.function.Consumer;
 
@@ -13,13 +12,20 @@ import java.util.function.Consumer;
  * @param leastValue see {@link EnclaveTls.Builder#padWrites}
  */
 record Safeguards(int leastValue) {
-  /** The channel's TLS handshake must not have ended yet. */
-  void addTo(Channel channel, int maxRequest, Consumer<Instant> leaving) {
+  /**
+   * The channel's TLS handshake must not have ended yet. {@code leaving} hears why it is closed.
+   */
+  void addTo(Channel channel, int maxRequest, Consumer<String> leaving) {
     ChannelPipeline pipeline = channel.pipeline();
     String tls = pipeline.context(SslHandler.class).name();
     if (leastValue > 0) {
       pipeline.addAfter(tls, null, new RequestPadding(leastValue, maxRequest));
     }
-    pipeline.addAfter(tls, null, new CertificateEnd(InstantSource.system(), leaving));
+    pipeline.addAfter(tls, null, new Lease(System::nanoTime, leaving));
+    pipeline.addAfter(
+        tls,
+        null,
+        new CertificateEnd(
+            InstantSource.system(), end -> leaving.accept("its certificate ends at " + end)));
   }
 }

@@ -142,7 +142,7 @@ final class Dial {
           context.channel(),
           address,
           maxRequest,
-          end -> replicas.failed(address, "was left, since its certificate ends at " + end));
+          reason -> replicas.failed(address, "was left, since " + reason));
     }
 
     @Override
