@@ -1,12 +1,13 @@
 package org.securekeeper.promises;
 
+import static java.util.Comparator.comparing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.securekeeper.promises.TwoReleases.Build.OURS;
 import static org.securekeeper.promises.TwoReleases.Build.RELEASED;
 import static org.securekeeper.promises.TwoReleases.eventually;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.zookeeper.CreateMode;
@@ -15,9 +16,14 @@ import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.dev.StockCluster;
+import org.securekeeper.admin.dev.StockCluster.Transport;
+import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.cluster.Nodes;
+import org.securekeeper.cluster.TestClusters;
 
-/** The last release and this build in one cluster, with the ledger on. */
+/** The last release's cluster, upgraded under load by the steps of docs/replicas.md. */
 @Tag("long")
 class RollingUpgradeTest {
   private static final String ADVICE = "upgrade SecureKeeper on this replica";
@@ -25,59 +31,92 @@ class RollingUpgradeTest {
   private final List<String> written = new ArrayList<>();
 
   @Test
-  void anUpgradeUnderLoadCostsOnlyLostConnections() throws Exception {
-    try (TwoReleases cluster = new TwoReleases(3, false)) {
+  void anUpgradeCostsWhatARestartCostsOnStock() throws Exception {
+    List<Code> onStock = failuresOfARollingRestartOnStock();
+    List<Code> onOurs = new ArrayList<>();
+    try (TwoReleases cluster = new TwoReleases(3)) {
       cluster.runService(RELEASED);
       for (int id = 1; id <= 3; id++) {
         cluster.runReplica(id, RELEASED);
       }
       assertServes(cluster);
+      String old = cluster.measurement(RELEASED);
       try (UpgradeLoad load = new UpgradeLoad(cluster.client, cluster.layout.connectString())) {
         cluster.runService(OURS);
+        cluster.owner(OURS, "trust add --this-build software").succeeded();
+        eventually().until(() -> cluster.owner(OURS, "status").out().contains(ADVICE));
         assertThat(load.failuresAfterMoreCalls()).isEmpty();
-        eventually().untilAsserted(() -> assertThat(cluster.log(1)).contains(ADVICE));
-        assertThat(cluster.owner(OURS, "status").out()).contains("zk1", ADVICE);
-        for (int id = 1; id <= 3; id++) {
-          cluster.runReplica(id, OURS);
+
+        for (Replica replica : leaderLast(cluster.layout.replicas())) {
+          cluster.runReplica(replica.id(), OURS);
           assertServes(cluster);
-          // A restart costs a client of stock the call that it has under way, and no session.
-          assertThat(load.failuresAfterMoreCalls()).isSubsetOf(Code.CONNECTIONLOSS);
-          if (id == 1) {
-            // A change that only the new replica gets must not shut out the old ones.
-            assertThat(cluster.owner(OURS, "keys rotate --timeout 8s").failed().err())
-                .contains(ADVICE);
-            assertServes(cluster);
-            assertThat(load.failuresAfterMoreCalls()).isEmpty();
-          }
+          onOurs.addAll(load.failuresAfterMoreCalls());
         }
-        cluster.owner(OURS, "keys rotate").succeeded();
+
+        cluster.owner(OURS, "trust remove --measurement", old).succeeded();
         assertThat(load.failuresAfterMoreCalls()).isEmpty();
       }
-      assertThat(cluster.owner(OURS, "status").succeeded().out()).doesNotContain(ADVICE, "behind");
+      assertServes(cluster);
+      assertThat(cluster.owner(OURS, "status").succeeded().out()).doesNotContain(ADVICE);
+      assertThat(ClusterStatus.of(OwnerFolder.open(cluster.owner)).ledger().generation()).isOne();
     }
+    System.out.printf("Failed calls: %d on stock, %d on ours%n", onStock.size(), onOurs.size());
+    assertThat(onStock).containsOnly(Code.CONNECTIONLOSS);
+    assertThat(onOurs).containsOnly(Code.CONNECTIONLOSS);
   }
 
+  /**
+   * The old leader goes first, so old followers run what a new leader logs, and then lead again.
+   */
   @Test
-  void aNewReplicaSaysThatItsOldOwnerMustUpgrade() throws Exception {
-    try (TwoReleases cluster = new TwoReleases(1, false)) {
+  void anUpgradeCanPauseAndGoBackAtAnyReplica() throws Exception {
+    try (TwoReleases cluster = new TwoReleases(3)) {
       cluster.runService(RELEASED);
-      cluster.runReplica(1, OURS);
-      eventually()
-          .untilAsserted(
-              () ->
-                  assertThat(cluster.log(1))
-                      .contains("upgrade SecureKeeper on the owner's machine"));
+      for (int id = 1; id <= 3; id++) {
+        cluster.runReplica(id, RELEASED);
+      }
+      assertServes(cluster);
+      cluster.runService(OURS);
+      cluster.owner(OURS, "trust add --this-build software").succeeded();
+      // With equal logs, the highest id wins an election.
+      cluster.runReplica(3, OURS);
+      assertServes(cluster);
+      for (int tries = 0; tries < 6 && !leads(cluster.layout.replica(3)); tries++) {
+        cluster.runReplica(leaderLast(cluster.layout.replicas()).get(2).id(), RELEASED);
+        assertServes(cluster);
+      }
+      assertThat(leads(cluster.layout.replica(3))).isTrue();
+      cluster.runReplica(1, RELEASED);
+      assertServes(cluster);
+
+      cluster.runReplica(3, RELEASED);
+      assertServes(cluster);
     }
   }
 
-  @Test
-  void anOldReplicasRequestFileIsRefusedWithTheSameAdvice() throws Exception {
-    try (TwoReleases cluster = new TwoReleases(1, true)) {
-      Path request = cluster.layout.replica(1).stateDir().resolve("request");
-      cluster.runReplica(1, RELEASED);
-      eventually().until(() -> Files.exists(request));
-      Object[] files = {request, "--out", request.resolveSibling("answer")};
-      assertThat(cluster.owner(OURS, "provision --request", files).failed().err()).contains(ADVICE);
+  private static List<Code> failuresOfARollingRestartOnStock() throws Exception {
+    List<Code> failures = new ArrayList<>();
+    try (StockCluster stock =
+            StockCluster.start(TestClusters.options("restart").replicas(3), Transport.TLS_JDK);
+        UpgradeLoad load = new UpgradeLoad(stock.client(), stock.connectString())) {
+      Replica leader = stock.leader().orElseThrow();
+      for (Replica replica : stock.replicas().stream().sorted(comparing(leader::equals)).toList()) {
+        replica.restart();
+        failures.addAll(load.failuresAfterMoreCalls());
+      }
+    }
+    return failures;
+  }
+
+  private static List<Replica> leaderLast(List<Replica> replicas) {
+    return replicas.stream().sorted(comparing(RollingUpgradeTest::leads)).toList();
+  }
+
+  private static boolean leads(Replica replica) {
+    try {
+      return replica.ask("srvr").contains("Mode: leader");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 

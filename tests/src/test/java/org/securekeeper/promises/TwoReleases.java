@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -23,7 +22,10 @@ import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.enclave.Backend;
 
-/** A cluster that the last release has set up, where each process runs that release or this one. */
+/**
+ * A cluster that the last release has set up with the ledger on, where each process runs that
+ * release or this one.
+ */
 final class TwoReleases implements AutoCloseable {
   enum Build {
     RELEASED,
@@ -35,27 +37,25 @@ final class TwoReleases implements AutoCloseable {
   private final Path launcher = Release.last().home().resolve("bin/securekeeper");
   private final String service = "127.0.0.1:" + FreePorts.next();
   private final Map<Integer, Child> processes = new HashMap<>();
-  private final Path owner;
+  final Path owner;
 
   /** Supplies the folders, ports and zoo.cfg files. Its own owner stays unused. */
   final LocalCluster layout;
 
   final ClientAccess client;
 
-  TwoReleases(int replicas, boolean throughFiles) throws Exception {
+  TwoReleases(int replicas) throws Exception {
     layout =
         LocalCluster.open(
             TestClusters.options("two-releases")
                 .backend(Backend.SOFTWARE)
                 .replicas(replicas)
-                .set("securekeeper.attestationService", throughFiles ? "none" : service));
+                .set("securekeeper.attestationService", service));
     layout.stopAttestationService();
     owner = layout.dir().resolve("released-owner");
     client = new ClientAccess(layout.dir().resolve("released-client"));
-    String ours = HexFormat.of().formatHex(Backend.SOFTWARE.measurement());
-    owner(Build.RELEASED, "init --ledger --insecure-allow-software").succeeded();
+    owner(Build.RELEASED, "init --insecure-allow-software --ledger").succeeded();
     owner(Build.RELEASED, "trust add --this-build software").succeeded();
-    owner(Build.RELEASED, "trust add --measurement", ours).succeeded();
     owner(Build.RELEASED, "client issue --name app --out", client.dir()).succeeded();
     for (Replica replica : layout.replicas()) {
       Path enrolment = replica.dir().resolve("enrolment");
@@ -74,6 +74,10 @@ final class TwoReleases implements AutoCloseable {
     all.addAll(List.of(more));
     all.addAll(List.of("--owner", owner));
     return Child.run(command(build, all.toArray()));
+  }
+
+  String measurement(Build build) throws Exception {
+    return Child.run(command(build, "measure", "--backend", "software")).succeeded().out().strip();
   }
 
   void runService(Build build) throws Exception {
