@@ -93,7 +93,7 @@ class LeaseTest {
     assertThat(sent()).containsExactly(PING, 1025);
 
     ChannelFuture last = channel.write(Unpooled.wrappedBuffer(request(3001, OpCode.getData)));
-    channel.close();
+    channel.close().syncUninterruptibly();
     assertThat(last.cause()).isNotNull();
   }
 
