@@ -33,6 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.FreePorts;
+import org.securekeeper.admin.dev.RunningCluster;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Nodes;
@@ -188,6 +189,20 @@ class DevCommandTest {
     Outcome missing =
         Child.run(Cli.command("shell", "--dir", DIR, "ls", "-R", "/missing")).failed();
     assertThat(missing.err()).contains("Node does not exist: /missing");
+  }
+
+  @Test
+  void shellNeedsOnlyAClientsFolderWhereverItWasCopiedTo() throws Exception {
+    Path issued = TestClusters.newFolder("issued");
+    Cli.run("client", "issue", "--owner", DIR.resolve("owner"), "--name", "dev", "--out", issued)
+        .succeeded();
+    Path moved = Files.move(issued, issued.resolveSibling(issued.getFileName() + " moved"));
+    String servers = RunningCluster.in(DIR).orElseThrow().connectString() + "/zookeeper";
+    assertThat(
+            Child.run(Cli.command("shell", "--client", moved, "--servers", servers, "ls", "/"))
+                .succeeded()
+                .out())
+        .isEqualTo("[config, quota]\n");
   }
 
   @Test

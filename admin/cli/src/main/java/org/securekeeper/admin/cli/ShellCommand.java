@@ -1,24 +1,32 @@
 package org.securekeeper.admin.cli;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Stack;
-import org.apache.zookeeper.ZooKeeperMain;
+import org.apache.zookeeper.ConfiguredShell;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.dev.RunningCluster;
+import org.securekeeper.client.EnclaveTls;
+import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.IParameterConsumer;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "shell",
-    description = "Open ZooKeeper's own command-line client on a running dev cluster.")
+    description = "Open ZooKeeper's own command-line client on a dev cluster, or on any other.")
 final class ShellCommand extends Action {
   @Mixin private DirOption dir;
+
+  @ArgGroup(exclusive = false, heading = "For a cluster other than dev's:%n")
+  private @Nullable Remote remote;
 
   @Parameters(
       paramLabel = "COMMAND",
@@ -28,18 +36,47 @@ final class ShellCommand extends Action {
 
   @Override
   void run() throws IOException, InterruptedException {
+    if (remote != null) {
+      open(remote.client, remote.servers);
+      return;
+    }
     String absent =
-        "No cluster runs in %s. Start one with: securekeeper dev --dir %s"
+        "No cluster runs in %s. Give --client and --servers, or start one with: securekeeper dev --dir %s"
             .formatted(dir.path(), DirOption.quoted(dir.path()));
     RunningCluster cluster =
         RunningCluster.in(dir.path()).orElseThrow(() -> new CommandException(absent));
-    List<String> args = new ArrayList<>();
-    args.addAll(List.of("-server", cluster.connectString(), "-waitforconnection"));
-    args.addAll(List.of("-client-configuration", cluster.client().configFile().toString()));
-    args.addAll(command);
+    open(cluster.client().dir(), cluster.connectString());
+  }
+
+  private void open(Path client, String servers) throws IOException, InterruptedException {
+    EnclaveTls tls =
+        EnclaveTls.builder(client)
+            .certificateOnly()
+            .onRefusal((replica, why) -> note(replica + " is not trusted: " + why.getMessage()))
+            .build();
     // Or JLine warns whenever the input is a pipe.
     System.setProperty("org.jline.terminal.dumb", "true");
-    ZooKeeperMain.main(args.toArray(String[]::new)); // Exits with the last command's code.
+    try {
+      new ConfiguredShell(tls.clientConfig()).runAndExit(servers, command.toArray(String[]::new));
+    } catch (IllegalArgumentException e) {
+      throw usage("'" + servers + "' is not a list of replicas such as zk1:2181,zk2:2181.");
+    }
+  }
+
+  static final class Remote {
+    @Option(
+        names = "--client",
+        required = true,
+        paramLabel = "DIR",
+        description = "A folder from 'client issue'.")
+    private Path client;
+
+    @Option(
+        names = "--servers",
+        required = true,
+        paramLabel = "HOSTS",
+        description = "The replicas, such as zk1:2181,zk2:2181,zk3:2181.")
+    private String servers;
   }
 
   /** Takes every word from the first on, so that options there are ZooKeeper's. */
