@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -104,7 +105,8 @@ final class SealedBundle {
         evidence,
         reporter.report().get(),
         receipt.get(),
-        reporter.duty().get());
+        reporter.duty().get(),
+        Optional.empty());
   }
 
   void install(Enclave candidate, Answer answer) throws IOException {

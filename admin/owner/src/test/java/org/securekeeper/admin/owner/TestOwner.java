@@ -98,7 +98,8 @@ final class TestOwner {
             evidence,
             ledger,
             receipt,
-            new Duty(idle ? "" : "follower", 2181));
+            new Duty(idle ? "" : "follower", 2181),
+            Optional.empty());
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return file;

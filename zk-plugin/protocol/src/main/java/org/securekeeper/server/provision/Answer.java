@@ -23,6 +23,7 @@ public final class Answer {
   private List<Integer> dismissed = List.of();
   private byte[] lastSeen = {};
   private byte[] receipt = {};
+  private long collected;
 
   private Answer(long serial) {
     this.serial = serial;
@@ -95,6 +96,16 @@ public final class Answer {
     return this;
   }
 
+  /** How many bytes the owner has of the file that the request's piece of the trail is from. */
+  public long collected() {
+    return collected;
+  }
+
+  public Answer withCollected(long bytes) {
+    collected = bytes;
+    return this;
+  }
+
   public byte[] encode() {
     return Protocol.begin(MAGIC, Protocol.VERSION)
         .i64(serial)
@@ -104,6 +115,7 @@ public final class Answer {
         .list(dismissed, FieldWriter::i32)
         .bytes(lastSeen)
         .bytes(receipt)
+        .i64(collected)
         .toBytes();
   }
 
@@ -122,6 +134,7 @@ public final class Answer {
     answer.dismissed = in.integers();
     answer.lastSeen = in.bytes();
     answer.receipt = in.bytes();
+    answer.collected = in.i64();
     in.end();
     if ((answer.nonce.length != 0 && answer.nonce.length != 32)
         || answer.receipt.length > Request.MAX_RECEIPT_BYTES

@@ -2,6 +2,7 @@ package org.securekeeper.server.provision;
 
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import org.securekeeper.base.FieldReader;
@@ -20,6 +21,7 @@ import org.securekeeper.base.FieldWriter;
  * @param evidence empty unless the owner has sent a challenge
  * @param ledger present only under a bundle that has the ledger
  * @param receipt what came with the last bundle, or empty
+ * @param trail if present, the request delivers this, and reports nothing
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Request(
@@ -33,7 +35,8 @@ public record Request(
     byte[] evidence,
     Optional<LedgerReport> ledger,
     byte[] receipt,
-    Duty duty) {
+    Duty duty,
+    Optional<TrailPiece> trail) {
   public static final int MAX_BYTES = 256 * 1024;
   public static final int MAX_RECEIPT_BYTES = 1024;
   public static final int MAX_UNKNOWN_EPOCHS = 1024;
@@ -60,7 +63,26 @@ public record Request(
         evidence,
         Optional.empty(),
         new byte[0],
-        Duty.NONE);
+        Duty.NONE,
+        Optional.empty());
+  }
+
+  /** A request that only delivers a piece of the audit trail. */
+  public static Request delivering(Enrolment from, TrailPiece piece) {
+    byte[] none = {};
+    return new Request(
+        Protocol.VERSION,
+        HexFormat.of().formatHex(from.clusterId()),
+        from.replica(),
+        "",
+        Holding.NOTHING,
+        List.of(),
+        "",
+        none,
+        Optional.empty(),
+        none,
+        Duty.NONE,
+        Optional.of(piece));
   }
 
   public byte[] encode() {
@@ -74,6 +96,7 @@ public record Request(
         .bytes(receipt)
         .string(duty.mode())
         .i32(duty.clientPort())
+        .bytes(trail.map(TrailPiece::encode).orElse(new byte[0]))
         .toBytes();
   }
 
@@ -98,7 +121,8 @@ public record Request(
             in.bytes(),
             LedgerReport.decode(in.bytes()),
             in.bytes(),
-            new Duty(in.text(16), in.i32()));
+            new Duty(in.text(16), in.i32()),
+            TrailPiece.decode(in.bytes()));
     in.end();
     if (request.unknownEpochs.size() > MAX_UNKNOWN_EPOCHS) {
       throw new ProtocolException("it lists more than " + MAX_UNKNOWN_EPOCHS + " unknown epochs");
