@@ -8,6 +8,8 @@ import static org.securekeeper.promises.TwoReleases.eventually;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.zookeeper.CreateMode;
@@ -34,7 +36,7 @@ class RollingUpgradeTest {
   void anUpgradeCostsWhatARestartCostsOnStock() throws Exception {
     List<Code> onStock = failuresOfARollingRestartOnStock();
     List<Code> onOurs = new ArrayList<>();
-    try (TwoReleases cluster = new TwoReleases(3)) {
+    try (TwoReleases cluster = new TwoReleases(3, false)) {
       cluster.runService(RELEASED);
       for (int id = 1; id <= 3; id++) {
         cluster.runReplica(id, RELEASED);
@@ -70,7 +72,7 @@ class RollingUpgradeTest {
    */
   @Test
   void anUpgradeCanPauseAndGoBackAtAnyReplica() throws Exception {
-    try (TwoReleases cluster = new TwoReleases(3)) {
+    try (TwoReleases cluster = new TwoReleases(3, false)) {
       cluster.runService(RELEASED);
       for (int id = 1; id <= 3; id++) {
         cluster.runReplica(id, RELEASED);
@@ -88,9 +90,36 @@ class RollingUpgradeTest {
       assertThat(leads(cluster.layout.replica(3))).isTrue();
       cluster.runReplica(1, RELEASED);
       assertServes(cluster);
+      // A change that only the new replica gets must not shut out the old ones.
+      assertThat(cluster.owner(OURS, "keys rotate --timeout 8s").failed().err()).contains(ADVICE);
+      assertServes(cluster);
 
       cluster.runReplica(3, RELEASED);
       assertServes(cluster);
+    }
+  }
+
+  @Test
+  void aNewReplicaSaysThatItsOldOwnerMustUpgrade() throws Exception {
+    try (TwoReleases cluster = new TwoReleases(1, false)) {
+      cluster.runService(RELEASED);
+      cluster.runReplica(1, OURS);
+      eventually()
+          .untilAsserted(
+              () ->
+                  assertThat(cluster.log(1))
+                      .contains("upgrade SecureKeeper on the owner's machine"));
+    }
+  }
+
+  @Test
+  void anOldReplicasRequestFileIsRefusedWithTheSameAdvice() throws Exception {
+    try (TwoReleases cluster = new TwoReleases(1, true)) {
+      Path request = cluster.layout.replica(1).stateDir().resolve("request");
+      cluster.runReplica(1, RELEASED);
+      eventually().until(() -> Files.exists(request));
+      Object[] files = {request, "--out", request.resolveSibling("answer")};
+      assertThat(cluster.owner(OURS, "provision --request", files).failed().err()).contains(ADVICE);
     }
   }
 

@@ -44,13 +44,13 @@ final class TwoReleases implements AutoCloseable {
 
   final ClientAccess client;
 
-  TwoReleases(int replicas) throws Exception {
+  TwoReleases(int replicas, boolean throughFiles) throws Exception {
     layout =
         LocalCluster.open(
             TestClusters.options("two-releases")
                 .backend(Backend.SOFTWARE)
                 .replicas(replicas)
-                .set("securekeeper.attestationService", service));
+                .set("securekeeper.attestationService", throughFiles ? "none" : service));
     layout.stopAttestationService();
     owner = layout.dir().resolve("released-owner");
     client = new ClientAccess(layout.dir().resolve("released-client"));
