@@ -10,7 +10,6 @@ import org.apache.zookeeper.KeeperException.NoNodeException;
 import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.server.DataTree;
 import org.apache.zookeeper.server.quorum.QuorumPeer;
-import org.securekeeper.admin.CommandException;
 import org.securekeeper.server.SecureKeeperMain;
 
 /**
@@ -32,7 +31,7 @@ public final class RollbackHost {
       long deadline = System.nanoTime() + TIMEOUT.toNanos();
       while (Files.exists(file)) {
         if (System.nanoTime() - deadline > 0) {
-          throw new CommandException("The host of " + replica + " did not carry out " + this + ".");
+          throw new IOException("The host of " + replica + " did not carry out " + this + ".");
         }
         Thread.sleep(POLL_MILLIS);
       }
