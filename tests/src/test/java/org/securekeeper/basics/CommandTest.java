@@ -53,7 +53,8 @@ class CommandTest {
             .filter(line -> line.matches("  [a-z].*"))
             .map(line -> line.strip().replaceFirst(" .*", ""))
             .toList();
-    assertThat(commands).contains("demo", "dev", "shell", "init");
+    assertThat(commands).contains("demo", "dev", "shell", "init", "help");
+ assertThat(Cli.run("--help").out()).containsSubsequence("Try it:", "  demo ", "Set up a cluster:", "  init ");
     for (String command : commands) {
       assertThat(Cli.run(command, "--help").succeeded().out())
           .contains("Usage: securekeeper " + command);

@@ -1,5 +1,6 @@
 package org.securekeeper.server;
 
+import java.util.function.Supplier;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -21,9 +22,7 @@ import org.apache.zookeeper.server.HookedDatabase;
 import org.apache.zookeeper.server.HookedPrepProcessor;
 import org.apache.zookeeper.server.Hooks;
 import org.apache.zookeeper.server.Members;
-import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ServerMetrics;
-import org.apache.zookeeper.server.ZooKeeperServer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.config.FrameLimits;
@@ -61,7 +60,7 @@ final class Replica implements Hooks, AutoCloseable {
   private final TrailWriter trail;
   private final Entrance entrance;
   private volatile BooleanSupplier inQuorum = () -> false;
-  private volatile @Nullable ServerCnxnFactory clientPort;
+  private volatile Supplier<Duty> duty = () -> Duty.NONE;
 
   /** Takes up the sealed file, and from then on talks to the owner in the background. */
   Replica(
@@ -88,7 +87,7 @@ final class Replica implements Hooks, AutoCloseable {
     trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
     entrance = new Entrance(pool, ledger, limits, trail, this::refusal, keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
-    keys.start(readiness, new Reporter(ledger::report, ledger::witness, this::duty));
+    keys.start(readiness, new Reporter(ledger::report, ledger::witness, () -> duty.get()));
   }
 
   @Override
@@ -114,8 +113,8 @@ final class Replica implements Hooks, AutoCloseable {
   }
 
   @Override
-  public void listen(ServerCnxnFactory port) {
-    clientPort = port;
+  public void listen(int port, Supplier<String> mode) {
+ duty = () -> new Duty(inQuorum.getAsBoolean() && refusal() == null ? mode.get() : "", port);
   }
 
   @Override
@@ -181,16 +180,6 @@ final class Replica implements Hooks, AutoCloseable {
     trail.close();
     ledger.close();
     keys.close();
-  }
-
-  private Duty duty() {
-    ServerCnxnFactory port = clientPort;
-    if (port == null) {
-      return Duty.NONE;
-    }
-    ZooKeeperServer server = port.getZooKeeperServer();
-    boolean ready = inQuorum.getAsBoolean() && refusal() == null;
-    return new Duty(ready && server != null ? server.getState() : "", port.getLocalPort());
   }
 
   private @Nullable String refusal() {

@@ -1,9 +1,10 @@
 package org.securekeeper.admin;
 
+import java.util.Map;
 import java.util.List;
 
 /** Subcommands that belong together. {@link Main} finds groups with the service loader. */
 public interface CommandGroup {
-  /** Picocli command classes, in the order in which the help lists them. */
-  List<Class<?>> commands();
+  /** Picocli command classes under their task, in the order in which the help lists them. */
+  List<Map.Entry<String, List<Class<?>>>> commands();
 }

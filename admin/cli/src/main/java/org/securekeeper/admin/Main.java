@@ -1,5 +1,13 @@
 package org.securekeeper.admin;
 
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.securekeeper.base.TimeSpans;
+import org.securekeeper.server.provision.Endpoint;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -8,7 +16,7 @@ import java.util.Properties;
 import java.util.ServiceLoader;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.HelpCommand;
+import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.IVersionProvider;
 
 /** The {@code securekeeper} command. Exits with 0, 1 for a failure, or 2 for a usage error. */
@@ -40,15 +48,43 @@ public final class Main {
 
   private static CommandLine commandLine() {
     CommandLine root = new CommandLine(new Main());
+    Map<String, Set<String>> tasks = new LinkedHashMap<>();
     for (CommandGroup group : ServiceLoader.load(CommandGroup.class)) {
-      group.commands().forEach(root::addSubcommand);
+      for (var task : group.commands()) {
+        task.getValue().forEach(root::addSubcommand);
+        tasks.put(task.getKey(), task.getValue().stream().map(it -> it.getAnnotation(Command.class).name()).collect(Collectors.toSet()));
+      }
     }
-    root.addSubcommand(new HelpCommand());
+    root.getHelpSectionMap().remove(UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING);
+    root.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, help -> byTask(help, tasks));
     addHelp(root);
-    return root.setExpandAtFiles(false) // A name or path may start with '@'.
+    root.registerConverter(Duration.class, explained(TimeSpans::parse));
+ root.registerConverter(Endpoint.class, explained(Endpoint::parse));
+ return root.setExpandAtFiles(false) // A name or path may start with '@'.
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler(Failures::reportUsage)
         .setExecutionExceptionHandler(Failures::report);
+  }
+
+  private static <T> CommandLine.ITypeConverter<T> explained(Function<String, T> parser) {
+    return text -> {
+      try {
+        return parser.apply(text);
+      } catch (IllegalArgumentException e) {
+        throw new CommandLine.TypeConversionException(e.getMessage());
+      }
+    };
+  }
+
+  private static String byTask(CommandLine.Help help, Map<String, Set<String>> tasks) {
+    StringBuilder text = new StringBuilder();
+    tasks.forEach(
+        (task, names) -> {
+          var commands = new LinkedHashMap<>(help.subcommands());
+          commands.keySet().retainAll(names);
+          text.append(help.createHeading("%n" + task + ":%n")).append(help.commandList(commands));
+        });
+    return text.toString();
   }
 
   private static void addHelp(CommandLine command) {

@@ -1,12 +1,14 @@
 package org.securekeeper.evidence;
 
+import java.nio.file.attribute.PosixFilePermissions;
+import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.evidence.CollateralSource.Query;
+import org.securekeeper.evidence.CollateralSource.Supply;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Locale;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -77,13 +79,13 @@ final class CollateralFolder extends CollateralSource {
   }
 
   /** A running service or client must never read half a file, and may be another user. */
-  private void replace(Path file, byte[] content) throws IOException {
-    Path next = folder.resolve("." + UUID.randomUUID());
-    try {
-      Files.move(Files.write(next, content), file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(next);
-    }
+  private static void replace(Path file, byte[] content) throws IOException {
+    PrivateFiles.replace(
+        file,
+        (draft, channel) -> {
+          Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--"));
+          Files.write(draft, content);
+        });
   }
 
   private static byte[] json(Path file) throws IOException {

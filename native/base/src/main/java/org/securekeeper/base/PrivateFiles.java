@@ -36,17 +36,31 @@ public final class PrivateFiles {
 
   /** Replaces the file in one step. Direct buffers reach the disk without a copy in the heap. */
   public static void write(Path file, ByteBuffer... parts) throws IOException {
+    replace(
+        file,
+        (draft, channel) -> {
+          for (ByteBuffer part : parts) {
+            for (ByteBuffer rest = part.duplicate(); rest.hasRemaining(); ) {
+              channel.write(rest);
+            }
+          }
+        });
+  }
+
+  /** Fills the draft of a file. It leaves the channel open. */
+  public interface Content {
+    void fill(Path draft, FileChannel channel) throws IOException;
+  }
+
+  /** Replaces the file in one step. */
+  public static void replace(Path file, Content content) throws IOException {
     Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
     // A temporary file has mode 0600 from its first moment.
     Path draft = Files.createTempFile(folder, "." + file.getFileName(), UNFINISHED);
     try {
       try (FileChannel channel = FileChannel.open(draft, WRITE)) {
-        for (ByteBuffer part : parts) {
-          for (ByteBuffer rest = part.duplicate(); rest.hasRemaining(); ) {
-            channel.write(rest);
-          }
-        }
-        channel.force(true);
+        content.fill(draft, channel);
+ channel.force(true);
       }
       Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
       try (FileChannel channel = FileChannel.open(folder, READ)) {
@@ -59,6 +73,16 @@ public final class PrivateFiles {
       throw new IOException("cannot write " + file + ": " + e.getMessage(), e);
     } finally {
       Files.deleteIfExists(draft);
+    }
+  }
+
+  /** Deletes what crashes have left of earlier writes. Nobody else may be writing the file. */
+  public static void deleteDrafts(Path file) throws IOException {
+    Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
+    try (var drafts = Files.newDirectoryStream(folder, "." + file.getFileName() + "*" + UNFINISHED)) {
+      for (Path draft : drafts) {
+        Files.delete(draft);
+      }
     }
   }
 

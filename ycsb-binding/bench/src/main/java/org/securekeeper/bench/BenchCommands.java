@@ -1,12 +1,13 @@
 package org.securekeeper.bench;
 
+import java.util.Map;
 import java.util.List;
 import org.securekeeper.admin.CommandGroup;
 
 /** The side-by-side benchmark. */
 public final class BenchCommands implements CommandGroup {
   @Override
-  public List<Class<?>> commands() {
-    return List.of(BenchCommand.class);
+  public List<Map.Entry<String, List<Class<?>>>> commands() {
+ return List.of(Map.entry("Measure speed", List.of(BenchCommand.class)));
   }
 }

@@ -1,5 +1,6 @@
 package org.apache.zookeeper.server;
 
+import java.util.Optional;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.AttributeKey;
@@ -51,7 +52,7 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
   public final void start() {
     Hooks hooks = hooks();
     super.start();
-    hooks.listen(this);
+    hooks.listen(getLocalPort(), () -> Optional.ofNullable(zkServer).map(ZooKeeperServer::getState).orElse(""));
   }
 
   /** Only a standalone server starts this way. Its port opens once all hooks are in. */

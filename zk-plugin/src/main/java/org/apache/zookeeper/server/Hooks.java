@@ -1,5 +1,6 @@
 package org.apache.zookeeper.server;
 
+import java.util.function.Supplier;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import java.io.DataInputStream;
@@ -17,8 +18,8 @@ public interface Hooks {
   /** The data is loaded, and there has been no vote or client yet. */
   void open(Members members, BooleanSupplier inQuorum);
 
-  /** The client port is open. */
-  void listen(ServerCnxnFactory port);
+  /** The client port is open. {@code mode} is as in {@code srvr}, or empty between terms. */
+  void listen(int port, Supplier<String> mode);
 
   /** A term begins for a standalone server, or for a leader that has its quorum. */
   void lead(HookedPrepProcessor prep);

@@ -1,16 +1,14 @@
 package org.securekeeper.server.ledger;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import java.nio.channels.Channels;
 
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -57,20 +55,13 @@ final class ExportFile {
    */
   synchronized void save(Feed feed) throws IOException {
     PrivateFiles.createFolder(folder);
-    Path draft = folder.resolve("export" + PrivateFiles.UNFINISHED);
-    try {
-      try (FileOutputStream disk = new FileOutputStream(draft.toFile())) {
-        DataOutputStream out = new DataOutputStream(new BufferedOutputStream(disk));
-        feed.inspect(tail -> write(feed.ledger, tail, out)).flush();
-        disk.getFD().sync();
-      }
-      Files.move(draft, file, ATOMIC_MOVE);
-      try (FileChannel names = FileChannel.open(folder)) {
-        names.force(true);
-      }
-    } finally {
-      Files.deleteIfExists(draft);
-    }
+    PrivateFiles.deleteDrafts(file);
+    PrivateFiles.replace(
+        file,
+        (draft, disk) -> {
+          var out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(disk)));
+          feed.inspect(tail -> write(feed.ledger, tail, out)).flush();
+        });
   }
 
   /** Gives a ledger the state that {@code in} holds. */

@@ -1,5 +1,7 @@
 package org.securekeeper.admin.cli;
 
+import com.google.gson.Gson;
+import org.securekeeper.base.Table;
 import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
 import java.util.Locale;
@@ -35,7 +37,9 @@ abstract class Action implements Callable<Integer> {
     if (json != null) {
       json.facts.put("ok", !failed);
       json.facts.put("lines", json.lines);
-      sayJson(json.facts);
+      Gson gson = new GsonBuilder().disableHtmlEscaping().setPrettyPrinting().serializeNulls().create();
+      out().println(gson.toJson(json.result == null ? json.facts : json.result));
+      out().flush();
     }
     return failed ? ExitCode.SOFTWARE : ExitCode.OK;
   }
@@ -54,22 +58,13 @@ abstract class Action implements Callable<Integer> {
     out().flush();
   }
 
+  final void say(Table table) {
+    table.toString().lines().forEach(this::say);
+  }
+
   /** Prints a formatted line of the result, alike in every locale. */
   final void sayf(String format, Object... values) {
     say(String.format(Locale.ROOT, format, values));
-  }
-
-  /** Prints the result for a script. */
-  final void sayJson(Object result) {
-    out()
-        .println(
-            new GsonBuilder()
-                .disableHtmlEscaping()
-                .setPrettyPrinting()
-                .serializeNulls()
-                .create()
-                .toJson(result));
-    out().flush();
   }
 
   /** Prints a line of progress, on standard error. */

@@ -14,7 +14,6 @@ final class AttestCommand extends OwnerAction {
       names = "--listen",
       required = true,
       paramLabel = "HOST:PORT",
-      converter = Endpoints.class,
       description = "Such as 0.0.0.0:7181.")
   private Endpoint address;
 

@@ -1,5 +1,6 @@
 package org.securekeeper.admin.cli;
 
+import picocli.CommandLine.Mixin;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -7,7 +8,6 @@ import java.util.List;
 import org.securekeeper.admin.owner.Clients;
 import org.securekeeper.base.Table;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
 
 @Command(
     name = "client",
@@ -22,8 +22,7 @@ final class ClientCommand {
   static final class Listing extends OwnerAction {
     private record Row(String client, String state, String ends, String serial) {}
 
-    @Option(names = "--json", description = "For scripts.")
-    private boolean json;
+    @Mixin JsonOption json;
 
     @Override
     void run() throws IOException {
@@ -33,13 +32,10 @@ final class ClientCommand {
         String state = each.revoked() ? "revoked" : end.isBefore(Instant.now()) ? "ended" : "valid";
         rows.add(new Row(each.name(), state, end.toString(), each.serial()));
       }
-      if (json) {
-        sayJson(rows);
-        return;
-      }
+      json.result = rows;
       Table table = new Table("CLIENT", "STATE", "ENDS", "SERIAL");
       rows.forEach(row -> table.add(row.client(), row.state(), row.ends(), row.serial()));
-      table.print(out());
+      say(table);
     }
   }
 }

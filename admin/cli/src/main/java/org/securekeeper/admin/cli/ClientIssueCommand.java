@@ -1,5 +1,6 @@
 package org.securekeeper.admin.cli;
 
+import org.securekeeper.base.TimeSpans;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,7 +37,6 @@ final class ClientIssueCommand extends OwnerAction {
   @Option(
       names = "--lifetime",
       paramLabel = "TIME",
-      converter = Durations.class,
       description = "Default: 365d.")
   private Duration lifetime = ClientFolder.LIFETIME;
 
@@ -65,7 +65,7 @@ final class ClientIssueCommand extends OwnerAction {
     }
     sayf(
         "Issued %s for %s, in %s.",
-        Authority.subject(name).getName(), Durations.describe(lifetime), out);
+        Authority.subject(name).getName(), TimeSpans.describe(lifetime), out);
     if (csr != null) {
       say("For zk-client.cfg, put the PKCS#8 private key and then cert.pem into key.pem.");
     }

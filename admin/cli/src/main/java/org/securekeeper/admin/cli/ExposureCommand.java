@@ -1,6 +1,5 @@
 package org.securekeeper.admin.cli;
 
-import com.google.gson.GsonBuilder;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -47,8 +46,7 @@ final class ExposureCommand extends Action {
   @Option(names = "--limit", paramLabel = "N", description = "Show the N largest. Default: 100.")
   private int limit = 100;
 
-  @Option(names = "--json", description = "Print JSON.")
-  private boolean json;
+  @Mixin JsonOption json;
 
   @Override
   void run() throws IOException {
@@ -66,9 +64,9 @@ final class ExposureCommand extends Action {
     FolderState data = from.source().read(this::note);
     data.faults().forEach(fault -> note("Warning: " + SafeText.escape(fault)));
     Exposure.Report report = Survey.of(data, plain, folder, proposal, depth, limit);
-    if (json) {
-      out().println(new GsonBuilder().setPrettyPrinting().create().toJson(report));
-      return;
+    if (json.given) {
+ json.result = report;
+ return;
     }
     ExposureTable.print(report.subtrees(), out());
     if (report.subtreesLeftOut() > 0) {

@@ -26,7 +26,6 @@ final class InitCommand extends OwnerAction {
   @Option(
       names = "--certificate-lifetime",
       paramLabel = "TIME",
-      converter = Durations.class,
       description = "How long replicas serve without their owner. Default: 7d.")
   private @Nullable Duration lifetime;
 

@@ -37,7 +37,6 @@ final class ProxyCommand extends Action {
   @Option(
       names = "--listen",
       paramLabel = "HOST:PORT",
-      converter = Endpoints.class,
       description = "Default: ${DEFAULT-VALUE}.")
   private Endpoint listen = new Endpoint("127.0.0.1", 2181);
 

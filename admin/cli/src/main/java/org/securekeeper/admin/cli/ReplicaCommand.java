@@ -37,7 +37,6 @@ final class ReplicaCommand {
         names = "--service",
         paramLabel = "HOST:PORT",
         split = ",",
-        converter = Endpoints.class,
         description =
             "Where it finds 'securekeeper attest', and any standbys. Without this, it exchanges files.")
     private List<Endpoint> services = new ArrayList<>();

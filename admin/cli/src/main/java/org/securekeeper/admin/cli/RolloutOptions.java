@@ -13,7 +13,6 @@ final class RolloutOptions {
   @Option(
       names = "--timeout",
       paramLabel = "TIME",
-      converter = Durations.class,
       description = "How long each stage waits for the replicas, such as 90s or 5m. Default: 60s.")
   private Duration timeout = Duration.ofSeconds(60);
 

@@ -1,5 +1,7 @@
 package org.securekeeper.admin.cli;
 
+import org.securekeeper.base.TimeSpans;
+import picocli.CommandLine.Mixin;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -16,8 +18,7 @@ import picocli.CommandLine.Option;
 final class StatusCommand extends OwnerAction {
   private static final String UNKNOWN = "-";
 
-  @Option(names = "--json", description = "For scripts.")
-  private boolean json;
+  @Mixin JsonOption json;
 
   @Option(names = "--check", description = "Print only what needs a person, and fail if any.")
   private boolean check;
@@ -26,9 +27,8 @@ final class StatusCommand extends OwnerAction {
   void run() throws IOException {
     ClusterStatus status = ClusterStatus.of(owner.open());
     failed = check && !status.concerns().isEmpty();
-    if (json) {
-      sayJson(status);
-    } else if (check) {
+    json.result = status;
+ if (check) {
       (failed ? status.concerns() : List.of("Nothing needs a person.")).forEach(this::say);
     } else {
       printCluster(status);
@@ -60,7 +60,7 @@ final class StatusCommand extends OwnerAction {
       facts.add("TCB list:", collateral.tcbList());
       facts.add("TCB evaluation:", evaluation(collateral));
     }
-    facts.print(out());
+    say(facts);
     collateral.warnings().forEach(this::say);
   }
 
@@ -104,7 +104,7 @@ final class StatusCommand extends OwnerAction {
           left == null ? UNKNOWN : left == 0 ? "ended" : time(left) + " left",
           seen == null ? "never" : time(seen) + " ago");
     }
-    table.print(out());
+    say(table);
     for (ClusterStatus.Replica replica : status.replicas()) {
       if (replica.problem() != null) {
         say(replica.name() + ": " + replica.problem());
@@ -132,6 +132,6 @@ final class StatusCommand extends OwnerAction {
   }
 
   private static String time(long seconds) {
-    return Durations.describe(Duration.ofSeconds(seconds));
+    return TimeSpans.describe(Duration.ofSeconds(seconds));
   }
 }

@@ -1,5 +1,6 @@
 package org.securekeeper.admin.cli;
 
+import org.securekeeper.base.TimeSpans;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonPrimitive;
@@ -132,7 +133,7 @@ final class TrailCommands {
       try {
         return text.contains("-")
             ? Instant.parse(text)
-            : Instant.now().minus(new Durations().convert(text));
+            : Instant.now().minus(TimeSpans.parse(text));
       } catch (DateTimeParseException e) {
         throw new TypeConversionException(
             "'" + text + "' is not a time such as 2026-01-31T12:00:00Z or 2h");

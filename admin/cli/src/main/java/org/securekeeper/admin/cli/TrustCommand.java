@@ -1,5 +1,6 @@
 package org.securekeeper.admin.cli;
 
+import org.securekeeper.base.TimeSpans;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
@@ -98,7 +99,6 @@ final class TrustCommand {
     @Option(
         names = "--certificate-lifetime",
         paramLabel = "TIME",
-        converter = Durations.class,
         description = "How long replicas serve without their owner, such as 7d.")
     private @Nullable Duration lifetime;
 
@@ -176,7 +176,7 @@ final class TrustCommand {
       print(out, "Collateral", state.collateral().stream().toList());
       print(out, "TCB list", List.of(collateral.tcbList()));
       print(out, "TCB evaluation", List.of(StatusCommand.evaluation(collateral)));
-      print(out, "Certificates last", List.of(Durations.describe(state.certificateLifetime())));
+      print(out, "Certificates last", List.of(TimeSpans.describe(state.certificateLifetime())));
       print(out, "TLS", List.of(StatusCommand.tls(state.requiresTls13())));
       collateral.warnings().forEach(out::println);
     }

@@ -6,7 +6,6 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
@@ -243,12 +242,7 @@ public final class OwnerFolder {
   }
 
   private void write(OwnerState state, String what) throws IOException {
-    try (DirectoryStream<Path> drafts =
-        Files.newDirectoryStream(path, "." + STATE + "*" + PrivateFiles.UNFINISHED)) {
-      for (Path draft : drafts) {
-        Files.delete(draft);
-      }
-    }
+    PrivateFiles.deleteDrafts(stateFile());
     // The log comes first, so that no change escapes it. After a crash a serial may appear twice.
     log()
         .append("change", what, Map.of("serial", state.serial(), "hash", History.of(state).head()));

@@ -1,24 +1,26 @@
-package org.securekeeper.admin.cli;
+package org.securekeeper.base;
 
 import java.time.Duration;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import picocli.CommandLine.ITypeConverter;
-import picocli.CommandLine.TypeConversionException;
 
 /** Lengths of time as people write them: 90s, 5m, 12h, 7d. */
-final class Durations implements ITypeConverter<Duration> {
+public final class TimeSpans {
   private static final Pattern FORM = Pattern.compile("([0-9]{1,6}) ?([smhd])");
 
-  @Override
-  public Duration convert(String text) {
+  private TimeSpans() {}
+
+  /**
+   * @throws IllegalArgumentException with a message for users
+   */
+  public static Duration parse(String text) {
     if (text.equals("0")) {
       return Duration.ZERO;
     }
     Matcher form = FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
     if (!form.matches()) {
-      throw new TypeConversionException(
+      throw new IllegalArgumentException(
           "'" + text + "' is not a length of time such as 90s, 5m, 12h or 7d");
     }
     long count = Long.parseLong(form.group(1));
@@ -31,7 +33,7 @@ final class Durations implements ITypeConverter<Duration> {
   }
 
   /** The largest unit, and the next one unless that is zero. */
-  static String describe(Duration time) {
+  public static String describe(Duration time) {
     long[] counts = {time.toDays(), time.toHoursPart(), time.toMinutesPart(), time.toSecondsPart()};
     String units = "dhms";
     for (int i = 0; i < counts.length - 1; i++) {
