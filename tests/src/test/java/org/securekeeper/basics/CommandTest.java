@@ -54,7 +54,8 @@ class CommandTest {
             .map(line -> line.strip().replaceFirst(" .*", ""))
             .toList();
     assertThat(commands).contains("demo", "dev", "shell", "init", "help");
- assertThat(Cli.run("--help").out()).containsSubsequence("Try it:", "  demo ", "Set up a cluster:", "  init ");
+    assertThat(Cli.run("--help").out())
+        .containsSubsequence("Try it:", "  demo ", "Set up a cluster:", "  init ");
     for (String command : commands) {
       assertThat(Cli.run(command, "--help").succeeded().out())
           .contains("Usage: securekeeper " + command);

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Locale;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -14,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.evidence.TcbList;
 
 /** The example of docs/apply.md. */
 class ClusterFileTest {
@@ -73,7 +76,7 @@ class ClusterFileTest {
   @Test
   void renewsACertificateBeforeItEndsAndTheOldOneCanBeRevokedAlone() throws IOException {
     owner.run("client issue --lifetime 100d --name billing --out", dir.resolve("old")).succeeded();
-    assertThat(apply(example).succeeded().out()).contains("~ renew client billing");
+    assertThat(apply(example).succeeded().out()).contains("+ client billing");
     assertThat(dir.resolve("issued/billing.client/key.pem")).exists();
 
     String old = owner.state().clients().certificates().get(0).serial();
@@ -84,6 +87,39 @@ class ClusterFileTest {
         .extracting(each -> each.name() + " " + each.revoked())
         .containsExactly("billing true", "billing false", "reports false");
     assertThat(apply(example, "--dry-run").out()).contains("matches the file");
+  }
+
+  @Test
+  void saysAllThatTheCommandsCanAsOneChange() throws IOException {
+    String settings =
+        """
+        ledger: on
+        min-tls: 1.3
+        certificate-lifetime: 2d
+        client-lifetime: 30d
+        clients: [app]
+        policy: {clients: {app: {read: /}}}
+        trust: {tcb-list: early, min-tcb-evaluation: 19, auth-schemes: [sasl]}
+        """;
+    apply(settings).succeeded();
+
+    assertThat(owner.audited("change"))
+        .containsOnlyOnce("apply")
+        .doesNotContain("client issue app");
+    OwnerState state = owner.state();
+    assertThat(state.requiresTls13()).isTrue();
+    assertThat(state.certificateLifetime()).hasDays(2);
+    assertThat(state.trust().minTcbEvaluation()).isEqualTo(19);
+    assertThat(state.trust().tcbList()).isEqualTo(TcbList.EARLY);
+    assertThat(state.authSchemes()).containsExactly("sasl");
+    assertThat(state.clients().certificates().get(0).notAfter())
+        .isLessThan(Instant.now().plus(Duration.ofDays(31)).getEpochSecond());
+    assertThat(owner.run("status").out()).containsPattern("Ledger: +enabling");
+    assertThat(apply(settings.replace("19", "18")).succeeded().out()).contains("matches the file");
+
+    apply("ledger: off").succeeded();
+    assertThat(owner.run("status").out()).containsPattern("Ledger: +off");
+    assertThat(apply("min-tls: 1.1").failed().err()).contains("line 1", "1.2 or 1.3");
   }
 
   @Test

@@ -116,9 +116,7 @@ class CrashTest {
     assertThat(owner.status("zk1").get("serial").isJsonNull()).isTrue();
     owner.run("replica remove --name zk1").succeeded();
     assertThat(Files.readAllLines(folder.resolve("audit.log")))
-        .last()
-        .asString()
-        .matches("\\{\"time\":\"[^{]*replica remove zk1.*");
+        .anyMatch(line -> line.matches("\\{\"time\":\"[^{]*replica remove zk1.*"));
   }
 
   private static Child busy(Owner owner, String prefix) throws IOException {

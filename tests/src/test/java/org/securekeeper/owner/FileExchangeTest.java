@@ -103,7 +103,7 @@ class FileExchangeTest {
 
   @Test
   void theSameRequestPassesOnceItsMeasurementIsTrusted() throws IOException {
-    owner.run("trust remove --measurement", BareReplica.measurement()).succeeded();
+    owner.run("trust remove --skip zk1 --measurement", BareReplica.measurement()).succeeded();
     assertThat(provision().failed().err()).contains("is not trusted", "the same request will do");
     assertThat(answer).doesNotExist();
     owner.run("trust add --measurement", BareReplica.measurement()).succeeded();

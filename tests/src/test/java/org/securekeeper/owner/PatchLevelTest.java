@@ -94,11 +94,11 @@ class PatchLevelTest {
     provision().succeeded();
     assertShown("standard", "no floor, last seen 17", "--min-tcb-evaluation 17");
 
-    owner.run("trust set --min-tcb-evaluation 19").succeeded();
+    owner.run("trust set --min-tcb-evaluation 19 --skip zk1").succeeded();
     assertThat(provision().failed().err()).contains("is 17, below the floor of 19");
     assertShown("at least 19, last seen 17", "gets no bundle");
 
-    owner.run("trust set --tcb-list Early").succeeded();
+    owner.run("trust set --tcb-list Early --skip zk1").succeeded();
     provision().succeeded();
     assertShown("early", "at least 19, last seen 19");
     assertThat(owner.status("zk1").get("tcbEvaluation").getAsInt()).isEqualTo(19);

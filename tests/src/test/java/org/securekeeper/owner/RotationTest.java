@@ -68,10 +68,9 @@ class RotationTest {
   }
 
   @Test
-  void aRemovedReplicaNeverHeldTheEpochThatTheNextRotationWrites() throws IOException {
+  void removingAReplicaRotatesToAnEpochThatItNeverHeld() throws IOException {
     owner.run("keys rotate --timeout 0").failed();
-    owner.run("replica remove --name down").succeeded();
-    owner.run("keys rotate --skip up").succeeded();
+    owner.run("replica remove --name down --skip up").succeeded();
     assertKeys(3, List.of(1, 2, 3));
   }
 

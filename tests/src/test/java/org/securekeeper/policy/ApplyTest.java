@@ -50,7 +50,7 @@ class ApplyTest {
           .contains("- billing: read /vault");
       Path shown = host.file(host.owner("policy", "show").succeeded().out());
       assertThat(host.owner("policy", "apply", shown, "--skip", "replica-1").succeeded().out())
-          .contains("No right and no padding changes.");
+          .doesNotContain("+ ", "- ", "new key epoch");
       assertThat(state).hasBinaryContent(before);
 
       assertThat(

@@ -1,6 +1,5 @@
 package org.securekeeper.server;
 
-import java.util.function.Supplier;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -14,6 +13,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.zookeeper.metrics.Gauge;
 import org.apache.zookeeper.server.ComingTree;
 import org.apache.zookeeper.server.GuardedStorage;
@@ -114,7 +114,7 @@ final class Replica implements Hooks, AutoCloseable {
 
   @Override
   public void listen(int port, Supplier<String> mode) {
- duty = () -> new Duty(inQuorum.getAsBoolean() && refusal() == null ? mode.get() : "", port);
+    duty = () -> new Duty(inQuorum.getAsBoolean() && refusal() == null ? mode.get() : "", port);
   }
 
   @Override

@@ -1,7 +1,7 @@
 package org.securekeeper.admin;
 
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 
 /** Subcommands that belong together. {@link Main} finds groups with the service loader. */
 public interface CommandGroup {

@@ -1,23 +1,23 @@
 package org.securekeeper.admin;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.security.Security;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Properties;
+import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.securekeeper.base.TimeSpans;
 import org.securekeeper.server.provision.Endpoint;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.PrintWriter;
-import java.security.Security;
-import java.util.Properties;
-import java.util.ServiceLoader;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.Model.UsageMessageSpec;
 
 /** The {@code securekeeper} command. Exits with 0, 1 for a failure, or 2 for a usage error. */
 @Command(
@@ -52,15 +52,20 @@ public final class Main {
     for (CommandGroup group : ServiceLoader.load(CommandGroup.class)) {
       for (var task : group.commands()) {
         task.getValue().forEach(root::addSubcommand);
-        tasks.put(task.getKey(), task.getValue().stream().map(it -> it.getAnnotation(Command.class).name()).collect(Collectors.toSet()));
+        tasks.put(
+            task.getKey(),
+            task.getValue().stream()
+                .map(it -> it.getAnnotation(Command.class).name())
+                .collect(Collectors.toSet()));
       }
     }
     root.getHelpSectionMap().remove(UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING);
-    root.getHelpSectionMap().put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, help -> byTask(help, tasks));
+    root.getHelpSectionMap()
+        .put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, help -> byTask(help, tasks));
     addHelp(root);
     root.registerConverter(Duration.class, explained(TimeSpans::parse));
- root.registerConverter(Endpoint.class, explained(Endpoint::parse));
- return root.setExpandAtFiles(false) // A name or path may start with '@'.
+    root.registerConverter(Endpoint.class, explained(Endpoint::parse));
+    return root.setExpandAtFiles(false) // A name or path may start with '@'.
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler(Failures::reportUsage)
         .setExecutionExceptionHandler(Failures::report);

@@ -1,16 +1,14 @@
 package org.securekeeper.evidence;
 
-import java.nio.file.attribute.PosixFilePermissions;
-import org.securekeeper.base.PrivateFiles;
-import org.securekeeper.evidence.CollateralSource.Query;
-import org.securekeeper.evidence.CollateralSource.Supply;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.securekeeper.base.PrivateFiles;
 
 /** Collateral in files, for an owner whose machine reaches no caching service. */
 final class CollateralFolder extends CollateralSource {

@@ -60,7 +60,7 @@ public final class PrivateFiles {
     try {
       try (FileChannel channel = FileChannel.open(draft, WRITE)) {
         content.fill(draft, channel);
- channel.force(true);
+        channel.force(true);
       }
       Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
       try (FileChannel channel = FileChannel.open(folder, READ)) {
@@ -79,7 +79,8 @@ public final class PrivateFiles {
   /** Deletes what crashes have left of earlier writes. Nobody else may be writing the file. */
   public static void deleteDrafts(Path file) throws IOException {
     Path folder = Objects.requireNonNull(file.toAbsolutePath().getParent());
-    try (var drafts = Files.newDirectoryStream(folder, "." + file.getFileName() + "*" + UNFINISHED)) {
+    try (var drafts =
+        Files.newDirectoryStream(folder, "." + file.getFileName() + "*" + UNFINISHED)) {
       for (Path draft : drafts) {
         Files.delete(draft);
       }

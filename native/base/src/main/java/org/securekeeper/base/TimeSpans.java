@@ -12,6 +12,8 @@ public final class TimeSpans {
   private TimeSpans() {}
 
   /**
+   * Reads one.
+   *
    * @throws IllegalArgumentException with a message for users
    */
   public static Duration parse(String text) {

@@ -1,10 +1,10 @@
 package org.apache.zookeeper.server;
 
-import java.util.Optional;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.AttributeKey;
 import java.io.IOException;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 
@@ -52,7 +52,9 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
   public final void start() {
     Hooks hooks = hooks();
     super.start();
-    hooks.listen(getLocalPort(), () -> Optional.ofNullable(zkServer).map(ZooKeeperServer::getState).orElse(""));
+    hooks.listen(
+        getLocalPort(),
+        () -> Optional.ofNullable(zkServer).map(ZooKeeperServer::getState).orElse(""));
   }
 
   /** Only a standalone server starts this way. Its port opens once all hooks are in. */

@@ -1,12 +1,12 @@
 package org.apache.zookeeper.server;
 
-import java.util.function.Supplier;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** What a replica does at each point where ZooKeeper is hooked, in the order of a start. */
 public interface Hooks {

@@ -1,13 +1,13 @@
 package org.securekeeper.admin.cli;
 
 import com.google.gson.Gson;
-import org.securekeeper.base.Table;
 import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.SafeText;
+import org.securekeeper.base.Table;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
@@ -37,7 +37,8 @@ abstract class Action implements Callable<Integer> {
     if (json != null) {
       json.facts.put("ok", !failed);
       json.facts.put("lines", json.lines);
-      Gson gson = new GsonBuilder().disableHtmlEscaping().setPrettyPrinting().serializeNulls().create();
+      Gson gson =
+          new GsonBuilder().disableHtmlEscaping().setPrettyPrinting().serializeNulls().create();
       out().println(gson.toJson(json.result == null ? json.facts : json.result));
       out().flush();
     }

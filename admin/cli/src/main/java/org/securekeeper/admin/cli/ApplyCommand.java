@@ -2,8 +2,7 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import org.securekeeper.admin.owner.OwnerState;
-import org.securekeeper.admin.policy.PolicyChange;
+import org.securekeeper.admin.policy.PolicyFile;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,9 +31,9 @@ final class ApplyCommand extends OwnerAction {
   @Override
   void run() throws IOException, InterruptedException {
     if (dryRun) {
-      OwnerState state = owner.open().read();
-      PolicyChange.toFile(state.policy(), file, state.clients(), openToAll)
-          .report(state.clients())
+      owner
+          .open()
+          .preview(state -> state.setPolicy(PolicyFile.load(file, state.clients()), openToAll))
           .forEach(this::say);
       say("Dry run: nothing was changed.");
     } else {

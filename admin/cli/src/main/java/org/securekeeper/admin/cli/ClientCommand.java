@@ -1,6 +1,5 @@
 package org.securekeeper.admin.cli;
 
-import picocli.CommandLine.Mixin;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -8,6 +7,7 @@ import java.util.List;
 import org.securekeeper.admin.owner.Clients;
 import org.securekeeper.base.Table;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 @Command(
     name = "client",

@@ -1,6 +1,5 @@
 package org.securekeeper.admin.cli;
 
-import org.securekeeper.base.TimeSpans;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -9,6 +8,7 @@ import org.securekeeper.admin.owner.Authority;
 import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Issuer;
 import org.securekeeper.admin.owner.Passphrase;
+import org.securekeeper.base.TimeSpans;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -34,10 +34,7 @@ final class ClientIssueCommand extends OwnerAction {
       description = "Certify this request's key, and make none. Its subject is ignored.")
   private @Nullable Path csr;
 
-  @Option(
-      names = "--lifetime",
-      paramLabel = "TIME",
-      description = "Default: 365d.")
+  @Option(names = "--lifetime", paramLabel = "TIME", description = "Default: 365d.")
   private Duration lifetime = ClientFolder.LIFETIME;
 
   @Option(
@@ -51,9 +48,6 @@ final class ClientIssueCommand extends OwnerAction {
 
   @Override
   void run() throws IOException {
-    if (!Issuer.isLifetime(lifetime)) {
-      throw usage("--lifetime must be from 1s to 36500d.");
-    }
     if (csr != null && passwordFile != null) {
       throw usage("With --csr there is no key, so no store.");
     }

@@ -11,13 +11,51 @@ public final class Commands implements CommandGroup {
   public List<Map.Entry<String, List<Class<?>>>> commands() {
     return List.of(
         task("Try it", DemoCommand.class, DevCommand.class, ShellCommand.class),
-        task("Set up a cluster", InitCommand.class, DeclarationCommand.class, TrustCommand.class, CollateralCommand.class, ReplicaCommand.class),
-        task("Run it", AttestCommand.class, ProvisionCommand.class, ServerCommand.class, StandbyCommand.class),
-        task("Admit clients", ClientCommand.class, PolicyCommand.class, ProxyCommand.class, SuperDigestCommand.class),
-        task("Keep it safe", StatusCommand.class, KeysCommand.class, LedgerCommand.class, HistoryCommand.class),
-        task("Look into it", TrailCommands.Audit.class, TrailCommands.Writer.class, ExposureCommand.class, NameCommands.Conceal.class, NameCommands.Reveal.class),
-        task("Back up and move data", BackupCommands.Take.class, BackupCommands.Restore.class, CheckpointCommand.class, VerifyCommand.class, MigrateCommand.class),
-        task("On this machine", DoctorCommand.class, MeasureCommand.class, CompletionCommand.class, HelpCommand.class));
+        task(
+            "Set up a cluster",
+            InitCommand.class,
+            DeclarationCommand.class,
+            TrustCommand.class,
+            CollateralCommand.class,
+            ReplicaCommand.class),
+        task(
+            "Run it",
+            AttestCommand.class,
+            ProvisionCommand.class,
+            ServerCommand.class,
+            StandbyCommand.class),
+        task(
+            "Admit clients",
+            ClientCommand.class,
+            PolicyCommand.class,
+            ProxyCommand.class,
+            SuperDigestCommand.class),
+        task(
+            "Keep it safe",
+            StatusCommand.class,
+            KeysCommand.class,
+            LedgerCommand.class,
+            HistoryCommand.class),
+        task(
+            "Look into it",
+            TrailCommands.Audit.class,
+            TrailCommands.Writer.class,
+            ExposureCommand.class,
+            NameCommands.Conceal.class,
+            NameCommands.Reveal.class),
+        task(
+            "Back up and move data",
+            BackupCommands.Take.class,
+            BackupCommands.Restore.class,
+            CheckpointCommand.class,
+            VerifyCommand.class,
+            MigrateCommand.class),
+        task(
+            "On this machine",
+            DoctorCommand.class,
+            MeasureCommand.class,
+            CompletionCommand.class,
+            HelpCommand.class));
   }
 
   private static Map.Entry<String, List<Class<?>>> task(String name, Class<?>... commands) {

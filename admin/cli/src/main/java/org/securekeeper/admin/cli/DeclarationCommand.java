@@ -11,7 +11,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "apply", description = "Make replicas, trust, clients and policy match one file.")
+@Command(
+    name = "apply",
+    description = "Make replicas, trust, clients, policy and settings match one file.")
 final class DeclarationCommand extends OwnerAction {
   @Mixin JsonOption json;
 
@@ -40,8 +42,12 @@ final class DeclarationCommand extends OwnerAction {
         new Declaration(file, backend -> TrustOptions.measure(backend, hardware), openToAll);
     List<String> plan = declaration.plan(folder);
     json.facts.put("changes", plan);
-    (plan.isEmpty() ? List.of("The folder matches the file.") : plan).forEach(this::say);
-    if (!dryRun) {
+    if (plan.isEmpty()) {
+      say("The folder matches the file.");
+    }
+    if (dryRun) {
+      plan.forEach(this::say);
+    } else {
       Path issued =
           out == null ? folder.path().toAbsolutePath().normalize().resolveSibling("issued") : out;
       declaration.apply(folder, rollout.on(folder, this::say), issued, this::say);

@@ -65,8 +65,8 @@ final class ExposureCommand extends Action {
     data.faults().forEach(fault -> note("Warning: " + SafeText.escape(fault)));
     Exposure.Report report = Survey.of(data, plain, folder, proposal, depth, limit);
     if (json.given) {
- json.result = report;
- return;
+      json.result = report;
+      return;
     }
     ExposureTable.print(report.subtrees(), out());
     if (report.subtreesLeftOut() > 0) {

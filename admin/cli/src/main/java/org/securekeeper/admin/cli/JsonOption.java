@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+
 /** Makes an {@link Action} print JSON in place of its lines. */
 final class JsonOption {
   @Option(names = "--json", description = "Print JSON, for scripts.")

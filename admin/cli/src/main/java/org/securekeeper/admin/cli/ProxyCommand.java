@@ -34,10 +34,7 @@ final class ProxyCommand extends Action {
       description = "The replicas, such as zk1:2181,zk2:2181,zk3:2181.")
   private String servers;
 
-  @Option(
-      names = "--listen",
-      paramLabel = "HOST:PORT",
-      description = "Default: ${DEFAULT-VALUE}.")
+  @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Default: ${DEFAULT-VALUE}.")
   private Endpoint listen = new Endpoint("127.0.0.1", 2181);
 
   @Option(

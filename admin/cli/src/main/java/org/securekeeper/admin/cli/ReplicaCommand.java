@@ -8,6 +8,7 @@ import org.securekeeper.admin.owner.Enrolments;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.server.provision.Endpoint;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -57,17 +58,21 @@ final class ReplicaCommand {
     }
   }
 
-  @Command(name = "remove", description = "Take a replica off the roster, and void its enrolment.")
+  @Command(
+      name = "remove",
+      description = "Take a replica off the roster, void its enrolment, and rotate.")
   static final class Remove extends OwnerAction {
     @Option(names = "--name", required = true, paramLabel = "NAME", description = "The replica.")
     private String name;
 
+    @Mixin private RolloutOptions rollout;
+
     @Override
-    void run() throws IOException {
-      Enrolments.remove(owner.open(), name);
-      say(name + " gets no more bundles. It can use its last one until that ends.");
-      say("Take it out of ZooKeeper's configuration too.");
-      say("'securekeeper keys rotate' keeps values written from then on away from it.");
+    void run() throws IOException, InterruptedException {
+      OwnerFolder folder = owner.open();
+      Enrolments.remove(folder, name);
+      say(name + " gets no more bundles. Take it out of ZooKeeper's configuration too.");
+      rollout.finishRotation(folder, this::say);
     }
   }
 }

@@ -1,5 +1,6 @@
 package org.securekeeper.admin.cli;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +23,14 @@ final class RolloutOptions {
       split = ",",
       description = "Do not wait for this replica. It catches up when it is back.")
   private List<String> skipped = new ArrayList<>();
+
+  /** For a command that waits only if the keys rotate. */
+  void finishRotation(OwnerFolder folder, Consumer<String> progress)
+      throws IOException, InterruptedException {
+    if (folder.read().keyset().rotating()) {
+      on(folder, progress).withoutNewcomers().finish();
+    }
+  }
 
   Rollout on(OwnerFolder folder, Consumer<String> progress) {
     return new Rollout(folder, timeout, skipped, progress);

@@ -1,7 +1,5 @@
 package org.securekeeper.admin.cli;
 
-import org.securekeeper.base.TimeSpans;
-import picocli.CommandLine.Mixin;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -11,7 +9,9 @@ import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.CollateralStatus;
 import org.securekeeper.admin.owner.LedgerStatus;
 import org.securekeeper.base.Table;
+import org.securekeeper.base.TimeSpans;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "status", description = "Show the cluster's keys, and what each replica has.")
@@ -28,7 +28,7 @@ final class StatusCommand extends OwnerAction {
     ClusterStatus status = ClusterStatus.of(owner.open());
     failed = check && !status.concerns().isEmpty();
     json.result = status;
- if (check) {
+    if (check) {
       (failed ? status.concerns() : List.of("Nothing needs a person.")).forEach(this::say);
     } else {
       printCluster(status);

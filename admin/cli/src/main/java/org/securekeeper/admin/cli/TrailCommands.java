@@ -1,6 +1,5 @@
 package org.securekeeper.admin.cli;
 
-import org.securekeeper.base.TimeSpans;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonPrimitive;
@@ -16,6 +15,7 @@ import org.securekeeper.admin.offline.Writers;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.trail.Access;
 import org.securekeeper.admin.trail.AuditTrail;
+import org.securekeeper.base.TimeSpans;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;

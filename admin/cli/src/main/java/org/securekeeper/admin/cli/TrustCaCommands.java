@@ -2,7 +2,6 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.security.cert.X509Certificate;
 import org.securekeeper.admin.owner.Certificates;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.Trust;
@@ -14,11 +13,6 @@ import picocli.CommandLine.Parameters;
 /** The subcommands of {@code trust} for client CAs that someone else runs. */
 final class TrustCaCommands {
   private TrustCaCommands() {}
-
-  static String describe(String name, X509Certificate ca) {
-    return "%s: %s, SHA-256 %s"
-        .formatted(name, ca.getSubjectX500Principal().getName(), Certificates.fingerprint(ca));
-  }
 
   @Command(name = "add-ca", description = "Accept clients with certificates from an outside CA.")
   static final class Add extends OwnerAction {
@@ -36,7 +30,15 @@ final class TrustCaCommands {
     @Override
     void run() throws IOException {
       OwnerFolder folder = owner.open();
-      new Trust(folder).addCa(name, file).forEach(ca -> say("Accepted " + describe(name, ca)));
+      new Trust(folder)
+          .addCa(name, file)
+          .forEach(
+              ca ->
+                  say(
+                      "Accepted "
+                          + ca.getSubjectX500Principal().getName()
+                          + ", SHA-256 "
+                          + Certificates.fingerprint(ca)));
       if (!folder.read().policy().restricted()) {
         say("There is no access policy, so each of its clients has the whole tree.");
       }

@@ -1,19 +1,20 @@
 package org.securekeeper.admin.cli;
 
-import org.securekeeper.base.TimeSpans;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.CollateralStatus;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.Trust;
+import org.securekeeper.base.TimeSpans;
 import org.securekeeper.evidence.TcbList;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -32,42 +33,36 @@ import picocli.CommandLine.Option;
       TrustCommand.Settings.class
     })
 final class TrustCommand {
-  private abstract static class Edit extends OwnerAction {
-    @Mixin private TrustOptions entries;
-
-    void edit(boolean add) throws IOException {
-      if (entries.isEmpty()) {
-        throw usage("Name something to " + spec.name() + ".");
-      }
-      String words = String.join(" ", spec.commandLine().getParseResult().originalArgs());
-      OwnerFolder folder = owner.open();
-      Trust trust = new Trust(folder);
-      var named = entries.entries(add && folder.read().hardware());
-      (add ? trust.add(words, named) : trust.remove(words, named)).forEach(this::say);
-      if (add) {
-        Trust.risks(named)
-            .forEach(risk -> note("WARNING: " + risk + " 'trust remove' undoes this."));
-      }
-    }
-  }
-
   @Command(
       name = "add",
       description = "Accept measurements, platforms, TCB statuses, advisories or auth schemes.")
-  static final class Add extends Edit {
+  static final class Add extends OwnerAction {
+    @Mixin private TrustOptions entries;
+
     @Override
     void run() throws IOException {
-      edit(true);
+      OwnerFolder folder = owner.open();
+      for (String line :
+          new Trust(folder).add("trust add", entries.entries(folder.read().hardware()))) {
+        if (line.startsWith(Trust.WARNING)) {
+          note(line + " 'trust remove' undoes this.");
+        } else {
+          say(line);
+        }
+      }
     }
   }
 
-  @Command(name = "remove", description = "Stop accepting what 'trust add' added.")
-  static final class Remove extends Edit {
+  @Command(name = "remove", description = "Stop accepting what 'trust add' added, and rotate.")
+  static final class Remove extends OwnerAction {
+    @Mixin private TrustOptions entries;
+    @Mixin private RolloutOptions rollout;
+
     @Override
-    void run() throws IOException {
-      edit(false);
-      say("A replica that no longer passes keeps its last bundle until that ends.");
-      say("If its keys may have leaked, run 'securekeeper keys rotate'.");
+    void run() throws IOException, InterruptedException {
+      OwnerFolder folder = owner.open();
+      new Trust(folder).remove("trust remove", entries.entries(false)).forEach(this::say);
+      rollout.finishRotation(folder, this::say);
     }
   }
 
@@ -108,21 +103,17 @@ final class TrustCommand {
         description = "1.3 refuses TLS 1.2, which shows the true size of padded values. Or 1.2.")
     private @Nullable String minTls;
 
+    @Mixin private RolloutOptions rollout;
+
     @Override
-    void run() throws IOException {
-      if (collateral == null
-          && floor == null
-          && list == null
-          && lifetime == null
-          && minTls == null) {
+    void run() throws IOException, InterruptedException {
+      if (Stream.of(collateral, floor, list, lifetime, minTls).allMatch(Objects::isNull)) {
         throw usage("Name something to set.");
-      }
-      if (minTls != null && !List.of("1.2", "1.3").contains(minTls)) {
-        throw usage("--min-tls takes 1.2 or 1.3.");
       }
       OwnerFolder folder = owner.open();
       new Trust(folder).set(this::set, floor, list);
       Show.printSettings(folder, out());
+      rollout.finishRotation(folder, this::say);
     }
 
     private void set(OwnerState state) {
@@ -133,7 +124,7 @@ final class TrustCommand {
         state.setCertificateLifetime(lifetime);
       }
       if (minTls != null) {
-        state.setRequiresTls13(minTls.equals("1.3"));
+        state.setRequiresTls13(Trust.isTls13(minTls));
       }
     }
   }
@@ -146,13 +137,7 @@ final class TrustCommand {
     void run() throws IOException {
       OwnerFolder folder = owner.open();
       OwnerState state = folder.read();
-      List<String> cas = new ArrayList<>();
-      state
-          .clients()
-          .outside()
-          .byName()
-          .forEach(
-              (name, group) -> group.forEach(ca -> cas.add(TrustCaCommands.describe(name, ca))));
+      List<String> cas = state.clients().outside().describe();
       if (json.given) {
         json.facts.putAll(
             Map.of("trust", state.trust(), "authSchemes", state.authSchemes(), "outsideCas", cas));

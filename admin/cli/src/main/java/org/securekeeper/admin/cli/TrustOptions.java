@@ -9,7 +9,10 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Trust;
 import org.securekeeper.base.UnavailableException;
 import org.securekeeper.enclave.Backend;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
 
 /** What {@code trust add} and {@code trust remove} can name. */
 final class TrustOptions {
@@ -50,17 +53,18 @@ final class TrustOptions {
       description = "Such as sasl. The host sees the whole exchange of such a scheme.")
   private List<String> schemes = new ArrayList<>();
 
-  boolean isEmpty() {
-    return backend == null
-        && Stream.of(measurements, platforms, tcbStatuses, advisories, schemes)
-            .allMatch(List::isEmpty);
-  }
+  @Spec(Spec.Target.MIXEE)
+  private CommandSpec command;
 
   /** With {@code hardwareOnly}, a build that could never pass is refused. */
   Trust.Entries entries(boolean hardwareOnly) {
     List<String> enclaves = new ArrayList<>(measurements);
     if (backend != null) {
       enclaves.add(measure(backend, hardwareOnly));
+    }
+    if (Stream.of(enclaves, platforms, tcbStatuses, advisories, schemes).allMatch(List::isEmpty)) {
+      throw new ParameterException(
+          command.commandLine(), "Name something to " + command.name() + ".");
     }
     return new Trust.Entries(enclaves, platforms, tcbStatuses, advisories, schemes);
   }

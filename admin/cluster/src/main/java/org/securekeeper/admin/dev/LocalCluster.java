@@ -3,6 +3,7 @@ package org.securekeeper.admin.dev;
 import static org.securekeeper.admin.dev.FreePorts.LOOPBACK;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -106,7 +107,8 @@ public final class LocalCluster extends Cluster {
       config.put("securekeeper.enrolment", enrolment.toString());
       config.put("securekeeper.attestationService", LOOPBACK + ":" + servicePort);
       configure(replica, config);
-      Enrolments.enrol(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
+      Files.deleteIfExists(enrolment);
+      Enrolments.add(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
     }
     startAttestationService();
   }

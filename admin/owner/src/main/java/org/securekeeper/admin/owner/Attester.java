@@ -69,6 +69,13 @@ final class Attester {
     return current ? answer : answer.withChallenge(Secret.randomBytes(32));
   }
 
+  /** Makes the changes that need no person. Only the service does, and never under the lock. */
+  void tend(Admitted admitted) throws IOException {
+    if (!Standby.is(folder)) {
+      Rotation.finishIfAllRead(folder, admitted.state);
+    }
+  }
+
   /**
    * Grants a bundle, or says why not.
    *

@@ -81,6 +81,14 @@ public final class ClientFolder {
     writeKey(out, key, certificate);
   }
 
+  /** Writes a whole folder for a certificate that the owner's folder has already. */
+  static void write(Path out, OwnerState state, X509Certificate certificate, PrivateKey key)
+      throws IOException {
+    writePublic(out, state, certificate);
+    writeKey(out, key, certificate);
+    writeStore(out, new char[0]);
+  }
+
   static void issue(OwnerFolder owner, String name, Path out, Duration lifetime)
       throws IOException {
     KeyPair pair = Authority.newKeyPair();

@@ -137,6 +137,13 @@ public final class Clients implements KnownClients {
             it -> it.name().equals(name) && !it.revoked() && it.notAfter() > time.getEpochSecond());
   }
 
+  List<String> describeUnrevoked() {
+    return issued.stream()
+        .filter(it -> !it.revoked())
+        .map(it -> it.name() + ", certificate " + it.serial())
+        .toList();
+  }
+
   Handover handover() {
     return handover;
   }
@@ -181,17 +188,13 @@ public final class Clients implements KnownClients {
     return ids.size() == 1 ? policy : policy.movedTo(ids.get(0), ids.get(1), true);
   }
 
-  /**
-   * Revokes by serial number, so that the name can have a new certificate after a stolen key.
-   *
-   * @return whether anything was left to revoke
-   */
-  boolean revoke(String name) {
-    return revoke(name, each -> true);
+  /** Revokes by serial number, so that the name can have a new certificate after a stolen key. */
+  void revoke(String name) {
+    revoke(name, each -> true);
   }
 
   /** Revokes one certificate of a name. Its serial number is in hex, as any tool prints it. */
-  boolean revoke(String name, String serial) {
+  void revoke(String name, String serial) {
     String digits = serial.strip().replaceAll("(?i)^(serial=|0x)|:", "");
     Predicate<Issued> chosen =
         each ->
@@ -202,21 +205,19 @@ public final class Clients implements KnownClients {
           "\"%s\" has no certificate with the serial number %s. 'securekeeper client list' shows them."
               .formatted(name, serial));
     }
-    return revoke(name, chosen);
+    revoke(name, chosen);
   }
 
-  private boolean revoke(String name, Predicate<Issued> chosen) {
+  private void revoke(String name, Predicate<Issued> chosen) {
     if (!names().contains(name)) {
       throw new CommandException(
           "No client is called \"" + name + "\". 'securekeeper client list' shows the names.");
     }
-    List<Issued> before = certificates();
     issued.replaceAll(
         each ->
             each.name().equals(name) && chosen.test(each)
                 ? new Issued(name, each.serial(), each.notAfter(), true)
                 : each);
-    return !before.equals(issued);
   }
 
   /** Writes a bundle's client CAs and revocations. */
@@ -240,7 +241,7 @@ public final class Clients implements KnownClients {
   }
 
   /** An enclave takes the first for the one that certifies the {@link OwnerClient}. */
-  private List<X509Certificate> ownCas() {
+  List<X509Certificate> ownCas() {
     String previous = handover.previous();
     return previous == null ? List.of(ca()) : List.of(ca(), Certificates.fromBase64(previous));
   }

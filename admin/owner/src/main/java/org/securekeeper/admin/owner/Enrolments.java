@@ -16,36 +16,11 @@ public final class Enrolments {
   private Enrolments() {}
 
   /**
-   * May be repeated: the replica keeps its credential, and takes the new hosts.
+   * May be repeated: the replica keeps its credential, and takes the new hosts. It replaces no file
+   * except this replica's enrolment.
    *
    * @param service null if zoo.cfg names it, or if the owner stays offline
-   */
-  public static void enrol(
-      OwnerFolder folder, String name, List<String> hosts, @Nullable Endpoint service, Path file)
-      throws IOException {
-    write(folder, name, hosts, Stream.ofNullable(service).toList(), file);
-  }
-
-  private static void write(
-      OwnerFolder folder, String name, List<String> hosts, List<Endpoint> services, Path file)
-      throws IOException {
-    OwnerState state = folder.update("replica add " + name, next -> next.roster().add(name, hosts));
-    byte[] nonce = folder.locked(() -> folder.sightings().nonce(name));
-    HexFormat hex = HexFormat.of();
-    new Enrolment(
-            name,
-            state.clusterId(),
-            state.ownerKeys().get(0).publicKey(),
-            services.stream().map(Endpoint::toString).reduce((one, next) -> one + "," + next),
-            hex.parseHex(Certificates.fingerprint(state.service().certificate())),
-            nonce,
-            UTF_8.encode(hex.formatHex(state.roster().get(name).credential().reveal())))
-        .write(file);
-  }
-
-  /**
-   * Like {@link #enrol}, but replaces no file except this replica's enrolment. Returns whether the
-   * replica is new.
+   * @return whether the replica is new
    */
   public static boolean add(
       OwnerFolder folder, String name, List<String> hosts, @Nullable Endpoint service, Path file)
@@ -58,14 +33,36 @@ public final class Enrolments {
       OwnerFolder folder, String name, List<String> hosts, List<Endpoint> services, Path file)
       throws IOException {
     OwnerState before = folder.read();
-    OutputFile.prepare(file, old -> Enrolment.isFor(old, name, before.clusterId()));
-    write(folder, name, hosts, services, file);
+    prepare(before, name, file);
+    folder.update("replica add " + name, state -> state.roster().add(name, hosts));
+    write(folder, name, services, file);
     return before.roster().find(name).isEmpty();
   }
 
-  /** Voids the replica's enrolment. It can use its last bundle until that ends. */
+  /**
+   * Voids the replica's enrolment, and begins a rotation. It can use its last bundle until that
+   * ends.
+   */
   public static void remove(OwnerFolder folder, String name) throws IOException {
-    Rollout.withdrawTrust(folder, "replica remove " + name, state -> state.roster().remove(name));
-    folder.sightings().forget(name);
+    folder.update("replica remove " + name, state -> state.roster().remove(name));
+  }
+
+  static void prepare(OwnerState state, String name, Path file) throws IOException {
+    OutputFile.prepare(file, old -> Enrolment.isFor(old, name, state.clusterId()));
+  }
+
+  static void write(OwnerFolder folder, String name, List<Endpoint> services, Path file)
+      throws IOException {
+    OwnerState state = folder.read();
+    HexFormat hex = HexFormat.of();
+    new Enrolment(
+            name,
+            state.clusterId(),
+            state.ownerKeys().get(0).publicKey(),
+            services.stream().map(Endpoint::toString).reduce((one, next) -> one + "," + next),
+            hex.parseHex(Certificates.fingerprint(state.service().certificate())),
+            folder.locked(() -> folder.sightings().nonce(name)),
+            UTF_8.encode(hex.formatHex(state.roster().get(name).credential().reveal())))
+        .write(file);
   }
 }

@@ -29,16 +29,16 @@ public final class Issuer {
    * @param replace whether a client's files may be replaced, as when it is renewed
    */
   public Issuer(OwnerFolder folder, Duration lifetime, boolean replace) {
-    if (!isLifetime(lifetime)) {
-      throw new CommandException("A client certificate's lifetime must be from 1s to 36500d.");
-    }
     this.folder = folder;
-    this.lifetime = lifetime;
+    this.lifetime = lifetime(lifetime);
     this.replace = replace;
   }
 
-  public static boolean isLifetime(Duration lifetime) {
-    return lifetime.toSeconds() > 0 && lifetime.toDays() <= 36_500;
+  static Duration lifetime(Duration wanted) {
+    if (wanted.toSeconds() <= 0 || wanted.toDays() > 36_500) {
+      throw new CommandException("A client certificate's lifetime must be from 1s to 36500d.");
+    }
+    return wanted;
   }
 
   /** Makes a key for {@code CN=name}. The password, which may be empty, is that of client.p12. */

@@ -112,7 +112,7 @@ public final class Keyset {
   }
 
   /** Whether a rotation has passed its first stage only. */
-  boolean rotating() {
+  public boolean rotating() {
     return writeEpoch < newestEpoch();
   }
 

@@ -127,35 +127,43 @@ public final class OutsideCas {
     }
   }
 
-  /** Like the two below, returns whether a right was taken away. */
-  public boolean distrust(String name) {
+  public List<String> describe() {
+    return byName().entrySet().stream()
+        .flatMap(
+            it ->
+                it.getValue().stream()
+                    .map(
+                        ca ->
+                            "%s: %s, SHA-256 %s"
+                                .formatted(
+                                    it.getKey(),
+                                    ca.getSubjectX500Principal().getName(),
+                                    Certificates.fingerprint(ca))))
+        .toList();
+  }
+
+  public void distrust(String name) {
     List<String> certificates = family(name).certificates();
-    boolean trusted = !certificates.isEmpty();
     family(name).former().addAll(certificates);
     certificates.clear();
-    return trusted;
   }
 
   /** {@code proof} is empty, or a chain with that subject. */
-  boolean revoke(String name, Subject subject, List<X509Certificate> proof) {
+  void revoke(String name, Subject subject, List<X509Certificate> proof) {
     if (!proof.isEmpty()) {
       requireIssued(name, proof);
     }
-    boolean added = false;
-    for (String spelling : subject.spellings()) {
-      added |= add(name, Revocation.ofSubject(spelling));
-    }
-    return added;
+    subject.spellings().forEach(spelling -> add(name, Revocation.ofSubject(spelling)));
   }
 
   /** Revokes the first certificate of a chain. */
-  boolean revoke(String name, List<X509Certificate> chain) {
+  void revoke(String name, List<X509Certificate> chain) {
     requireIssued(name, chain);
     X509Certificate issuer =
         issuers(chain.get(0), Stream.concat(trusted(name).stream(), chain.stream()).toList())
             .findFirst()
             .orElseThrow(() -> notIssued(name, chain));
-    return add(name, Revocation.of(issuer, chain.get(0).getSerialNumber()));
+    add(name, Revocation.of(issuer, chain.get(0).getSerialNumber()));
   }
 
   /** Revokes all that the lists name, and returns how many certificates that adds. */
@@ -212,9 +220,11 @@ public final class OutsideCas {
     return false;
   }
 
-  private boolean add(String name, Revocation revocation) {
+  private void add(String name, Revocation revocation) {
     List<Revocation> revocations = family(name).revocations();
-    return !revocations.contains(revocation) && revocations.add(revocation);
+    if (!revocations.contains(revocation)) {
+      revocations.add(revocation);
+    }
   }
 
   private Family family(String name) {

@@ -104,24 +104,50 @@ public final class OwnerFolder {
   }
 
   /**
-   * Applies a change under the folder's lock, and raises the serial unless nothing has changed. If
-   * {@code change} throws, the folder stays as it was.
+   * Applies an edit under the folder's lock, and raises the serial unless nothing has changed. If
+   * it takes a right away, a rotation begins, which the attestation service or a {@link Rollout}
+   * finishes. If {@code edit} throws, the folder stays as it was.
    *
    * @param what a few words for the owner's log
    * @return the state afterwards
    */
-  public OwnerState update(String what, Consumer<OwnerState> change) throws IOException {
+  public OwnerState update(String what, Consumer<OwnerState> edit) throws IOException {
+    return change(what, edit::accept).state();
+  }
+
+  /** What an edit would change, a line each. Nothing is saved. */
+  public List<String> preview(Consumer<OwnerState> edit) throws IOException {
+    OwnerState state = read();
+    edit.accept(state);
+    return new Change(read(), state).lines();
+  }
+
+  interface Edit {
+    void apply(OwnerState state) throws IOException;
+  }
+
+  /** The state after an edit, and what that has changed. */
+  record Changed(OwnerState state, List<String> lines) {}
+
+  /** Every edit comes through here. */
+  Changed change(String what, Edit edit) throws IOException {
     return locked(
         () -> {
+          OwnerState before = read();
           OwnerState state = read();
-          String before = StateFile.snapshot(state);
-          History history = History.of(state);
-          change.accept(state);
-          if (!StateFile.snapshot(state).equals(before)) {
-            state.setPlaceInHistory(state.serial() + 1, history.asAncestors());
-            store(state, what);
+          edit.apply(state);
+          Change change = new Change(before, state);
+          // In the same step, so that no bundle holds both the new epoch and the old rights.
+          if (change.takesRightsAway()) {
+            Rotation.begin(this, state);
           }
-          return state;
+          if (!StateFile.snapshot(state).equals(StateFile.snapshot(before))) {
+            store(state.following(before), what);
+          }
+          for (String gone : Change.less(before.roster().names(), state.roster().names())) {
+            sightings().forget(gone);
+          }
+          return new Changed(state, change.lines());
         });
   }
 
@@ -130,8 +156,7 @@ public final class OwnerFolder {
     locked(
         () -> {
           OwnerState state = read();
-          state.setPlaceInHistory(state.serial() + 1, History.of(state).asAncestors());
-          write(state, what);
+          write(state.following(state), what);
           return state;
         });
   }
@@ -158,8 +183,7 @@ public final class OwnerFolder {
         () -> {
           // An older format is written anew here, and a state's hash must never change.
           OwnerState state = read();
-          state.setPlaceInHistory(state.serial() + 1, History.of(state).asAncestors());
-          renewed.store(state, "keys passphrase");
+          renewed.store(state.following(state), "keys passphrase");
           return renewed;
         });
   }

@@ -98,6 +98,12 @@ public final class OwnerState {
     storedHash = null;
   }
 
+  /** Makes this the next state after {@code last}, and returns it. */
+  OwnerState following(OwnerState last) {
+    setPlaceInHistory(last.serial + 1, History.of(last).asAncestors());
+    return this;
+  }
+
   /** Of the state as its file spells it, so that a later format changes no hash. */
   String hash() {
     return storedHash == null ? History.hash(StateFile.snapshot(this).getBytes(UTF_8)) : storedHash;
@@ -292,6 +298,12 @@ public final class OwnerState {
     }
   }
 
+  void disableLedger() {
+    if (ledger.mode() != LedgerSetting.Mode.OFF) {
+      switchLedger(LedgerSetting.Mode.DISABLING);
+    }
+  }
+
   /**
    * Whether the service recovers from a crash by itself, which lets a host drop the last writes.
    */
@@ -316,8 +328,17 @@ public final class OwnerState {
     return policy;
   }
 
-  /** One that takes rights away belongs inside {@link Rollout#apply}. */
   public void setPolicy(Policy policy) {
     this.policy = policy;
+  }
+
+  /** Refuses a policy that opens the whole tree, unless that is meant. */
+  public void setPolicy(Policy wanted, boolean openToAll) {
+    if (policy.restricted() && !wanted.restricted() && !openToAll) {
+      throw new CommandException(
+          "The policy has no clients section, so every trusted client would get the whole tree."
+              + " Add the section, or pass --open-to-all if you mean that.");
+    }
+    policy = wanted;
   }
 }

@@ -35,7 +35,6 @@ public enum Replacement {
           if (!isBegun(state)) {
             begin(state);
           }
-          return false;
         });
   }
 
@@ -56,11 +55,9 @@ public enum Replacement {
     rollout.apply(
         "keys replace " + this + " --finish",
         state -> {
-          boolean begun = isBegun(state);
-          if (begun) {
+          if (isBegun(state)) {
             finish(state);
           }
-          return begun && this == CLIENT_CA;
         });
   }
 

@@ -87,6 +87,9 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
               ? attester.report(asking)
               : attester.attest(asking, nonce);
       challenge = answer.nonce();
+      if (!answer.isRefusal()) {
+        attester.tend(asking);
+      }
       return answer;
     } catch (ProtocolException e) {
       return Answer.refused(0, "its request does not parse: " + e.getMessage());

@@ -6,24 +6,19 @@ import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
-import org.securekeeper.admin.policy.PolicyChange;
+import org.securekeeper.admin.policy.PolicyFile;
 import org.securekeeper.admin.policy.Subject;
 import org.securekeeper.evidence.Pem;
-import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.LedgerReport.State;
 
 /**
- * Brings a change to the replicas, with a new key epoch if it takes rights away: first every
- * replica learns to read the epoch, then all write it. A call that times out has saved its change,
- * and may be repeated.
+ * Makes a change, and waits until the replicas have it, through both stages of any rotation. A call
+ * that times out has saved its change, and may be repeated.
  */
 public final class Rollout {
   private static final Duration POLL = Duration.ofMillis(50);
@@ -49,7 +44,7 @@ public final class Rollout {
   }
 
   /** One that does not wait for a replica which has never reported, as on the first day. */
-  Rollout withoutNewcomers() {
+  public Rollout withoutNewcomers() {
     Rollout copy = new Rollout(folder, timeout, skipped, progress);
     copy.skipsNewcomers = true;
     return copy;
@@ -57,7 +52,13 @@ public final class Rollout {
 
   /** Starts a new key epoch, or finishes the rotation that was begun. */
   public void rotate() throws IOException, InterruptedException {
-    apply("keys rotate", state -> !state.keyset().rotating());
+    change(
+        "keys rotate",
+        state -> {
+          if (!state.keyset().rotating()) {
+            Rotation.begin(folder, state);
+          }
+        });
   }
 
   /** Revokes every certificate that was issued to {@code name} so far. */
@@ -86,7 +87,6 @@ public final class Rollout {
         state -> {
           int added = state.clients().outside().revokeListed(ca, lists);
           progress.accept("Certificates of " + ca + " that are newly revoked: " + added + ".");
-          return added > 0;
         });
   }
 
@@ -122,30 +122,20 @@ public final class Rollout {
    * @param openToAll whether a file without clients may give every trusted client the whole tree
    */
   public void applyPolicy(Path file, boolean openToAll) throws IOException, InterruptedException {
-    // Compared under the folder's lock, so that no other command slips in a right unnoticed.
     apply(
         "policy apply",
-        state -> {
-          PolicyChange change =
-              PolicyChange.toFile(state.policy(), file, state.clients(), openToAll);
-          change.report(state.clients()).forEach(progress);
-          state.setPolicy(change.after());
-          return change.takesRightsAway();
-        });
+        state -> state.setPolicy(PolicyFile.load(file, state.clients()), openToAll));
   }
 
   /** Turns the ledger on, and returns when the replicas serve with it. */
   public void enableLedger() throws IOException, InterruptedException {
-    await(change("ledger enable", OwnerState::enableLedger), true);
+    apply("ledger enable", OwnerState::enableLedger);
+    await(folder.read(), true);
     progress.accept("The ledger is on.");
   }
 
-  /** Stops service first, so that no replica writes without the ledger while another keeps one. */
   public void disableLedger() throws IOException, InterruptedException {
-    if (folder.read().ledger().mode() != Mode.OFF) {
-      await(change("ledger disable: pause", state -> state.switchLedger(Mode.DISABLING)), false);
-    }
-    await(change("ledger disable", state -> state.switchLedger(Mode.OFF)), false);
+    apply("ledger disable", OwnerState::disableLedger);
     progress.accept("The ledger is off.");
   }
 
@@ -157,91 +147,59 @@ public final class Rollout {
     progress.accept("Generation " + folder.read().ledger().generations() + " serves.");
   }
 
-  private OwnerState change(String what, Consumer<OwnerState> change) throws IOException {
-    return folder.update(what, change.andThen(state -> skipped.forEach(state.roster()::get)));
-  }
-
   /**
-   * Makes a change, and returns when the replicas have it. An unfinished rotation is finished too.
+   * Edits the wanted state, and returns when the replicas have it.
    *
    * @param what a few words for the owner's log
-   * @param change runs under the folder's lock, and returns whether a new epoch must begin
+   * @param edit runs under the folder's lock
    */
-  public void apply(String what, Predicate<OwnerState> change)
+  public void apply(String what, Consumer<OwnerState> edit)
       throws IOException, InterruptedException {
-    Set<Integer> taken = takenEpochs(folder);
-    OwnerState changed =
-        folder.update(
-            what,
-            state -> {
-              skipped.forEach(state.roster()::get);
-              // The epoch is new even if another is waiting, and comes in the same step as the
-              // change: no bundle may hold both this epoch and the rights that are taken away.
-              if (change.test(state)) {
-                addEpoch(state, taken);
-              }
-            });
-    int epoch = changed.keyset().newestEpoch();
-    boolean rotating = changed.keyset().rotating();
+    change(what, edit::accept);
+  }
+
+  private void change(String what, OwnerFolder.Edit edit) throws IOException, InterruptedException {
+    save(what, edit);
+    finish();
+  }
+
+  /** The first half of {@link #apply}. */
+  OwnerState save(String what, OwnerFolder.Edit edit) throws IOException {
+    skipped.forEach(folder.read().roster()::get);
+    OwnerFolder.Changed changed = folder.change(what, edit);
+    changed.lines().forEach(progress);
+    return changed.state();
+  }
+
+  /** Brings the folder's state to the replicas, and finishes whatever any change has begun. */
+  public void finish() throws IOException, InterruptedException {
+    OwnerState state = folder.read();
+    int epoch = state.keyset().newestEpoch();
+    boolean rotating = state.keyset().rotating();
     if (rotating) {
       progress.accept("Stage 1 of 2: replicas learn to read epoch " + epoch + ".");
-      await(changed, false);
-      changed =
-          folder.update(
-              "write epoch " + epoch, state -> state.setKeyset(state.keyset().writing(epoch)));
+      await(state, false);
+      state = Rotation.write(folder, epoch);
       progress.accept("Stage 2 of 2: replicas start to write epoch " + epoch + ".");
     }
-    await(changed, false);
+    if (state.ledger().mode() == Mode.DISABLING) {
+      // Service stops first, so that no replica writes without the ledger while another keeps one.
+      await(state, false);
+      state =
+          folder.update(
+              "ledger off",
+              next -> {
+                if (next.ledger().mode() == Mode.DISABLING) {
+                  next.switchLedger(Mode.OFF);
+                }
+              });
+    }
+    await(state, false);
     progress.accept(
         (skipped.isEmpty() ? "Every replica" : "Every replica but " + String.join(", ", skipped))
             + (skipsNewcomers ? " that has ever reported" : "")
-            + (rotating ? " writes epoch " + epoch : " has bundle " + changed.serial())
+            + (rotating ? " writes epoch " + epoch : " has bundle " + state.serial())
             + ".");
-    if (rotating) {
-      progress.accept(
-          "Back up "
-              + folder.stateFile()
-              + " now: older copies cannot read the new epoch. Copy it to any standby too.");
-    }
-  }
-
-  /**
-   * Makes a change after which some replica gets no more bundles. It may hold the epoch of an
-   * unfinished rotation, so that rotation goes on with a new one.
-   */
-  public static void withdrawTrust(OwnerFolder folder, String what, Consumer<OwnerState> change)
-      throws IOException {
-    Set<Integer> taken = takenEpochs(folder);
-    folder.update(
-        what,
-        state -> {
-          change.accept(state);
-          if (state.keyset().rotating()) {
-            addEpoch(state, taken);
-          }
-        });
-  }
-
-  /**
-   * Numbers that must not get a new secret. A replica counts a dismissed epoch as damage, and may
-   * hold epochs that a folder from an old backup has never heard of.
-   */
-  private static Set<Integer> takenEpochs(OwnerFolder folder) throws IOException {
-    Set<Integer> taken = new HashSet<>(Fork.of(folder).map(Fork::epochs).orElse(List.of()));
-    for (String replica : folder.read().roster().names()) {
-      Sightings.Sighting sighting = folder.sightings().of(replica);
-      taken.addAll(sighting.dismissed());
-      taken.addAll(sighting.holding().epochs());
-    }
-    return taken;
-  }
-
-  private static void addEpoch(OwnerState state, Set<Integer> taken) {
-    int epoch = state.keyset().newestEpoch() + 1;
-    while (taken.contains(epoch)) {
-      epoch++;
-    }
-    state.setKeyset(state.keyset().reading(epoch));
   }
 
   private void await(OwnerState state, boolean inService) throws IOException, InterruptedException {
@@ -276,10 +234,8 @@ public final class Rollout {
       if (skipsNewcomers && sighting.seen() == 0) {
         continue;
       }
-      Holding held = sighting.holding();
-      boolean current =
-          held.serial() >= state.serial() && held.epochs().contains(state.keyset().newestEpoch());
-      if (!(current && (!inService || servesWithLedger(replica))) && !skipped.contains(replica)) {
+      if (!(sighting.has(state) && (!inService || servesWithLedger(replica)))
+          && !skipped.contains(replica)) {
         lagging.add(replica);
       }
     }

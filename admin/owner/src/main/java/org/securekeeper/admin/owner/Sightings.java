@@ -81,6 +81,12 @@ final class Sightings {
           FORMAT, version, seen, attested, holding, dismissed, reason, hostProblem, duty);
     }
 
+    /** Whether the replica says that it holds this state's bundle, or a later one. */
+    boolean has(OwnerState state) {
+      return holding.serial() >= state.serial()
+          && holding.epochs().contains(state.keyset().newestEpoch());
+    }
+
     /** Empty if there is none. */
     String problem() {
       return refusal.isEmpty() ? hostProblem : "refused: " + refusal;

@@ -5,13 +5,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
@@ -29,7 +30,16 @@ public final class Trust {
       List<String> platforms,
       List<String> tcbStatuses,
       List<String> advisories,
-      List<String> authSchemes) {}
+      List<String> authSchemes) {
+    private String words() {
+      return Stream.of(measurements, platforms, tcbStatuses, advisories, authSchemes)
+          .flatMap(List::stream)
+          .collect(Collectors.joining(" ", " ", ""));
+    }
+  }
+
+  /** Begins a line that names a risk. */
+  public static final String WARNING = "WARNING: ";
 
   private final OwnerFolder folder;
 
@@ -38,34 +48,30 @@ public final class Trust {
   }
 
   /**
-   * Accepts the entries, and returns a sentence for each.
+   * Accepts the entries, and returns a line for each that is new.
    *
    * @param what a few words for the owner's log
    */
   public List<String> add(String what, Entries entries) throws IOException {
-    Edit edit = new Edit(true, new ArrayList<>());
-    folder.update(what, state -> edit.apply(state, entries));
-    return edit.lines();
+    return folder.change(what + entries.words(), state -> edit(state, entries, true)).lines();
   }
 
-  /** Undoes {@link #add}. Every entry must be on its list. */
+  /** Undoes {@link #add}, and begins a rotation. Every entry must be on its list. */
   public List<String> remove(String what, Entries entries) throws IOException {
-    Edit edit = new Edit(false, new ArrayList<>());
-    Rollout.withdrawTrust(folder, what, state -> edit.apply(state, entries));
-    return edit.lines();
+    return folder.change(what + entries.words(), state -> edit(state, entries, false)).lines();
   }
 
   /**
    * A sentence for each entry under which this build is not safe. {@link #add} takes them anyway.
    */
   public static List<String> risks(Entries entries) {
+    return risks(entries.tcbStatuses(), entries.advisories());
+  }
+
+  static List<String> risks(Collection<String> statuses, Collection<String> advisories) {
     return Stream.concat(
-            entries.tcbStatuses().stream()
-                .map(TrustPolicy::tcbStatus)
-                .map(Advisories::riskOfStatus),
-            entries.advisories().stream()
-                .map(TrustPolicy::advisory)
-                .map(Advisories::riskOfAdvisory))
+            statuses.stream().map(TrustPolicy::tcbStatus).map(Advisories::riskOfStatus),
+            advisories.stream().map(TrustPolicy::advisory).map(Advisories::riskOfAdvisory))
         .flatMap(Optional::stream)
         .toList();
   }
@@ -76,22 +82,15 @@ public final class Trust {
     if (floor != null && floor < 0) {
       throw new CommandException("--min-tcb-evaluation cannot be negative; 0 sets no floor.");
     }
-    Consumer<OwnerState> change =
+    folder.update(
+        "trust set",
         others.andThen(
             state -> {
               TrustPolicy old = state.trust();
               state.setTrust(
                   old.withMinTcbEvaluation(floor == null ? old.minTcbEvaluation() : floor)
                       .withTcbList(list == null ? old.tcbList() : list));
-            });
-    // Either can shut out a replica that passed until now.
-    TrustPolicy now = folder.read().trust();
-    if ((floor != null && floor > now.minTcbEvaluation())
-        || (list == TcbList.EARLY && now.tcbList() != list)) {
-      Rollout.withdrawTrust(folder, "trust set", change);
-    } else {
-      folder.update("trust set", change);
-    }
+            }));
   }
 
   /** Accepts the clients of every CA in the file, and returns those CAs. */
@@ -136,7 +135,15 @@ public final class Trust {
         given + " is neither a folder nor an http or https URL. Check its spelling.");
   }
 
-  private static String scheme(String given) {
+  /** Reads the oldest version of TLS that replicas accept. */
+  public static boolean isTls13(String version) {
+    if (!List.of("1.2", "1.3").contains(version)) {
+      throw new CommandException("The oldest version of TLS is 1.2 or 1.3.");
+    }
+    return version.equals("1.3");
+  }
+
+  static String scheme(String given) {
     // ZooKeeper's own schemes are lower case, but a custom provider's need not be.
     String name = given.strip().equalsIgnoreCase("sasl") ? "sasl" : given.strip();
     // The enclave maps or checks these itself, so they never pass in the clear.
@@ -151,45 +158,36 @@ public final class Trust {
     return name;
   }
 
-  private record Edit(boolean add, List<String> lines) {
-    void apply(OwnerState state, Entries named) {
-      TrustPolicy old = state.trust();
+  private static void edit(OwnerState state, Entries named, boolean add) {
+    TrustPolicy old = state.trust();
+    try {
       state.setTrust(
           old.withMeasurements(
-                  of(
-                      "Measurement",
-                      old.measurements(),
-                      named.measurements(),
-                      TrustPolicy::measurement))
-              .withPlatforms(
-                  of("Platform", old.platforms(), named.platforms(), TrustPolicy::platform))
+                  edited(old.measurements(), named.measurements(), TrustPolicy::measurement, add))
+              .withPlatforms(edited(old.platforms(), named.platforms(), TrustPolicy::platform, add))
               .withTcbStatuses(
-                  of("TCB status", old.tcbStatuses(), named.tcbStatuses(), TrustPolicy::tcbStatus))
+                  edited(old.tcbStatuses(), named.tcbStatuses(), TrustPolicy::tcbStatus, add))
               .withAdvisories(
-                  of("Advisory", old.advisories(), named.advisories(), TrustPolicy::advisory)));
-      state.setAuthSchemes(
-          of("Auth scheme", state.authSchemes(), named.authSchemes(), Trust::scheme));
+                  edited(old.advisories(), named.advisories(), TrustPolicy::advisory, add)));
+    } catch (IllegalArgumentException e) {
+      throw new CommandException(String.valueOf(e.getMessage()), e);
     }
+    state.setAuthSchemes(edited(state.authSchemes(), named.authSchemes(), Trust::scheme, add));
+  }
 
-    Set<String> of(
-        String kind, Set<String> old, List<String> given, UnaryOperator<String> spelling) {
-      Set<String> edited = new TreeSet<>(old);
-      try {
-        for (String value : given.stream().map(spelling).distinct().toList()) {
-          if (add) {
-            edited.add(value);
-          } else if (!edited.remove(value)) {
-            // A typing mistake must not look as if trust had been withdrawn.
-            throw new CommandException(
-                "%s %s is not on the list, so nothing was changed. 'securekeeper trust show' prints it."
-                    .formatted(kind, value));
-          }
-          lines.add(kind + " " + value + (add ? " is accepted." : " is no longer accepted."));
-        }
-      } catch (IllegalArgumentException e) {
-        throw new CommandException(String.valueOf(e.getMessage()), e);
+  private static Set<String> edited(
+      Set<String> old, List<String> given, UnaryOperator<String> spelling, boolean add) {
+    Set<String> edited = new TreeSet<>(old);
+    for (String value : given.stream().map(spelling).distinct().toList()) {
+      if (add) {
+        edited.add(value);
+      } else if (!edited.remove(value)) {
+        // A typing mistake must not look as if trust had been withdrawn.
+        throw new CommandException(
+            value
+                + " is not on the list, so nothing was changed. 'securekeeper trust show' prints it.");
       }
-      return edited;
     }
+    return edited;
   }
 }

@@ -16,16 +16,36 @@ import org.snakeyaml.engine.v2.nodes.Node;
  */
 public final class ClusterFile {
   private static final List<String> TRUST =
-      List.of("builds", "measurements", "platforms", "tcb-statuses", "advisories", "collateral");
+      List.of(
+          "builds",
+          "measurements",
+          "platforms",
+          "tcb-statuses",
+          "advisories",
+          "auth-schemes",
+          "collateral",
+          "tcb-list",
+          "min-tcb-evaluation");
+  private static final List<String> KEYS =
+      List.of(
+          "services",
+          "replicas",
+          "trust",
+          "cas",
+          "revocation-lists",
+          "clients",
+          "client-lifetime",
+          "certificate-lifetime",
+          "min-tls",
+          "ledger",
+          "policy");
 
   private final YamlFile yaml;
   private final Map<String, Entry> keys;
 
   public ClusterFile(Path file) {
     yaml = new YamlFile(file, PolicyFile.MAX_RULES);
-    keys =
-        yaml.fields(
-            yaml.root(), List.of("services", "replicas", "trust", "cas", "clients", "policy"));
+    keys = yaml.fields(yaml.root(), KEYS);
     node("clients")
         .ifPresent(list -> yaml.items(list).forEach(name -> yaml.name(name, !name.equals(list))));
     if (keys.containsKey("trust")) {

@@ -1,6 +1,5 @@
 package org.securekeeper.admin.policy;
 
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -9,35 +8,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.IntFunction;
-import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy.Client;
 import org.securekeeper.admin.policy.Policy.Grant;
 import org.securekeeper.admin.policy.Policy.Principal;
 
 /** The step from one policy to another. Clients are matched by principal, never by name. */
 public record PolicyChange(Policy before, Policy after) {
-  /** The step to the policy in a file. It is refused if it opens the tree, unless that is meant. */
-  public static PolicyChange toFile(
-      Policy before, Path file, KnownClients known, boolean openToAll) {
-    PolicyChange change = new PolicyChange(before, PolicyFile.load(file, known));
-    if (change.liftsRestriction() && !openToAll) {
-      throw new CommandException(
-          file
-              + " has no clients section, so every trusted client would get the whole tree."
-              + " Add the section, or pass --open-to-all if you mean that.");
-    }
-    return change;
-  }
 
   /** What changes, and what follows from that, in lines for a person. */
   public List<String> report(KnownClients known) {
     List<String> lines = lines();
-    if (lines.isEmpty()) {
-      lines.add("No right and no padding changes.");
-    }
-    if (takesRightsAway()) {
-      lines.add("Rights are taken away, so a new key epoch begins.");
-    }
     if (!before.padding().equals(after.padding())) {
       lines.add("A stored value keeps its size until it is written again.");
     }

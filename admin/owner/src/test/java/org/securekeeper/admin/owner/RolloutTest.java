@@ -14,6 +14,9 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.securekeeper.evidence.TcbList;
 import org.securekeeper.server.provision.Holding;
 
 class RolloutTest {
@@ -57,6 +60,35 @@ class RolloutTest {
     assertThat(ClusterStatus.of(owner.folder).replicas())
         .extracting(ClusterStatus.Replica::writeEpoch)
         .containsExactly(2, null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"replica", "measurement", "platform", "status", "scheme", "floor", "list"})
+  void whateverShutsOutAReplicaBeginsARotationByAnyPath(String what) throws Exception {
+    List<String> none = List.of();
+    List<String> platform = List.of("0f".repeat(16));
+    Trust trust = new Trust(owner.folder);
+    trust.add("add", new Trust.Entries(none, platform, none, none, List.of("sasl")));
+    trust.set(state -> state.setRequiresTls13(true), null, TcbList.STANDARD);
+    assertKeys(1, 1);
+
+    switch (what) {
+      case "replica" -> Enrolments.remove(owner.folder, "zk2");
+      case "measurement" ->
+          owner.folder.update(
+              "edit", state -> state.setTrust(state.trust().withMeasurements(none)));
+      case "platform" ->
+          trust.remove("remove", new Trust.Entries(none, platform, none, none, none));
+      case "status" ->
+          trust.remove("remove", new Trust.Entries(none, none, List.of("UpToDate"), none, none));
+      case "scheme" ->
+          trust.remove("remove", new Trust.Entries(none, none, none, none, List.of("sasl")));
+      case "floor" -> trust.set(state -> {}, 99, null);
+      default -> trust.set(state -> {}, null, TcbList.EARLY);
+    }
+
+    assertKeys(1, 1, 2);
   }
 
   @Test

@@ -34,7 +34,7 @@ class TrustTest {
     assertThat(
             trust.add(
                 "add", new Entries(NONE, List.of("0x" + "0F".repeat(16), PPID), NONE, NONE, NONE)))
-        .containsExactly("Platform " + PPID + " is accepted.");
+        .containsExactly("+ platform " + PPID);
     trust.add("add", new Entries(NONE, NONE, NONE, NONE, List.of(" SASL")));
     trust.remove("remove", new Entries(NONE, List.of("0f:".repeat(16)), NONE, NONE, NONE));
     assertThat(folder.read().trust().platforms()).isEmpty();
