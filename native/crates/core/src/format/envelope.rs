@@ -6,9 +6,12 @@ use crate::jute::{Malformed, Reader, Writer};
 use crate::random::random;
 use aes_siv::aead::AeadInOut;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 const NONCE: usize = 24;
 pub(crate) const NONCE_AT: usize = 1 + 4;
+/// The part of a padded value's nonce that tells its padding. The rest stays random.
+const HINT: Range<usize> = 10..16;
 const HEADER: usize = NONCE_AT + NONCE;
 const RESERVED: usize = 16;
 const INNER: usize = 16 + RESERVED;
@@ -66,9 +69,20 @@ pub(super) fn seal_in_epoch(
     out: &mut Vec<u8>,
 ) {
     let bound_to = path.as_str().as_bytes();
-    encrypt(keys, Purpose::Payload, epoch, bound_to, out, |out| {
-        payload.write(out)
-    });
+    let mut nonce = random::<NONCE>();
+    if payload.padding > 0 {
+        let hint = keys.padding_mask(&nonce[..HINT.start]) ^ payload.padding as u64;
+        nonce[HINT].copy_from_slice(&hint.to_be_bytes()[8 - HINT.len()..]);
+    }
+    let write = |out: &mut Vec<u8>| payload.write(out);
+    encrypt(keys, Purpose::Payload, epoch, nonce, bound_to, out, write);
+}
+
+/// The padding of the envelope whose nonce starts so. A ledger vouches for these bytes, so a Stat
+/// can be true without the envelope. A nonce with no hint all but surely gives more than any length.
+pub(crate) fn padding_by_nonce(keys: &Keyset, start: &[u8; HINT.end]) -> u64 {
+    let told = u64::from_be_bytes(*start.last_chunk().expect("16 bytes"));
+    (told ^ keys.padding_mask(&start[..HINT.start])) & (u64::MAX >> (64 - 8 * HINT.len()))
 }
 
 /// Opens what the host says is stored at `path`, at `version`. The data is borrowed from `scratch`.
@@ -141,12 +155,12 @@ pub(super) fn encrypt(
     keys: &Keyset,
     purpose: Purpose,
     epoch: u32,
+    nonce: [u8; NONCE],
     bound_to: &[u8],
     out: &mut Vec<u8>,
     plaintext: impl FnOnce(&mut Vec<u8>),
 ) {
     let start = out.len();
-    let nonce = random::<NONCE>();
     out.push(purpose as u8);
     out.put_u32(epoch);
     out.put(&nonce);

@@ -76,6 +76,11 @@ impl Keyset {
         u32::from_be_bytes(*self.name_secret.derive(b"writer", &client)).max(1)
     }
 
+    /// Hides a value's padding in the nonce that starts with these bytes.
+    pub(super) fn padding_mask(&self, start: &[u8]) -> u64 {
+        u64::from_be_bytes(*self.name_secret.derive(b"padding", start))
+    }
+
     /// In rising order.
     pub fn epochs(&self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator {
         self.secrets.keys().copied()

@@ -63,6 +63,7 @@ pub fn seal_pending(keys: &Keyset, prefix: &Prefix, payload: &Payload, out: &mut
         keys,
         Purpose::Pending,
         keys.write_epoch(),
+        crate::random::random(),
         b"",
         out,
         |out| {

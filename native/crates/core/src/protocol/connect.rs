@@ -11,6 +11,9 @@ const REQUEST_HEAD: usize = 4 + 8 + 4;
 /// Protocol version, timeout.
 const REPLY_HEAD: usize = 4 + 4;
 
+/// ZooKeeper raises a timeout to two ticks, and its default tick is 3 s.
+const USUAL_LEAST_TIMEOUT: i32 = 6000;
+
 /// After their `head`, request and reply are alike: session id, password, and perhaps `readOnly`.
 pub(super) struct Greeting {
     head: Vec<u8>,
@@ -26,6 +29,7 @@ pub(super) struct Greeting {
 pub(super) struct Asked {
     pub(super) session: i64,
     pub(super) password: Option<Zeroizing<[u8; 16]>>,
+    timeout: i32,
 }
 
 pub(super) fn request(
@@ -44,7 +48,11 @@ pub(super) fn request(
     }
     request.write(out);
     let password = (*request.password == own).then_some(given);
-    Ok(Asked { session, password })
+    Ok(Asked {
+        session,
+        password,
+        timeout: request.timeout(),
+    })
 }
 
 /// With the ledger off.
@@ -61,6 +69,14 @@ pub(super) fn reply(
     }
     reply.write(out);
     Ok(())
+}
+
+/// A client waits for a sign of life as long as this frame says, so the host may not say much more
+/// than the client asked for.
+pub(super) fn limit_timeout(asked: &Asked, frame: &mut [u8]) {
+    let field: &mut [u8; 4] = frame[REPLY_HEAD..].first_chunk_mut().expect("a reply");
+    let most = asked.timeout.max(USUAL_LEAST_TIMEOUT);
+    *field = i32::from_be_bytes(*field).min(most).to_be_bytes();
 }
 
 impl Greeting {
@@ -90,10 +106,13 @@ impl Greeting {
         }
     }
 
+    fn timeout(&self) -> i32 {
+        i32::from_be_bytes(self.head.last_chunk().copied().unwrap_or_default())
+    }
+
     /// A reply says so by its timeout.
     pub(super) fn is_expired(&self) -> bool {
-        let timeout = self.head.last_chunk().copied().unwrap_or_default();
-        i32::from_be_bytes(timeout) <= 0
+        self.timeout() <= 0
     }
 
     /// Writes the reply for a session that has ended, after which ZooKeeper closes the connection.

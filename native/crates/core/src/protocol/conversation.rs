@@ -182,6 +182,7 @@ impl Conversation {
                 Some(last_xid) => self.queue.last_xid = last_xid,
                 None => return Ok(()),
             }
+            connect::limit_timeout(&self.asked, to_client);
         } else {
             connect::reply(context, &self.asked, frame, to_client).map_err(|_| MALFORMED_REPLY)?;
         }

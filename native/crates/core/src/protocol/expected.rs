@@ -45,6 +45,11 @@ impl Expected {
         )
     }
 
+    /// ZooKeeper answers the others at once, and gives them no zxid.
+    pub(super) fn is_in_turn(&self) -> bool {
+        !matches!(self, Self::Auth | Self::Sasl)
+    }
+
     /// The steps that were sent, in their order.
     pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
         let (alone, parts) = match self {
@@ -62,7 +67,8 @@ impl Expected {
             Self::Watch(step) => step.held().next_multiple_of(HELD_STEP),
             Self::Fetch(sent) => sent.capacity() * size_of::<Step>(),
             Self::Multi(parts) => parts.capacity() * size_of::<Part>(),
-            Self::Ephemerals(text) | Self::Sync(text) => text.len(),
+            Self::Sync(path) => path.len().next_multiple_of(HELD_STEP),
+            Self::Ephemerals(prefix) => prefix.len(),
             _ => 0,
         };
         more + self.steps().map(Step::held).sum::<usize>()

@@ -113,6 +113,8 @@ pub(super) enum Proof {
     Ephemerals,
     /// Nothing, but the events that come ahead of it rest on the request.
     Events,
+    /// Nothing, but events may follow.
+    Watch,
     /// The end of the session.
     Death,
     /// It is about a node that no ledger follows.
@@ -179,7 +181,7 @@ pub(super) fn row(opcode: i32, scope: Scope) -> Row {
         (GET_CHILDREN,            Alone | MultiRead) => (node(See,   Body::Nothing, 1, Shape::Children),     Nodes,      All,    Cost::Listing),
         (GET_CHILDREN2,           Alone)             => (node(See,   Body::Nothing, 1, Shape::ChildrenStat), Nodes,      All,    Cost::Listing),
         (SYNC,                    Alone)             => (node(See,   Body::Nothing, 0, Shape::Echo),         Turn,       Parent, Cost::Write),
-        (ADD_WATCH,               Alone)             => (node(See,   Body::Nothing, 4, Shape::Int),          Nothing,    Kept,   Cost::Small),
+        (ADD_WATCH,               Alone)             => (node(See,   Body::Nothing, 4, Shape::Int),          Watch,      Kept,   Cost::Small),
         (CHECK_WATCHES,           Alone)             => (node(See,   Body::Nothing, 4, Shape::Empty),        Nothing,    Kept,   Cost::Small),
         (REMOVE_WATCHES,          Alone)             => (node(See,   Body::Nothing, 4, Shape::Empty),        Nothing,    Kept,   Cost::Small),
         (MULTI,                   Alone)             => (Treatment::Multi(Multi),                            Ticket,     All,    Cost::Write),

@@ -58,9 +58,9 @@ impl Queue {
                 self.last_xid
             }
         };
-        let queue = match expected {
-            Expected::Auth | Expected::Sasl => &mut self.immediate,
-            _ => &mut self.ordered,
+        let queue = match expected.is_in_turn() {
+            true => &mut self.ordered,
+            false => &mut self.immediate,
         };
         let pending = Pending {
             client_xid,

@@ -27,18 +27,18 @@ pub(super) fn translate(
         let parsed = Event::parse(zxid, &mut input).map_err(|_| MALFORMED_REPLY)?;
         return event(context, queue, cover, parsed, out);
     }
-    let pending = queue.pop(xid).ok_or(End::Host(
+    let mut pending = queue.pop(xid).ok_or(End::Host(
         "a reply from ZooKeeper answers no request, or comes out of turn",
     ))?;
     let stored = input.rest();
     if let Some(vetting) = &mut queue.vetting {
         let claim = pending.claim.as_deref();
-        error = vetting.reply(context, claim, &pending.expected, error, stored)?;
-        zxid = match pending.expected {
-            // These come out of turn, so stock gives them none.
-            Expected::Auth | Expected::Sasl => 0,
-            // The client names this zxid when it sets its watches again.
-            _ => zxid.max(vetting.zxid),
+        error = vetting.reply(context, claim, &mut pending.expected, error, stored)?;
+        // People use it as a fencing token, and the client names it to set its watches again.
+        zxid = if pending.expected.is_in_turn() {
+            vetting.zxid
+        } else {
+            0
         };
     }
     let mut answered = Answered {

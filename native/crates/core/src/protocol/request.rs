@@ -96,7 +96,8 @@ pub(super) fn send(
     expected
         .steps()
         .for_each(|step| step.record_request(context));
-    let query = claim.as_ref().and_then(Claim::query);
+    let asks = queue.vetting.is_some() && expected.is_in_turn();
+    let query = asks.then(|| Claim::query(claim.as_ref()));
     let xid = queue.push(request.client_xid, expected, claim, request.size);
     if let Some(query) = query {
         context.notices.ask(xid, &query);

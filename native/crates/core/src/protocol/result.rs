@@ -52,13 +52,16 @@ impl Step {
             }
         }
         if let Some(mut stat) = stat {
-            // The length includes the padding, unless the data comes too or has just been written.
             let stored = stat.get(Stat::DATA_LENGTH);
             let length = match written {
                 _ if access < Access::Read => 0,
                 Some(written) => narrow(written),
                 None if self.target.place.is_plain() => stored,
-                None => stored.saturating_sub(narrow(OVERHEAD)).max(0),
+                None => {
+                    let padded = stored.saturating_sub(narrow(OVERHEAD)).max(0);
+                    let padding = i32::try_from(self.padding).ok();
+                    padded - padding.filter(|&it| it <= padded).unwrap_or(0)
+                }
             };
             stat.set(Stat::DATA_LENGTH, length);
             if access < Access::Read {

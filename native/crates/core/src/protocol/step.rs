@@ -19,6 +19,8 @@ pub(super) struct Step {
     pub(super) target: Target,
     /// The length of the data that the request writes.
     pub(super) written: Option<usize>,
+    /// How much of the stored value is padding, where a Stat comes without it and this is known.
+    pub(super) padding: u64,
     /// The path as the client spelt it, for a reply that repeats it.
     pub(super) echo: Vec<u8>,
     /// The request's last field: a watch flag, a mode or a type of watcher.
@@ -81,6 +83,7 @@ impl Step {
             node,
             target,
             written: writes.then(|| data.map_or(0, <[u8]>::len)),
+            padding: 0,
             echo: if node.reply == Shape::Echo {
                 asked.into()
             } else {
@@ -108,6 +111,7 @@ impl Step {
             node,
             target,
             written: None,
+            padding: 0,
             echo: Vec::new(),
             tail: 0,
             blank: false,

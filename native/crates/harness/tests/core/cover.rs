@@ -431,3 +431,32 @@ fn a_recursive_watch_on_the_root_fires_and_one_on_the_empty_path_does_not() {
         assert_eq!(reply.unwrap().xid, xid);
     }
 }
+
+#[test]
+fn the_reply_to_a_sync_does_not_show_the_length_of_its_path() {
+    let (mut zk, mut client) = replica(16);
+    let [short, long] = [path(0), path(19)].map(|path| {
+        let (view, replies) = observe(&mut zk, &mut client, &request(9).bytes(&path));
+        assert_eq!(replies[0].body, *Message::new().bytes(&path));
+        view.1
+    });
+    assert_eq!(short, long);
+}
+
+#[test]
+fn a_stat_has_the_true_length_of_a_padded_value_with_cover_and_without() {
+    for size in [0, 16] {
+        let (mut zk, mut client) = replica(size);
+        let queued = zk.call(&mut client, &create("/secrets/n-", "queued", 2));
+        let queued = Reader::new(&queued.as_ref().unwrap().body)
+            .string()
+            .unwrap();
+        let lengths = (0..10).map(|number| (path(number), value_of(number).len()));
+        for (path, length) in lengths.chain([(queued.into(), 6)]) {
+            for call in [exists(&path), watching(12, &path), request(6).bytes(&path)] {
+                let body = &observe(&mut zk, &mut client, &call).1[0].body;
+                assert_eq!(body[body.len() - 16..][..4], (length as u32).to_be_bytes());
+            }
+        }
+    }
+}

@@ -1,9 +1,15 @@
 //! A watch event tells of a change that happened, once, and after what the client has seen.
 
-use crate::{DIR, NODE, assert_ends, ok, start};
+use crate::{DIR, NODE, assert_ends, ok};
 use securekeeper_core::ledger::event::{CHILDREN_CHANGED, CREATED, DATA_CHANGED, DELETED};
 use securekeeper_harness::message::*;
-use securekeeper_harness::zookeeper::{Client, Served};
+use securekeeper_harness::zookeeper::{Client, Served, ZooKeeper};
+
+fn start() -> (ZooKeeper, Client) {
+    let (mut zk, mut client) = crate::start();
+    ok(&mut zk, &mut client, &watching(3, NODE));
+    (zk, client)
+}
 
 /// Whether the client gets the event. If not, that must count as a lie.
 #[track_caller]
@@ -22,6 +28,18 @@ fn an_event_comes_as_often_as_it_happened() {
         ok(zk, other, &multi(&[set(NODE, "", -1), set(NODE, "", -1)]));
         let event = zk.event(client, DATA_CHANGED, NODE);
         assert_eq!([(); 3].map(|()| gets(client, &event)), [true, true, false]);
+    }
+}
+
+/// A client takes any event as a sign that its session lives.
+#[test]
+fn a_connection_that_has_set_no_watch_gets_no_event() {
+    let (zk, client) = &mut crate::start();
+    ok(zk, client, &get(NODE));
+    let other = &mut zk.connect("bob");
+    ok(zk, other, &set(NODE, "", -1));
+    for path in [NODE, "/zookeeper/config"] {
+        assert!(!gets(client, &zk.event(client, DATA_CHANGED, path)));
     }
 }
 
@@ -71,6 +89,7 @@ fn an_event_does_not_follow_a_reply_that_showed_its_change() {
 fn a_closing_session_gets_its_last_events_and_a_moved_one_none() {
     let (zk, old) = &mut start();
     let client = &mut zk.resume("alice", old.session, old.password).unwrap();
+    ok(zk, client, &request(106).bytes("/mine").i32(0));
     ok(zk, client, &create("/mine", "", 1));
     assert_ends(old, &zk.event(old, CREATED, "/mine"), "moved", 0);
     let closed = zk.run(client, &request(-11));

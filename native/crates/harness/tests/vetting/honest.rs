@@ -123,7 +123,7 @@ fn only_what_zookeeper_makes_a_container_can_be_reaped() {
 }
 
 #[test]
-fn a_denied_request_has_no_ticket_and_no_query() {
+fn a_denied_request_has_no_ticket_and_its_query_names_no_node() {
     let mut owner = Owner::new(1);
     owner.rules = Rules::granting("alice", &[("/open", true)]);
     let zk = &mut ZooKeeper::new(owner);
@@ -135,7 +135,8 @@ fn a_denied_request_has_no_ticket_and_no_query() {
         denied,
     ] {
         let sent = client.link.ask(&request);
-        assert_eq!((sent.len(), client.link.asks.len()), (8, 0));
+        assert_eq!(sent.len(), 8);
+        assert_eq!(client.link.asks.back(), Some(&(-2, Query::Head)));
         let served = zk.serve(client, &sent);
         client.receive(&served).unwrap();
     }

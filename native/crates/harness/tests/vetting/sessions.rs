@@ -232,3 +232,16 @@ fn an_expired_session_is_reported_with_or_without_a_voucher() {
         assert_eq!(client.lies().len(), 0);
     }
 }
+
+#[test]
+fn a_host_cannot_make_a_client_wait_longer_than_it_asked_to() {
+    let (zk, _) = &mut start();
+    for (granted, told) in [(4_000, 4_000), (i32::MAX, 30_000)] {
+        let client = &mut zk.dial("bob", 0, [0; 16]);
+        let mut greeting = zk.greet(client);
+        greeting.frame[4..8].copy_from_slice(&granted.to_be_bytes());
+        client.deliver(&greeting);
+        zk.settle(client);
+        assert_eq!(client.link.take_replies()[0][4..8], i32::to_be_bytes(told));
+    }
+}

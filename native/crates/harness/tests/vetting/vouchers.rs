@@ -69,11 +69,20 @@ fn another_sessions_voucher_proves_nothing() {
 }
 
 #[test]
-fn a_reply_does_not_give_a_zxid_below_its_vouchers() {
+fn the_zxid_in_a_reply_is_its_vouchers_whatever_the_host_says() {
     let (zk, client) = &mut start();
-    let mut served = zk.run(client, &get(NODE));
-    served.frame[4..12].fill(0);
-    client.deliver(&served);
+    for told in [0, i64::MAX] {
+        let calls = [set(NODE, "", -1), get(NODE), watching(4, "/zookeeper")];
+        for call in calls.iter().chain([&request(106).bytes(NODE).i32(0)]) {
+            let mut served = zk.run(client, call);
+            served.frame[4..12].copy_from_slice(&told.to_be_bytes());
+            client.deliver(&served);
+            assert_eq!(client.link.take_replies()[0][4..12], zk.zxid.to_be_bytes());
+        }
+    }
+    let mut event = zk.event(client, 3, "/zookeeper");
+    event.frame[4..12].copy_from_slice(&i64::MAX.to_be_bytes());
+    client.deliver(&event);
     assert_eq!(client.link.take_replies()[0][4..12], zk.zxid.to_be_bytes());
 }
 

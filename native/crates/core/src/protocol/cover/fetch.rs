@@ -14,7 +14,7 @@ use crate::protocol::{Context, Failure, WRONG_REPLY, code, multi};
 use alloc::vec::Vec;
 
 /// The length and header of a reply, the header of a part, and a part that is an error.
-const FRAME: usize = 20;
+pub(super) const FRAME: usize = 20;
 const PART: usize = 9;
 const FAILED_PART: usize = PART + 4;
 
@@ -112,7 +112,7 @@ impl Job {
     /// the longest reply that any members of the same groups would give. Gives nothing if a group
     /// has a member that was not fetched.
     pub(super) fn reduce(
-        &self,
+        &mut self,
         context: &mut Context,
         rosters: &mut Rosters,
         sent: &[Step],
@@ -140,12 +140,13 @@ impl Job {
             return Err(Failure::Call(error));
         }
         let (mut error, mut body, mut room, mut whole) = (code::OK, Vec::new(), FRAME, true);
+        let mut padding = 0;
         for (step, &count) in asked.steps().zip(&self.counts) {
             let parts: Vec<_> = parts.by_ref().take(count).collect();
             let (found, longest) = match size_for(context, step) {
                 Some(size) => {
                     whole &= is_whole(context, rosters, step, size, &parts)?;
-                    pick(context, step, &parts)?
+                    pick(context, step, &parts, &mut padding)?
                 }
                 None => {
                     let found = bytes_of(parts[0].1);
@@ -173,6 +174,9 @@ impl Job {
                 );
                 return Err(Failure::Call(code::BAD_ARGUMENTS));
             }
+        }
+        if let Expected::Step(step) = &mut self.request.expected {
+            step.padding = padding as u64;
         }
         Ok(whole.then_some((error, body, room)))
     }
@@ -236,28 +240,32 @@ fn is_whole(
     Ok(group.all(|name| fetched.any(|(_, other)| other == name)))
 }
 
-/// The wanted node's result, and the length of the longest in its group.
+/// The wanted node's result, and the length of the longest in its group. Also notes its padding.
 fn pick<'a>(
     context: &mut Context,
     wanted: &Step,
     parts: &[(&Step, &Outcome<'a>)],
+    padding: &mut usize,
 ) -> Result<(Result<&'a [u8], i32>, usize), Failure> {
     let (mut found, mut longest) = (Err(code::NO_NODE), 0);
     for (member, outcome) in members(parts) {
-        let mut bytes = bytes_of(outcome);
+        let (mut bytes, mut zeros) = (bytes_of(outcome), 0);
         // The host could spoil some members and see whether the enclave minds. So it minds them all.
         if let Ok((answer, _)) = outcome
             && let Stored::Data { data, version } = &answer.stored
-            && let Err(Failure::Session(end)) = member.data(context, *data, *version)
         {
-            return Err(Failure::Session(end));
+            match member.data(context, *data, *version) {
+                Ok((_, opened)) => zeros = opened,
+                Err(Failure::Call(_)) => {}
+                Err(end) => return Err(end),
+            }
         }
         if wanted.node.opcode == opcode::EXISTS {
             bytes = bytes.map(|bytes| &bytes[bytes.len() - size_of::<Stat>()..]);
         }
         longest = longest.max(bytes.map_or(0, <[u8]>::len));
         if member.target.path == wanted.target.path {
-            found = bytes;
+            (found, *padding) = (bytes, zeros);
         }
     }
     Ok((found, longest))

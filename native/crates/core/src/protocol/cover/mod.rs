@@ -196,6 +196,12 @@ impl Cover {
             Expected::Subscribe if answered.error == code::OK => return Ok(None),
             Expected::Subscribe => return Err(End::Host("ZooKeeper refused to watch a subtree")),
             Expected::SetWatches => self.restored(context),
+            // Its reply repeats the path.
+            Expected::Sync(ref path) | Expected::Step(Step { echo: ref path, .. })
+                if !path.is_empty() =>
+            {
+                answered.room = (fetch::FRAME + 4 + path.len()).next_multiple_of(watches::STEP);
+            }
             Expected::Watch(step) => {
                 let is_add = step.node.opcode == opcode::ADD_WATCH;
                 answered.error = self.watches.judge(&step);

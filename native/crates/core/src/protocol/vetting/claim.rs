@@ -38,6 +38,7 @@ pub(super) struct Item {
     pub(super) opcode: i32,
     pub(super) subject: Subject,
     pub(super) shape: Shape,
+    watches: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,7 +60,9 @@ impl Vetting {
     ) -> Result<Option<Claim>, Refusal> {
         let (keys, input) = (keys(context), &mut Reader::new(&out[start..]));
         let counter = self.counter;
-        Ok(Some(match opcode::row(opcode, Scope::Alone).proof {
+        let proof = opcode::row(opcode, Scope::Alone).proof;
+        self.watches |= matches!(proof, Proof::Watch | Proof::Events);
+        Ok(Some(match proof {
             Proof::Ticket => {
                 let (call, parts) = Call::read(keys, opcode, counter + 1, input)?;
                 self.write_ticket(context, call.counter, ticket::Body::Write(parts), out);
@@ -69,26 +72,28 @@ impl Vetting {
                 self.counter = call.counter;
                 Claim::Write(call)
             }
-            Proof::Nodes => Claim::Read(Call::read(keys, opcode, counter, input)?.0),
+            Proof::Nodes => {
+                let (call, _) = Call::read(keys, opcode, counter, input)?;
+                self.watches |= call.items.iter().any(|item| item.watches);
+                Claim::Read(call)
+            }
             Proof::Ephemerals => Claim::Ephemerals { counter },
             Proof::Events => Claim::Watches(Watches::read(keys, input)?),
             Proof::Death => Claim::Close,
             Proof::Outside => Claim::Outside,
-            Proof::Turn | Proof::Nothing => return Ok(None),
+            Proof::Turn | Proof::Watch | Proof::Nothing => return Ok(None),
         }))
     }
 }
 
 impl Claim {
     /// What the host must ask its ledger when it makes the reply.
-    pub(in crate::protocol) fn query(&self) -> Option<Query> {
-        match self {
-            Self::Read(call) if call.nodes().next().is_none() => None,
-            Self::Read(call) => Some(Query::Nodes(call.nodes().collect())),
-            Self::Write(_) => Some(Query::Result),
-            Self::Ephemerals { .. } => Some(Query::Ephemerals),
-            Self::Close => Some(Query::Head),
-            Self::Watches(_) | Self::Outside => None,
+    pub(in crate::protocol) fn query(claim: Option<&Self>) -> Query {
+        match claim {
+            Some(Self::Read(call)) => Query::Nodes(call.nodes().collect()),
+            Some(Self::Write(_)) => Query::Result,
+            Some(Self::Ephemerals { .. }) => Query::Ephemerals,
+            _ => Query::Head,
         }
     }
 
@@ -177,7 +182,8 @@ impl Item {
         }
         // A create's flags, or the version that a write expects.
         let number = if has_data { input.i32()? } else { 0 };
-        let tail = &mut Reader::new(input.take(form.tail)?);
+        let tail = input.take(form.tail)?;
+        let (watches, tail) = (matches!(tail, [1..=255]), &mut Reader::new(tail));
 
         let ticketed = row.proof == Proof::Ticket;
         let subject = match path {
@@ -222,6 +228,7 @@ impl Item {
             opcode,
             subject,
             shape: form.reply,
+            watches,
         };
         Ok((item, part))
     }

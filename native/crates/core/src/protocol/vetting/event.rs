@@ -45,9 +45,12 @@ impl Vetting {
         watches: Option<&mut Watches>,
         event: &Event,
     ) -> Result<Option<i64>, End> {
-        let usual = event.state == CONNECTED && (CREATED..=CHILDREN_CHANGED).contains(&event.kind);
+        let is_change = (CREATED..=CHILDREN_CHANGED).contains(&event.kind);
+        // A client takes any event as a sign of life, so one that has set no watch gets none.
+        let usual = self.watches && event.state == CONNECTED && is_change;
         if usual && is_outside(event.path) {
-            return Ok(Some(event.zxid));
+            self.catch_up(context)?;
+            return Ok(Some(event.zxid.min(self.zxid)));
         }
         let voucher = self.open(context)?;
         self.require_mine(&voucher)?;

@@ -44,6 +44,8 @@ pub(super) struct Vetting {
     voucher: Vec<u8>,
     attach: attach::Attach,
     events: event::Delivered,
+    /// Whether any request has set a watch.
+    watches: bool,
 }
 
 impl Vetting {
@@ -62,7 +64,7 @@ impl Vetting {
         &mut self,
         context: &mut Context,
         claim: Option<&Claim>,
-        expected: &Expected,
+        expected: &mut Expected,
         error: i32,
         body: &[u8],
     ) -> Result<i32, End> {
@@ -85,6 +87,7 @@ impl Vetting {
             Some(Claim::Close) => self.close(context).map(|()| true)?,
             Some(Claim::Watches(_)) | None => true,
         };
+        self.catch_up(context)?;
         Ok(match holds {
             true => error,
             false => code::DATA_INCONSISTENCY,
@@ -109,6 +112,14 @@ impl Vetting {
         }
         (self.height, self.zxid) = (voucher.height, voucher.zxid);
         Ok(voucher)
+    }
+
+    /// Takes the zxid from a voucher that the frame at hand can do without.
+    fn catch_up(&mut self, context: &mut Context) -> Result<(), End> {
+        match self.voucher.is_empty() {
+            true => Ok(()),
+            false => self.open(context).map(drop),
+        }
     }
 
     fn require_mine(&self, voucher: &Voucher) -> Result<(), End> {

@@ -3,12 +3,13 @@
 use super::claim::{Call, Item, Subject};
 use super::{Vetting, keys, lie_about, same_stat};
 use crate::fault::End;
+use crate::format::envelope;
 use crate::jute::Reader;
 use crate::ledger::voucher::{Facts, State};
 use crate::ledger::{is_outside, value_of};
 use crate::protocol::answer::{Answer, Stored};
 use crate::protocol::expected::Expected;
-use crate::protocol::opcode::{self, Scope};
+use crate::protocol::opcode::{self, Scope, Shape};
 use crate::protocol::step::Step;
 use crate::protocol::{Context, MALFORMED_REPLY, code};
 use alloc::vec::Vec;
@@ -18,7 +19,7 @@ impl Vetting {
         &mut self,
         context: &mut Context,
         call: &Call,
-        expected: &Expected,
+        expected: &mut Expected,
         error: i32,
         body: &mut Reader,
     ) -> Result<bool, End> {
@@ -30,6 +31,12 @@ impl Vetting {
             Some(Facts::Nodes(facts)) => facts.into_iter(),
             _ => Vec::new().into_iter(),
         };
+        if let (Expected::Step(step), [fact]) = (&mut *expected, facts.as_slice())
+            && let (Some(state), Shape::Stat | Shape::ChildrenStat | Shape::AclStat) =
+                (fact.state, step.node.reply)
+        {
+            step.padding = envelope::padding_by_nonce(&context.bundle.keys, &state.value);
+        }
         // Each part of a multiRead has its own error.
         if call.scope != Scope::Alone && error != code::OK {
             lie_about(context, None);

@@ -71,12 +71,12 @@ class DifferentialTest {
 
   private void compare(int rounds, ClusterOptions stock, ClusterOptions secure) throws Exception {
     try (Twins twins = Twins.start(stock, secure)) {
-      compare(rounds, twins, "/round", 0);
+      compare(rounds, twins, "/round");
       assertEverythingCameUp();
 
       String pad = "pad: {/: " + PADDING + "}";
       apply(twins, pad);
-      compare(rounds / 2, twins, "/padded", PADDING);
+      compare(rounds / 2, twins, "/padded");
       assertThat(seen).contains("getData:OK", "multiRead:OK");
 
       // A round's top node is a rule's own path, or lies below one.
@@ -88,8 +88,8 @@ class DifferentialTest {
       try (SideBySide both = twins.sessions()) {
         both.call(0, Call.create("/cover"));
       }
-      compare(rounds / 4, twins, "/cover", PADDING);
-      compare(rounds / 2, twins, "/cover/", PADDING);
+      compare(rounds / 4, twins, "/cover");
+      compare(rounds / 2, twins, "/cover/");
       assertThat(seen)
           .contains("getData:OK", "getData:NOAUTH", "exists:NONODE", "removeWatches:OK")
           .contains("event:NodeCreated", "event:NodeChildrenChanged");
@@ -103,11 +103,11 @@ class DifferentialTest {
     seen.clear();
   }
 
-  private void compare(int rounds, Twins twins, String top, int padding) throws Exception {
+  private void compare(int rounds, Twins twins, String top) throws Exception {
     List<String> differences = new ArrayList<>();
     for (int round = 0; round < rounds && differences.size() < MOST_DIFFERENCES; round++) {
       long seed = FIRST_SEED + round;
-      try (SideBySide both = new SideBySide(twins.stock(), twins.secure(), padding)) {
+      try (SideBySide both = twins.sessions()) {
         if (top.startsWith("/cover")) {
           both.allowForCover();
         }

@@ -18,12 +18,11 @@ final class SideBySide implements AutoCloseable {
 
   private static final class Side {
     final Twins.Server server;
-    final Transcript transcript;
+    final Transcript transcript = new Transcript();
     final Map<Integer, WireClient> clients = new HashMap<>();
     final Map<Integer, Session> sessions = new HashMap<>();
 
-    Side(Twins.Server server, int padding) {
-      this.transcript = new Transcript(padding);
+    Side(Twins.Server server) {
       this.server = server;
     }
 
@@ -48,9 +47,9 @@ final class SideBySide implements AutoCloseable {
 
   private boolean covered;
 
-  SideBySide(Twins.Server stock, Twins.Server secure, int padding) {
-    this.stock = new Side(stock, padding);
-    this.secure = new Side(secure, padding);
+  SideBySide(Twins.Server stock, Twins.Server secure) {
+    this.stock = new Side(stock);
+    this.secure = new Side(secure);
   }
 
   /** The reply to one call, on which both servers agree. */

@@ -35,13 +35,6 @@ final class Transcript {
 
   private final List<Long> zxids = new ArrayList<>();
 
-  private final int padding;
-
-  /** With the multiple that the owner pads all values to, or 0. */
-  Transcript(int padding) {
-    this.padding = padding;
-  }
-
   void addSession(long id) {
     sessions.putIfAbsent(id, "session" + sessions.size());
   }
@@ -119,10 +112,10 @@ final class Transcript {
       case OpCode.create2, OpCode.createContainer, OpCode.createTTL ->
           frame.archive().readString("path") + " " + stat(frame);
       case OpCode.setData -> stat(frame);
-      case OpCode.exists, OpCode.setACL -> stat(padded(frame.read(new Stat())));
+      case OpCode.exists, OpCode.setACL -> stat(frame);
       case OpCode.getData -> data(frame.archive().readBuffer("data")) + " " + stat(frame);
       case OpCode.getChildren, OpCode.getEphemerals -> names(frame);
-      case OpCode.getChildren2 -> names(frame) + " " + stat(padded(frame.read(new Stat())));
+      case OpCode.getChildren2 -> names(frame) + " " + stat(frame);
       case OpCode.getACL -> acl(frame.read(new GetACLResponse()));
       case OpCode.whoAmI ->
           frame.read(new WhoAmIResponse()).getClientInfo().stream()
@@ -154,7 +147,7 @@ final class Transcript {
             .sorted()
             .toList()
         + " "
-        + stat(padded(response.getStat()));
+        + stat(response.getStat());
   }
 
   private static String names(Frame frame) throws IOException {
@@ -166,14 +159,6 @@ final class Transcript {
 
   private static String data(byte[] data) {
     return data == null ? "null" : '"' + new String(data, ISO_8859_1) + '"';
-  }
-
-  /** The enclave cannot know the true length in a Stat that comes without the data. */
-  private Stat padded(Stat stat) {
-    if (padding > 0) {
-      stat.setDataLength(((Math.max(stat.getDataLength(), 1) - 1) / padding + 1) * padding);
-    }
-    return stat;
   }
 
   private String stat(Frame frame) throws IOException {

@@ -75,7 +75,7 @@ record Twins(Server stock, Server secure) implements AutoCloseable {
   }
 
   SideBySide sessions() {
-    return new SideBySide(stock, secure, 0);
+    return new SideBySide(stock, secure);
   }
 
   @Override

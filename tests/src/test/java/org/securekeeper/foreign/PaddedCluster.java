@@ -3,7 +3,6 @@ package org.securekeeper.foreign;
 import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,7 +61,6 @@ abstract class PaddedCluster {
   static String newRoot(boolean padded) throws Exception {
     String prefix = padded ? "/padded/t" : "/unpadded/t";
     String root = zk.create(prefix, new byte[1], OPEN_ACL_UNSAFE, PERSISTENT_SEQUENTIAL);
-    assertThat(zk.exists(root, false).getDataLength()).isEqualTo(padded ? 1024 : 1);
     return root;
   }
 }

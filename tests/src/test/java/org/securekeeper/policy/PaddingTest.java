@@ -78,7 +78,7 @@ class PaddingTest {
     Stat stat = new Stat();
     assertThat(zk.getData("/keys/k7", false, stat)).hasSize(7);
     assertThat(stat.getDataLength()).isEqualTo(7);
-    assertThat(zk.exists("/keys/k7", false).getDataLength()).isEqualTo(1024);
+    assertThat(zk.exists("/keys/k7", false).getDataLength()).isEqualTo(7);
     assertThat(zk.getData("/keys/fixed", false, null)).isNull();
   }
 
