@@ -291,7 +291,7 @@ impl<Q: Rule> Model for Bound<Q> {
                     generation: generation(current + 1),
                     parent: chain.base().generation.id,
                     head: chain.head(),
-                    founder: seats(&[n])[0],
+                    seats: seats(&[n]),
                     ..Founding::default()
                 });
                 return Some(world);

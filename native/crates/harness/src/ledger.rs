@@ -188,10 +188,10 @@ impl Owner {
             },
             parent: statement.generation.id,
             head: statement.head,
-            founder: Seat {
+            seats: vec![Seat {
                 server: 1,
                 ledger: statement.ledger,
-            },
+            }],
             recovered,
             ..Founding::default()
         });

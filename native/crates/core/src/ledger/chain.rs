@@ -190,7 +190,7 @@ impl<Q: Quorum> Chain<Q> {
             self.rebase(Base {
                 generation: founding.generation,
                 head: founding.head,
-                seats: [founding.founder].into(),
+                seats: founding.seats.clone(),
             });
         }
         here

@@ -22,13 +22,13 @@ pub struct Founding {
     /// The id of the generation whose rules hold up to `head`.
     pub parent: [u8; 16],
     pub head: Head,
-    pub founder: Seat,
+    pub seats: Vec<Seat>,
     /// Writes may have been lost, so no session may go on.
     pub recovered: bool,
     /// If there are any, each voucher of this generation waits for one of them.
     pub witnesses: Vec<WitnessId>,
-    /// The owner asks the hosts to end this generation. No enclave acts on it.
-    pub ending: bool,
+    /// What the owner asks of the hosts, such as to end this generation. No enclave acts on it.
+    pub wishes: i32,
 }
 
 /// What a bundle holds when the ledger is on.
@@ -70,13 +70,14 @@ impl Founding {
             generation: Generation::read(input)?,
             parent: input.array()?,
             head: Head::read(input)?,
-            founder: Seat::read(input)?,
+            seats: [Seat::read(input)?].into(),
             recovered: input.flag()?,
             ..Self::default()
         };
         if input.finish().is_err() {
+            founding.seats.extend(input.list(Seat::read)?);
             founding.witnesses = input.list(Reader::array)?;
-            founding.ending = input.flag()?;
+            founding.wishes = input.i32()?;
         }
         input.finish().map(|()| founding)
     }
@@ -86,13 +87,13 @@ impl Founding {
         self.generation.write(&mut out);
         out.put(&self.parent);
         self.head.write(&mut out);
-        self.founder.write(&mut out);
+        let first = self.seats.first().copied().unwrap_or_default();
+        first.write(&mut out);
         out.put_i32(self.recovered.into());
-        if !self.witnesses.is_empty() || self.ending {
-            out.put_count(self.witnesses.len());
-            self.witnesses.iter().for_each(|id| out.put(id));
-            out.put_i32(self.ending.into());
-        }
+        Seat::write_all(self.seats.get(1..).unwrap_or_default(), &mut out);
+        out.put_count(self.witnesses.len());
+        self.witnesses.iter().for_each(|id| out.put(id));
+        out.put_i32(self.wishes);
         out
     }
 }

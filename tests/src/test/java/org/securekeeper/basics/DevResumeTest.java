@@ -30,7 +30,7 @@ class DevResumeTest {
   @Test
   void resumesAfterAKillAndARebuild() throws Exception {
     String connect;
-    try (Child dev = dev("--port", "0", "--backend", TestClusters.backend().label())) {
+    try (Child dev = dev("--ledger", "--port", "0", "--backend", TestClusters.backend().label())) {
       connect = Files.readString(dir.resolve("connect")).strip();
       assertThat(connect).as("one replica by default").matches("127.0.0.1:\\d+");
       try (ZooKeeper client = connect()) {

@@ -223,7 +223,7 @@ class LiesTest {
     try (ZooKeeper client = cluster.connect()) {
       Nodes.write(client, "/value", "new");
       if (cluster == on) {
-        awaitWitness(client.exists("/value", false).getMzxid());
+        awaitSeenByTheService(client.exists("/value", false).getMzxid());
       }
     }
     replica.stop();
@@ -238,7 +238,7 @@ class LiesTest {
    * The cluster stands still either way, but the owner can be warned only of what it has heard.
    * This one's ledger is as old as its log, so each height is the zxid.
    */
-  private static void awaitWitness(long height) throws IOException {
+  private static void awaitSeenByTheService(long height) throws IOException {
     OwnerFolder owner = OwnerFolder.open(on.ownerDir());
     Ledgers.patiently()
         .until(

@@ -51,7 +51,7 @@ class LedgerBackupTest {
       try (ZooKeeper client = cluster.connect()) {
         Nodes.create(client, "/after-the-backup", "");
       }
-      await().atMost(DEADLINE).until(() -> witnessedPast(cluster, backedUp));
+      await().atMost(DEADLINE).until(() -> serviceSawPast(cluster, backedUp));
       replaceData(cluster, backup);
       cluster.replica(1).start();
       await().atMost(DEADLINE).until(() -> status(cluster).awaitsOwner());
@@ -121,7 +121,7 @@ class LedgerBackupTest {
   }
 
   /** A standalone server's zxids are the ledger's heights, as it was on from the first write. */
-  private static boolean witnessedPast(LocalCluster cluster, long zxid) throws Exception {
+  private static boolean serviceSawPast(LocalCluster cluster, long zxid) throws Exception {
     Long height = status(cluster).committedHeight();
     return height != null && height > zxid;
   }

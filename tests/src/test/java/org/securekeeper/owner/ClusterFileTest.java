@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
@@ -94,6 +95,7 @@ class ClusterFileTest {
     String settings =
         """
         ledger: on
+        after-crash: trust-hosts
         min-tls: 1.3
         certificate-lifetime: 2d
         client-lifetime: 30d
@@ -108,6 +110,7 @@ class ClusterFileTest {
         .doesNotContain("client issue app");
     OwnerState state = owner.state();
     assertThat(state.requiresTls13()).isTrue();
+    assertThat(state.afterCrash()).contains(AfterCrash.TRUST_HOSTS);
     assertThat(state.certificateLifetime()).hasDays(2);
     assertThat(state.trust().minTcbEvaluation()).isEqualTo(19);
     assertThat(state.trust().tcbList()).isEqualTo(TcbList.EARLY);

@@ -34,13 +34,14 @@ class FormatThreeTest {
     assertThat(ledger.standingOrder()).isTrue();
     assertThat(file).content().contains("\"format\": 5");
     assertThat(Fork.of(OwnerFolder.open(dir))).isEmpty();
-    assertThat(ledgerIn(file)).isEqualTo(ledgerIn(FIXTURES.resolve("plain.json")));
+    assertThat(foundingIn(file)).isEqualTo(foundingIn(FIXTURES.resolve("plain.json")));
   }
 
-  private static JsonElement ledgerIn(Path file) throws IOException {
+  private static JsonElement foundingIn(Path file) throws IOException {
     return JsonParser.parseString(Files.readString(file))
         .getAsJsonObject()
         .getAsJsonObject("state")
-        .get("ledger");
+        .getAsJsonObject("ledger")
+        .get("founding");
   }
 }

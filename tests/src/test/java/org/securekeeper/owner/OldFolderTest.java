@@ -64,12 +64,12 @@ class OldFolderTest {
     makeSixChanges();
 
     try (BareReplica empty = new BareReplica(second, dir.resolve("zk2"));
-        BareReplica witness = new BareReplica(first, dir.resolve("zk1"))) {
+        BareReplica teller = new BareReplica(first, dir.resolve("zk1"))) {
       empty.awaitComplaint("cannot reach");
-      witness.awaitComplaint("cannot reach");
+      teller.awaitComplaint("cannot reach");
       try (var unused = owner.serve()) {
         empty.awaitComplaint(FORKED);
-        witness.awaitComplaint(FORKED);
+        teller.awaitComplaint(FORKED);
         assertThat(empty.bundles).isEmpty();
       }
       Files.move(owner.dir, dir.resolve("abandoned"));

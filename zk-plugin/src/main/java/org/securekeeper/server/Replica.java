@@ -37,6 +37,7 @@ import org.securekeeper.server.keys.DataCheck;
 import org.securekeeper.server.keys.KeySupply;
 import org.securekeeper.server.keys.Readiness;
 import org.securekeeper.server.keys.Reporter;
+import org.securekeeper.server.keys.WitnessLinks;
 import org.securekeeper.server.ledger.Ledger;
 import org.securekeeper.server.ledger.TicketProcessor;
 import org.securekeeper.server.ledger.TreeRules;
@@ -57,6 +58,7 @@ final class Replica implements Hooks, AutoCloseable {
   private final EnclavePool pool;
   private final CounterEnclave counter;
   private final Readiness readiness;
+  private final WitnessLinks witnesses;
   private final TrailWriter trail;
   private final Entrance entrance;
   private volatile BooleanSupplier inQuorum = () -> false;
@@ -84,10 +86,14 @@ final class Replica implements Hooks, AutoCloseable {
     counter = new CounterEnclave(enclaves::create);
     readiness = new Readiness(enclaves, pool, thread("securekeeper-review"));
     ledger = new Ledger(setup, enclaves, storage, thread("securekeeper-ledger"));
+    witnesses =
+        keys.callWitnesses(
+            new WitnessLinks.Party(ledger::founding, ledger::report, ledger::hearNote));
+    ledger.showStatementsTo(witnesses::show);
     trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
     entrance = new Entrance(pool, ledger, limits, trail, this::refusal, keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
-    keys.start(readiness, new Reporter(ledger::report, ledger::witness, () -> duty.get()));
+    keys.start(readiness, new Reporter(ledger::report, ledger::lastSeen, () -> duty.get()));
   }
 
   @Override
@@ -179,13 +185,15 @@ final class Replica implements Hooks, AutoCloseable {
   public void close() {
     trail.close();
     ledger.close();
+    witnesses.close();
     keys.close();
   }
 
   private @Nullable String refusal() {
     String refusal = readiness.refusal();
     refusal = refusal != null ? refusal : trail.refusal();
-    return refusal != null ? refusal : ledger.refusal();
+    refusal = refusal != null ? refusal : ledger.refusal();
+    return refusal != null ? refusal : witnesses.refusal();
   }
 
   private long ofLedger(Function<Statement, Long> figure) {

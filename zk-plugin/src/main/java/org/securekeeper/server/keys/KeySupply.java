@@ -70,6 +70,11 @@ public final class KeySupply implements AutoCloseable {
     started.start();
   }
 
+  /** Starts to call each of the owner's services as a witness, while the ledger is on. */
+  public WitnessLinks callWitnesses(WitnessLinks.Party ledger) {
+    return new WitnessLinks(service.orElse(List.of()), enrolment, ledger, this::reportSoon);
+  }
+
   /** An enclave met a payload of an epoch that it lacks. This does not block. */
   public void unknownEpoch(int epoch) {
     SealedBundle current = bundle;

@@ -2,6 +2,7 @@ package org.securekeeper.server.keys;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -35,6 +36,7 @@ import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Request;
+import org.securekeeper.server.provision.WitnessCall;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -61,19 +63,32 @@ final class ServiceLink implements AutoCloseable {
   }
 
   Answer ask(Request request) throws IOException, InterruptedException {
+    int seconds = request.evidence().length == 0 ? REPORT_SECONDS : EVIDENCE_SECONDS;
+    return exchange(request.encode(), seconds, it -> Answer.decode(ByteBuffer.wrap(it)));
+  }
+
+  /** Returns the witness's signed note. */
+  byte[] ask(WitnessCall call) throws IOException, InterruptedException {
+    return exchange(call.encode(), REPORT_SECONDS, note -> note);
+  }
+
+  private interface Decoder<T> {
+    T decode(byte[] frame) throws IOException;
+  }
+
+  private <T> T exchange(byte[] message, int seconds, Decoder<T> decoder)
+      throws IOException, InterruptedException {
     try {
       Channel open = channel != null && channel.isActive() ? channel : connect();
-      CompletableFuture<Answer> answer = new CompletableFuture<>();
+      CompletableFuture<byte[]> answer = new CompletableFuture<>();
       Receiver receiver = open.pipeline().get(Receiver.class);
       if (receiver == null) {
         throw new IOException("it closed the connection");
       }
       receiver.expected = answer;
-      open.writeAndFlush(
-              Unpooled.wrappedBuffer(ByteBuffer.wrap(request.encode()), enrolment.credential()))
+      open.writeAndFlush(Unpooled.wrappedBuffer(ByteBuffer.wrap(message), enrolment.credential()))
           .addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
-      return answer.get(
-          request.evidence().length == 0 ? REPORT_SECONDS : EVIDENCE_SECONDS, TimeUnit.SECONDS);
+      return decoder.decode(answer.get(seconds, TimeUnit.SECONDS));
     } catch (IOException | ExecutionException | TimeoutException e) {
       disconnect();
       throw new IOException(
@@ -158,11 +173,11 @@ final class ServiceLink implements AutoCloseable {
   }
 
   private static final class Receiver extends SimpleChannelInboundHandler<ByteBuf> {
-    volatile CompletableFuture<Answer> expected = new CompletableFuture<>();
+    volatile CompletableFuture<byte[]> expected = new CompletableFuture<>();
 
     @Override
-    protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) throws IOException {
-      expected.complete(Answer.decode(frame.nioBuffer()));
+    protected void channelRead0(ChannelHandlerContext context, ByteBuf frame) {
+      expected.complete(ByteBufUtil.getBytes(frame));
     }
 
     @Override

@@ -9,6 +9,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Op;
 import org.securekeeper.server.monitor.Count;
@@ -23,12 +24,14 @@ final class Feed {
   private static final SparingLog LOG = new SparingLog(Feed.class);
   private static final int STEP_BYTES = 1 << 20;
   private static final int VOUCHER = 1;
+  private static final int FOR_WITNESSES = 3;
 
   /** The kinds of what other ledgers say. */
   static final int ENDORSEMENT = 3;
 
   static final int RESIGNATION = 4;
   static final int STATEMENT = 5;
+  static final int NOTE = 6;
 
   interface Item {
     int kind();
@@ -50,6 +53,7 @@ final class Feed {
   }
 
   final LedgerEnclave ledger;
+  volatile Consumer<byte[]> forWitnesses = statement -> {};
   private final Runnable onNewHead;
   private final Queue<Item> queue = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unanswered = new AtomicInteger();
@@ -205,6 +209,8 @@ final class Feed {
       if (kind == VOUCHER) {
         unanswered.decrementAndGet();
         asked.removeFirst().answer(item);
+      } else if (kind == FOR_WITNESSES) {
+        forWitnesses.accept(ByteBufUtil.getBytes(item));
       } else {
         Count.LEDGER_LIES.add(1);
         LOG.warn(

@@ -10,6 +10,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.HookedDatabase;
@@ -55,7 +56,8 @@ public final class Ledger implements AutoCloseable {
   private volatile Runnable onChange = () -> {};
   private volatile @Nullable Term term;
   private volatile Standing standing = Standing.STARTING;
-  private volatile byte[] witness = new byte[0];
+  private volatile byte[] lastSeen = new byte[0];
+  private volatile Consumer<byte[]> witnesses = statement -> {};
   private @Nullable Supervisor supervisor;
   private @Nullable Future<?> reviews;
   private boolean closed;
@@ -152,8 +154,24 @@ public final class Ledger implements AutoCloseable {
   }
 
   /** Takes the owner's word on what is committed. */
-  public void witness(byte[] statement) {
-    witness = statement;
+  public void lastSeen(byte[] statement) {
+    lastSeen = statement;
+  }
+
+  /**
+   * {@code shower} gets each statement that a voucher waits to have witnessed, and must not block.
+   */
+  public void showStatementsTo(Consumer<byte[]> shower) {
+    witnesses = shower;
+  }
+
+  /** Takes a witness's note, and hands out the vouchers that it frees. */
+  public void hearNote(byte[] note) {
+    Feed feed = custody.feed();
+    if (feed != null) {
+      feed.hear(Feed.NOTE, note);
+      feed.drain();
+    }
   }
 
   /** Resigns and exports, so that the next start can prove that nothing was lost. */
@@ -168,7 +186,8 @@ public final class Ledger implements AutoCloseable {
     }
   }
 
-  @Nullable Founding founding() {
+  /** Null while the ledger is off. */
+  public @Nullable Founding founding() {
     Bundle bundle = enclaves.bundle();
     return bundle == null ? null : bundle.founding();
   }
@@ -211,7 +230,11 @@ public final class Ledger implements AutoCloseable {
       return;
     }
     StockSettings.logEveryRefusal();
-    supervisor.review(founding, serial, term, witness);
+    supervisor.review(founding, serial, term, lastSeen);
+    Feed feed = custody.feed();
+    if (feed != null) {
+      feed.forWitnesses = witnesses;
+    }
   }
 
   private void announce(Standing next) {

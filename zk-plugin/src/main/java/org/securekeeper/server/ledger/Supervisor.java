@@ -58,9 +58,9 @@ final class Supervisor {
 
   /**
    * @param term null while ZooKeeper serves nobody anyway
-   * @param witness the owner's word on what is committed, or empty
+   * @param lastSeen the owner's word on what is committed, or empty
    */
-  void review(Founding founding, long bundleSerial, @Nullable Term term, byte[] witness)
+  void review(Founding founding, long bundleSerial, @Nullable Term term, byte[] lastSeen)
       throws IOException {
     serial = bundleSerial;
     peers.listenTo(members.all());
@@ -77,7 +77,7 @@ final class Supervisor {
       return;
     }
     try {
-      feed.hear(Feed.STATEMENT, witness);
+      feed.hear(Feed.STATEMENT, lastSeen);
       review(founding, term, feed);
     } catch (EnclaveException e) {
       search.failed(e);
@@ -185,6 +185,9 @@ final class Supervisor {
   /** Whether only a new generation can help. */
   private boolean isStuck(
       Founding founding, Term term, Statement statement, boolean current, Seating seating) {
+    if (current && founding.ending()) {
+      return true;
+    }
     if (current ? seating.canCommit() : statement.number() > founding.number()) {
       term.withoutMajority.end();
       return false;
@@ -205,6 +208,9 @@ final class Supervisor {
           .formatted(founding.number());
     } else if (statement.clean()) {
       return "the ledger has stopped cleanly, and waits for the owner's service to found its next generation";
+    }
+    if (founding.needsNoPerson() || founding.ending()) {
+      return "it waits for the owner's service to found the ledger's next generation";
     }
     return "most of the ledger's seats are out of touch. If their replicas have crashed, the owner must run 'securekeeper ledger recover'";
   }

@@ -16,7 +16,9 @@ import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.dev.StopSignal;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.admin.owner.ClusterStatus;
+import org.securekeeper.admin.owner.LedgerStatus;
 import org.securekeeper.admin.owner.OwnerFolder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -46,8 +48,7 @@ final class DevCommand extends Action {
 
   @Mixin private BackendOption backend;
 
-  @Option(names = "--ledger", description = "Turn the ledger on. It stays on for later runs.")
-  private boolean ledger;
+  @Mixin private LedgerOptions ledger;
 
   @Option(
       names = "--set",
@@ -62,8 +63,8 @@ final class DevCommand extends Action {
         () -> {
           try (LocalCluster cluster = LocalCluster.open(options)) {
             note("Starting " + count(cluster) + " in " + cluster.dir());
-            if (ClusterStatus.of(OwnerFolder.open(cluster.ownerDir())).ledger().generation()
-                != null) {
+            LedgerStatus last = ClusterStatus.of(OwnerFolder.open(cluster.ownerDir())).ledger();
+            if (last.generation() != null && last.afterCrash().equals(AfterCrash.ASK.toString())) {
               note(
                   "If the last run was killed, the ledger waits for: securekeeper ledger recover --owner "
                       + quoted(cluster.ownerDir()));
@@ -81,7 +82,8 @@ final class DevCommand extends Action {
     Optional.ofNullable(replicas).ifPresent(options::replicas);
     backend.chosen().ifPresent(options::backend);
     settings.forEach(options::set);
-    return options.ledger(ledger);
+    ledger.afterCrash().ifPresent(options::afterCrash);
+    return options.ledger(ledger.on);
   }
 
   private void printHowToConnect(LocalCluster cluster) {

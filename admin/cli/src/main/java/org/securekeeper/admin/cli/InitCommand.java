@@ -9,6 +9,7 @@ import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.Passphrase;
 import org.securekeeper.admin.policy.PolicyFile;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "init", description = "Make a new cluster's secrets, CAs and trust policy.")
@@ -35,11 +36,7 @@ final class InitCommand extends OwnerAction {
       description = "An access policy, so that no bundle without one ever exists.")
   private @Nullable Path policy;
 
-  @Option(
-      names = "--ledger",
-      description =
-          "Turn the ledger on from the first write, so that no host can serve old values.")
-  private boolean ledger;
+  @Mixin private LedgerOptions ledger;
 
   @Override
   void run() throws IOException {
@@ -68,7 +65,8 @@ final class InitCommand extends OwnerAction {
     if (lifetime != null) {
       state.setCertificateLifetime(lifetime);
     }
-    if (ledger) {
+    ledger.afterCrash().ifPresent(state::setAfterCrash);
+    if (ledger.on) {
       state.enableLedger();
     }
     if (policy != null) {

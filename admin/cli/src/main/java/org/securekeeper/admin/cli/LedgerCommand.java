@@ -9,6 +9,7 @@ import org.securekeeper.admin.owner.Recovery;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "ledger",
@@ -16,7 +17,8 @@ import picocli.CommandLine.Option;
     subcommands = {
       LedgerCommand.Enable.class,
       LedgerCommand.Disable.class,
-      LedgerCommand.Recover.class
+      LedgerCommand.Recover.class,
+      LedgerCommand.ForgetWitness.class
     })
 final class LedgerCommand {
   @Command(
@@ -47,6 +49,20 @@ final class LedgerCommand {
   }
 
   @Command(
+      name = "forget-witness",
+      description = "Give up a witness that is lost for good, so that no recovery waits for it.")
+  static final class ForgetWitness extends OwnerAction {
+    @Parameters(paramLabel = "ID", description = "As 'status' shows it.")
+    private String id = "";
+
+    @Override
+    void run() throws IOException {
+      Recovery.forgetWitness(owner.open(), id);
+      say("The service founds a generation without it. Clients keep their sessions.");
+    }
+  }
+
+  @Command(
       name = "recover",
       description =
           "After a crash of the majority or a restore: show what is proved committed, and start"
@@ -71,8 +87,8 @@ final class LedgerCommand {
         names = "--standing-order",
         paramLabel = "on|off",
         description =
-            "Only set whether the service recovers by itself. With it on, a host can drop the"
-                + " latest writes at will.")
+            "Only set after-crash: 'on' is trust-hosts, with which a host can drop the latest"
+                + " writes at will, and 'off' goes back to ask.")
     private @Nullable Switch standingOrder;
 
     @Override
@@ -81,9 +97,7 @@ final class LedgerCommand {
       if (standingOrder != null) {
         boolean on = standingOrder == Switch.ON;
         folder.update("ledger standing order " + on, state -> state.setStandingOrder(on));
-        say(
-            "After a crash, "
-                + (on ? "the service recovers by itself." : "a person must recover."));
+        say("After a crash, the service " + (on ? "takes" : "does not take") + " the hosts' word.");
         return;
       }
       Recovery recovery = Recovery.offered(folder);

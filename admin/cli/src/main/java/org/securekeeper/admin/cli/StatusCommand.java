@@ -68,12 +68,17 @@ final class StatusCommand extends OwnerAction {
     facts.add(
         "Ledger:",
         ledger.mode()
-            + (ledger.awaitsOwner() ? "; nobody is served until 'securekeeper ledger recover'" : "")
-            + (ledger.standingOrder() ? "; a standing order recovers from crashes" : ""));
+            + (ledger.awaitsOwner()
+                ? "; nobody is served until 'securekeeper ledger recover'"
+                : ""));
     if (ledger.generation() != null) {
+      facts.add("After a crash:", ledger.afterCrash());
       facts.add("Generation:", ledger.generation());
       facts.add("Committed height:", Objects.toString(ledger.committedHeight(), UNKNOWN));
       facts.add("Writes need bundle:", Objects.toString(ledger.lowestWritingSerial(), UNKNOWN));
+    }
+    for (LedgerStatus.Witness witness : ledger.witnesses()) {
+      facts.add("Witness:", witness.id() + (witness.own() ? ", in this folder" : ""));
     }
     for (LedgerStatus.Seat seat : ledger.seats()) {
       String replica = Objects.toString(seat.replica(), "no replica");

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.enclave.Backend;
 
 /** What a {@link LocalCluster} or a {@link StockCluster} is made of. Setters return this object. */
@@ -20,6 +21,7 @@ public final class ClusterOptions {
   int firstPort;
   Backend backend = Backend.SOFTWARE;
   boolean ledger;
+  @Nullable AfterCrash afterCrash;
   @Nullable Class<?> mainClass;
   @Nullable String collateral;
   final List<String> jvmFlags = new ArrayList<>();
@@ -86,6 +88,12 @@ public final class ClusterOptions {
    */
   public ClusterOptions ledger(boolean on) {
     ledger = on;
+    return this;
+  }
+
+  /** Without this, a folder keeps its last choice, and a new one has a witness. */
+  public ClusterOptions afterCrash(AfterCrash choice) {
+    afterCrash = choice;
     return this;
   }
 

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Enrolments;
@@ -98,6 +99,11 @@ public final class LocalCluster extends Cluster {
     if (options.ledger) {
       owner.update("ledger enable", OwnerState::enableLedger);
     }
+    AfterCrash choice =
+        Optional.ofNullable(options.afterCrash)
+            .or(owner.read()::afterCrash)
+            .orElse(AfterCrash.WITNESS);
+    owner.update("after-crash " + choice, state -> state.setAfterCrash(choice));
     ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
     for (Replica replica : replicas()) {
       Path enrolment = replica.dir().resolve("enrolment");

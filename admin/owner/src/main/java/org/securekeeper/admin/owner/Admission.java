@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.securekeeper.base.RateLimit;
 import org.securekeeper.server.provision.Request;
+import org.securekeeper.server.provision.WitnessCall;
 
 /** The first gate: a request gets further only with the credential of a replica on the roster. */
 final class Admission {
@@ -75,14 +76,11 @@ final class Admission {
     Current latest = current();
     OwnerState now = latest.state();
     Roster.Replica replica = now.roster().find(request.replica()).orElse(null);
-    String credential =
-        new String(message, split, Request.CREDENTIAL_LENGTH, StandardCharsets.US_ASCII);
     if (!request.cluster().equals(now.keyset().clusterId())) {
       turnAway("it is enrolled in another cluster", request.replica(), origin);
     } else if (replica == null) {
       turnAway("it is not on the roster", request.replica(), origin);
-    } else if (!credential.chars().allMatch(HexFormat::isHexDigit)
-        || !replica.credential().matches(HexFormat.of().parseHex(credential))) {
+    } else if (!endsInCredential(message, replica)) {
       turnAway("its credential is wrong", request.replica(), origin);
     } else {
       Admitted admitted = new Admitted(latest, replica, request, origin);
@@ -92,9 +90,26 @@ final class Admission {
     return Optional.empty();
   }
 
-  /** Notes what a request says of the ledger. If that founds a generation, it is decided anew. */
+  /** The state, if this message ends in the credential of the replica that it names. */
+  Optional<OwnerState> admit(WitnessCall call, byte[] message) throws IOException {
+    OwnerState now = current().state();
+    return now.roster()
+        .find(call.replica())
+        .filter(it -> endsInCredential(message, it))
+        .map(it -> now);
+  }
+
+  private static boolean endsInCredential(byte[] message, Roster.Replica replica) {
+    int length = Request.CREDENTIAL_LENGTH;
+    String credential =
+        new String(message, message.length - length, length, StandardCharsets.US_ASCII);
+    return credential.chars().allMatch(HexFormat::isHexDigit)
+        && replica.credential().matches(HexFormat.of().parseHex(credential));
+  }
+
+  /** Notes what a request says of the ledger. If that changes the folder, it is decided anew. */
   Admitted observe(Admitted admitted) throws IOException {
-    return Generations.observe(folder, admitted)
+    return Generations.observe(folder, admitted, true)
         ? new Admitted(current(), admitted.replica, admitted.request, admitted.origin)
         : admitted;
   }

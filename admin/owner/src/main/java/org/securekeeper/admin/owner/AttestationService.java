@@ -25,7 +25,10 @@ import java.util.concurrent.TimeUnit;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.server.provision.Request;
 
-/** Checks the evidence of enrolled replicas over TLS, and keeps their bundles current. */
+/**
+ * Checks the evidence of enrolled replicas over TLS, keeps their bundles current, and is their
+ * witness.
+ */
 @SuppressWarnings("FutureReturnValueIgnored")
 public final class AttestationService implements AutoCloseable {
   private static final int MAX_STRANGERS = 256;
@@ -36,6 +39,7 @@ public final class AttestationService implements AutoCloseable {
   private final Admission admission;
   private final RollCall rollCall;
   private final Attester attester;
+  private final WitnessDesk witness;
   private final SslContext tls;
   private final EventLoopGroup loop;
   private final ExecutorService workers;
@@ -48,6 +52,7 @@ public final class AttestationService implements AutoCloseable {
     Authority identity = folder.read().service();
     admission = new Admission(folder);
     attester = new Attester(folder);
+    witness = new WitnessDesk(folder, admission);
     tls =
         SslContextBuilder.forServer(identity.privateKey(), identity.certificate())
             .protocols("TLSv1.3")
@@ -104,7 +109,9 @@ public final class AttestationService implements AutoCloseable {
   public void close() {
     loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     workers.shutdown();
+    witness.thread.shutdown();
     try {
+      witness.thread.awaitTermination(5, TimeUnit.SECONDS);
       workers.awaitTermination(5, TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -135,7 +142,12 @@ public final class AttestationService implements AutoCloseable {
             new LengthFieldBasedFrameDecoder(Request.MAX_BYTES, 0, 4, 0, 4),
             new LengthFieldPrepender(4),
             new ReplicaConnection(
-                admission, rollCall, attester, workers, () -> onLoop(noStranger)));
+                admission,
+                rollCall,
+                attester,
+                witness.new Line(),
+                workers,
+                () -> onLoop(noStranger)));
   }
 
   private void onLoop(Runnable task) {

@@ -85,10 +85,10 @@ final class Attester {
     return addressed(decide(admitted, nonce), admitted);
   }
 
-  /** The witness lets a restarted ledger know how much of its tail was committed. */
+  /** What the owner saw last lets a restarted ledger know how much of its tail was committed. */
   private Answer addressed(Answer answer, Admitted admitted) throws IOException {
     return new LedgerSightings(folder, admitted.state)
-        .witness()
+        .lastSeen()
         .map(seen -> answer.withLastSeen(seen.statement().signed()))
         .orElse(answer);
   }

@@ -33,9 +33,7 @@ final class Concerns {
   static List<String> of(OwnerFolder folder, OwnerState state, Instant now) throws IOException {
     Concerns concerns = new Concerns(state, now);
     Fork.of(folder).ifPresent(it -> concerns.add("No replica gets a bundle: %s.", it.reason()));
-    if (LedgerStatus.of(folder, state).awaitsOwner()) {
-      concerns.add("The ledger waits for a decision. Run 'securekeeper ledger recover'.");
-    }
+    LedgerStatus.of(folder, state).concerns().forEach(it -> concerns.add("%s", it));
     if (state.keyset().rotating()) {
       concerns.add("A rotation is unfinished. Run 'securekeeper keys rotate'.");
     }

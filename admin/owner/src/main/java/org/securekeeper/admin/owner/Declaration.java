@@ -109,6 +109,7 @@ public final class Declaration {
     cas(state.clients().outside());
     file.value("certificate-lifetime", TimeSpans::parse).ifPresent(state::setCertificateLifetime);
     file.value("min-tls", Trust::isTls13).ifPresent(state::setRequiresTls13);
+    file.value("after-crash", AfterCrash::parse).ifPresent(state::setAfterCrash);
     file.value("ledger", Declaration::isOn)
         .ifPresent(
             on -> {

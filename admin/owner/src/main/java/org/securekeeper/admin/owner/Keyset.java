@@ -2,6 +2,7 @@ package org.securekeeper.admin.owner;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.net.ProtocolException;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -15,6 +16,7 @@ import org.bouncycastle.crypto.macs.HMac;
 import org.bouncycastle.crypto.params.HKDFParameters;
 import org.bouncycastle.crypto.params.KeyParameter;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.server.provision.Note;
 import org.securekeeper.server.provision.Statement;
 
 /** The storage secrets: one for names, and one for each key epoch. Immutable. */
@@ -67,12 +69,34 @@ public final class Keyset {
    * Whether one of this cluster's enclaves made the statement. docs/ledger-format.md has the keys.
    */
   boolean vouchesFor(Statement statement) {
-    byte[] secret = derive(nameSecret, "ledger", new byte[0]);
-    byte[] key = hmac(secret, "statement".getBytes(US_ASCII));
-    byte[] signed = statement.signed();
+    return isSigned("statement", statement.signed());
+  }
+
+  byte[] sign(Note note) {
+    byte[] fields = note.encode();
+    return new FieldWriter().raw(fields).raw(ledgerMac("note", fields)).toBytes();
+  }
+
+  /** Empty unless one of this cluster's witnesses made the note. */
+  Optional<Note> open(byte[] note) {
+    try {
+      return isSigned("note", note) ? Optional.of(Note.decode(note)) : Optional.empty();
+    } catch (ProtocolException e) {
+      return Optional.empty();
+    }
+  }
+
+  private boolean isSigned(String label, byte[] signed) {
     int end = signed.length - Statement.MAC_LENGTH;
-    return MessageDigest.isEqual(
-        hmac(key, Arrays.copyOf(signed, end)), Arrays.copyOfRange(signed, end, signed.length));
+    return end >= 0
+        && MessageDigest.isEqual(
+            ledgerMac(label, Arrays.copyOf(signed, end)),
+            Arrays.copyOfRange(signed, end, signed.length));
+  }
+
+  private byte[] ledgerMac(String label, byte[] message) {
+    byte[] secret = derive(nameSecret, "ledger", new byte[0]);
+    return hmac(hmac(secret, label.getBytes(US_ASCII)), message);
   }
 
   /** A key as docs/stored-format.md derives them, unless this keyset lacks the epoch. */

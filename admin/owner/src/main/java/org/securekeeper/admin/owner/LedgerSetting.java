@@ -1,11 +1,14 @@
 package org.securekeeper.admin.owner;
 
-import java.nio.ByteBuffer;
+import java.io.UncheckedIOException;
+import java.net.ProtocolException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Statement;
+import org.securekeeper.server.provision.Statement.Seat;
 
 /**
  * The owner's switch for the ledger. It travels in the bundle, so no host can change it.
@@ -13,11 +16,11 @@ import org.securekeeper.server.provision.Statement;
  * @param generations how many were ever founded, so that no number comes twice
  * @param founding the last one, in hex, while the mode is {@code ON}
  * @param since the serial of the first bundle with this mode and founding
- * @param standingOrder whether the service recovers from a crash without a person
+ * @param afterCrash null unless the owner has chosen
  */
 record LedgerSetting(
-    Mode mode, long generations, String founding, long since, boolean standingOrder) {
-  static final LedgerSetting NEVER_ON = new LedgerSetting(Mode.OFF, 0, "", 0, false);
+    Mode mode, long generations, String founding, long since, @Nullable AfterCrash afterCrash) {
+  static final LedgerSetting NEVER_ON = new LedgerSetting(Mode.OFF, 0, "", 0, null);
 
   /** Nobody is served in the two modes between, so no write falls under both rules or neither. */
   enum Mode {
@@ -27,15 +30,24 @@ record LedgerSetting(
     DISABLING
   }
 
-  /** What a bundle carries, unless the mode is {@code OFF}. */
-  byte[] encoded() {
-    return mode == Mode.ON ? HexFormat.of().parseHex(founding) : Founding.PAUSED.encode();
+  /** The founding of the generation in force, or the pause. */
+  Founding inForce() {
+    try {
+      return mode == Mode.ON ? Founding.decode(HexFormat.of().parseHex(founding)) : Founding.PAUSED;
+    } catch (ProtocolException e) {
+      throw new UncheckedIOException("the ledger's founding in owner.json is damaged", e);
+    }
   }
 
-  /** The id of the generation that is in force, or zeros. It follows the founding's number. */
+  /** What a bundle carries, unless the mode is {@code OFF}. */
+  byte[] encoded() {
+    Founding it = inForce();
+    return it.wishing(it.ending(), afterCrash == AfterCrash.TRUST_HOSTS).encode();
+  }
+
+  /** The id of the generation that is in force, or zeros. */
   UUID generation() {
-    ByteBuffer fields = ByteBuffer.wrap(encoded());
-    return new UUID(fields.getLong(8), fields.getLong(16));
+    return inForce().generation();
   }
 
   boolean governs(Statement statement) {
@@ -43,31 +55,48 @@ record LedgerSetting(
   }
 
   LedgerSetting in(Mode next, long serial) {
-    return next == mode ? this : new LedgerSetting(next, generations, "", serial, standingOrder);
+    return next == mode ? this : new LedgerSetting(next, generations, "", serial, afterCrash);
   }
 
-  LedgerSetting withStandingOrder(boolean given) {
-    return new LedgerSetting(mode, generations, founding, since, given);
+  LedgerSetting with(AfterCrash choice) {
+    return new LedgerSetting(mode, generations, founding, since, choice);
+  }
+
+  /** Asks the hosts to end the generation in force. */
+  LedgerSetting ending() {
+    return under(inForce().wishing(true, false), since);
   }
 
   /**
-   * The next generation starts at the head of this statement, with its ledger in the one seat.
+   * The next generation starts at the head of this statement.
    *
+   * @param seats if there are none, the statement's ledger has the only one
    * @param highestSeen above {@code generations} only in a folder from an old backup
    */
-  LedgerSetting foundedOn(Statement statement, boolean recovered, long highestSeen, long serial) {
-    Founding next =
+  LedgerSetting foundedOn(
+      Statement statement,
+      List<Seat> seats,
+      List<UUID> witnesses,
+      boolean recovered,
+      long highestSeen,
+      long serial) {
+    return under(
         new Founding(
             Math.max(generations, highestSeen) + 1,
             UUID.randomUUID(),
             statement.generation(),
             statement.head().height(),
             statement.head().hash(),
-            new Statement.Seat(0, statement.ledger()),
+            seats.isEmpty() ? List.of(new Seat(0, statement.ledger())) : seats,
             recovered,
-            List.of(),
-            false);
+            witnesses,
+            false,
+            false),
+        serial);
+  }
+
+  private LedgerSetting under(Founding next, long serial) {
     String hex = HexFormat.of().formatHex(next.encode());
-    return new LedgerSetting(Mode.ON, next.number(), hex, serial, standingOrder);
+    return new LedgerSetting(Mode.ON, next.number(), hex, serial, afterCrash);
   }
 }

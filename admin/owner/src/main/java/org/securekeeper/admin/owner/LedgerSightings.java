@@ -3,11 +3,10 @@ package org.securekeeper.admin.owner;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
@@ -15,27 +14,42 @@ import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.server.provision.LedgerReport;
 import org.securekeeper.server.provision.LedgerReport.State;
+import org.securekeeper.server.provision.Note;
 import org.securekeeper.server.provision.Statement;
+import org.securekeeper.server.provision.Statement.Seat;
 
 /**
- * What was last heard of each replica's ledger, and the witness: the highest committed head that
- * any has proved. A statement is checked whenever it is read.
+ * What was last heard of each replica's ledger, and the highest committed head that any has proved.
+ * A statement is checked whenever it is read.
  */
 final class LedgerSightings {
-  private static final String WITNESS = "ledger.witness";
+  /** Folders that are in use have the record under this name. */
+  private static final String LAST_SEEN = "ledger.witness";
+
   private static final int FORMAT = 1;
   private static final Duration PRECISION = Duration.ofSeconds(5);
 
   /**
-   * Times are in milliseconds.
-   *
    * @param since when this ledger was first seen in this state
    * @param serial of the bundle that the replica said it held
+   * @param seats those that a candidate asks for
+   * @param online whether the report came to the service, and not in a file
    */
-  record Seen(long at, long since, long serial, State state, Statement statement) {
+  record Seen(
+      long at,
+      long since,
+      long serial,
+      State state,
+      Statement statement,
+      List<Seat> seats,
+      boolean online) {
     /** A replica that has not seen the last founding yet asks for one that it already has. */
     boolean isCandidate(LedgerSetting ledger) {
       return state == State.CANDIDATE && serial >= ledger.since();
+    }
+
+    boolean hasLasted(Duration span) {
+      return at - since >= span.toMillis();
     }
   }
 
@@ -57,73 +71,90 @@ final class LedgerSightings {
     }
   }
 
-  private final OwnerFolder folder;
-  private final Sightings files;
-  private final OwnerState owner;
+  private final LedgerStore store;
+
+  LedgerSightings(LedgerStore store) {
+    this.store = store;
+  }
 
   LedgerSightings(OwnerFolder folder, OwnerState owner) {
-    this.folder = folder;
-    this.files = folder.sightings();
-    this.owner = owner;
+    this(new FolderLedgerStore(folder, owner));
   }
 
   Optional<Seen> of(String replica) throws IOException {
     return read(replica + ".ledger");
   }
 
-  /** Empty unless it is of the generation in force. */
-  Optional<Seen> witness() throws IOException {
-    return read(WITNESS).filter(seen -> owner.ledger().governs(seen.statement));
+  /** The report with the highest committed head, if that is of the generation in force. */
+  Optional<Seen> lastSeen() throws IOException {
+    return read(LAST_SEEN).filter(seen -> store.setting().governs(seen.statement));
   }
 
   /** The replica that asks for the next generation, unless another has served since. */
   Optional<Map.Entry<String, Seen>> candidate() throws IOException {
-    Map<String, Seen> all = new HashMap<>();
-    for (String replica : owner.roster().names()) {
-      of(replica).ifPresent(seen -> all.put(replica, seen));
-    }
-    return all.entrySet().stream()
+    return all().entrySet().stream()
         .filter(it -> it.getValue().state != State.WAITING)
         .max(Comparator.comparingLong(it -> it.getValue().at))
-        .filter(it -> it.getValue().isCandidate(owner.ledger()));
+        .filter(it -> it.getValue().isCandidate(store.setting()));
+  }
+
+  Map<String, Seen> all() throws IOException {
+    Map<String, Seen> all = new LinkedHashMap<>();
+    for (String replica : store.replicas()) {
+      of(replica).ifPresent(seen -> all.put(replica, seen));
+    }
+    return all;
   }
 
   /** Empty if the report holds no statement that one of the cluster's enclaves made. */
-  Optional<Seen> record(String replica, long serial, LedgerReport report) throws IOException {
-    Optional<Statement> genuine = report.statement().filter(owner.keyset()::vouchesFor);
+  Optional<Seen> record(String replica, long serial, LedgerReport report, boolean online)
+      throws IOException {
+    Optional<Statement> genuine = report.statement().filter(store.keys()::vouchesFor);
     if (genuine.isEmpty()) {
-      files.delete(replica + ".ledger");
+      store.write(replica + ".ledger", new byte[0]);
       return Optional.empty();
     }
     Statement statement = genuine.get();
-    long now = Instant.now().toEpochMilli();
+    long now = store.now();
     Optional<Seen> before =
         of(replica)
             .filter(it -> it.state == report.state() && it.serial == serial)
             .filter(it -> it.statement.ledger().equals(statement.ledger()));
-    Seen seen =
-        new Seen(now, before.map(Seen::since).orElse(now), serial, report.state(), statement);
+    long since = before.map(Seen::since).orElse(now);
+    Seen seen = new Seen(now, since, serial, report.state(), statement, report.seats(), online);
     boolean same =
-        before.filter(it -> Arrays.equals(it.statement.signed(), statement.signed())).isPresent();
+        before
+            .filter(it -> Arrays.equals(it.statement.signed(), statement.signed()))
+            .filter(it -> it.seats.equals(seen.seats))
+            .isPresent();
     if (!same || now - before.orElseThrow().at > PRECISION.toMillis()) {
       write(replica + ".ledger", seen);
     }
-    if (statement.number() > 0 && Mark.of(statement).isPast(witnessed())) {
-      folder.locked(() -> raiseWitness(seen));
+    if (statement.number() > 0 && Mark.of(statement).isPast(reported())) {
+      store.locked(() -> raise(seen));
     }
     return Optional.of(seen);
   }
 
-  /** The witness's place, whatever its generation. */
-  Mark witnessed() throws IOException {
-    return read(WITNESS).map(seen -> Mark.of(seen.statement)).orElse(Mark.NONE);
+  /** The highest head that a report or a witness has shown, whatever its generation. */
+  Mark highest() throws IOException {
+    Mark highest = reported();
+    for (Note note : new WitnessRoll(store).notes()) {
+      Mark mark = new Mark(note.number(), note.height(), note.generation());
+      highest = mark.isPast(highest) ? mark : highest;
+    }
+    return highest;
+  }
+
+  private Mark reported() throws IOException {
+    return read(LAST_SEEN).map(seen -> Mark.of(seen.statement)).orElse(Mark.NONE);
   }
 
   /** Does not ask which generation is in force: a slow request would put an older one back. */
-  private boolean raiseWitness(Seen seen) throws IOException {
-    boolean higher = Mark.of(seen.statement).isPast(witnessed());
+  private boolean raise(Seen seen) throws IOException {
+    boolean higher = Mark.of(seen.statement).isPast(reported());
     if (higher) {
-      write(WITNESS, seen);
+      write(LAST_SEEN, seen);
     }
     return higher;
   }
@@ -131,13 +162,13 @@ final class LedgerSightings {
   void write(String name, Seen seen) throws IOException {
     FieldWriter out = new FieldWriter().i32(FORMAT).i64(seen.at).i64(seen.since).i64(seen.serial);
     out.string(seen.state.name()).bytes(seen.statement.signed());
-    files.write(name, HexFormat.of().formatHex(out.toBytes()));
+    out.list(seen.seats, (to, seat) -> seat.write(to)).i32(seen.online ? 1 : 0);
+    store.write(name, out.toBytes());
   }
 
   private Optional<Seen> read(String name) throws IOException {
     try {
-      FieldReader in =
-          new FieldReader(HexFormat.of().parseHex(files.text(name).orElse("").strip()));
+      FieldReader in = new FieldReader(store.read(name));
       return in.i32() != FORMAT
           ? Optional.empty()
           : Optional.of(
@@ -146,8 +177,10 @@ final class LedgerSightings {
                       in.i64(),
                       in.i64(),
                       State.valueOf(in.string()),
-                      Statement.decode(in.bytes())))
-              .filter(seen -> owner.keyset().vouchesFor(seen.statement));
+                      Statement.decode(in.bytes()),
+                      in.remaining() == 0 ? List.of() : in.list(Seat::read),
+                      in.remaining() > 0 && in.i32() != 0))
+              .filter(seen -> store.keys().vouchesFor(seen.statement));
     } catch (ProtocolException | IllegalArgumentException missingOrDamaged) {
       return Optional.empty();
     }

@@ -1,46 +1,60 @@
 package org.securekeeper.admin.owner;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.List;
+import java.util.UUID;
 import org.securekeeper.admin.owner.LedgerSightings.Mark;
+import org.securekeeper.admin.owner.LedgerSightings.Seen;
 import org.securekeeper.server.provision.Statement;
+import org.securekeeper.server.provision.Statement.Seat;
 
-/** A genuine statement to found a generation on, with all that the owner knew when it judged it. */
-record Offer(LedgerSetting ledger, Mark witnessed, Statement statement) {
+/** A genuine state to found a generation on, with all that the owner knew when it judged it. */
+record Offer(LedgerSetting ledger, Mark highest, Seen seen) {
+  static Offer of(LedgerStore store, Seen seen) throws IOException {
+    return new Offer(store.setting(), new LedgerSightings(store).highest(), seen);
+  }
+
   /** Whether the owner knows of committed writes that this state may lack. */
   boolean losesCommits() {
+    Statement statement = seen.statement();
     // A clean head is final, though its last entries may not have been endorsed yet.
     long proved = (statement.clean() ? statement.head() : statement.committed()).height();
     return !ledger.governs(statement)
-        || witnessed.isNewsTo(ledger)
-        || witnessed.isPast(new Mark(statement.number(), proved, statement.generation()));
+        || highest.isNewsTo(ledger)
+        || highest.isPast(new Mark(statement.number(), proved, statement.generation()));
+  }
+
+  /**
+   * The witnesses that the next generation would have. Without a choice, a lone replica has one.
+   */
+  List<UUID> witnesses(LedgerStore store) throws IOException {
+    boolean wanted =
+        ledger.afterCrash() == null
+            ? seen.online() && store.replicas().size() == 1
+            : ledger.afterCrash() == AfterCrash.WITNESS;
+    return wanted ? new WitnessRoll(store).everyone() : List.of();
   }
 
   /**
    * Founds nothing if the owner has learnt anything since. So a generation has one successor, and
    * no decision outlives the facts that it was made on.
    */
-  boolean found(OwnerFolder folder, boolean recovered, String why) throws IOException {
-    AtomicBoolean founded = new AtomicBoolean();
-    folder.update(
-        "%s, at height %d".formatted(why, statement.head().height()),
-        state -> {
-          founded.set(stillHolds(folder, state));
-          if (founded.get()) {
-            state.setLedger(
-                ledger.foundedOn(statement, recovered, witnessed.number(), state.serial() + 1));
-          }
-        });
-    return founded.get();
+  boolean found(LedgerStore store, boolean recovered, String why) throws IOException {
+    return found(store, recovered, why, List.of());
   }
 
-  private boolean stillHolds(OwnerFolder folder, OwnerState state) {
-    try {
-      return state.ledger().equals(ledger)
-          && new LedgerSightings(folder, state).witnessed().equals(witnessed);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+  /** The same, without the witnesses that a person has given up. */
+  boolean found(LedgerStore store, boolean recovered, String why, List<UUID> lost)
+      throws IOException {
+    List<UUID> witnesses = witnesses(store).stream().filter(it -> !lost.contains(it)).toList();
+    // A ledger of an earlier release gets no new bundle, so its seat would be dead.
+    List<Seat> seats = store.allUpgraded() ? seen.seats() : List.of();
+    return store.change(
+        "%s, at height %d".formatted(why, seen.statement().head().height()),
+        (locked, serial) ->
+            equals(of(locked, seen))
+                ? ledger.foundedOn(
+                    seen.statement(), seats, witnesses, recovered, highest.number(), serial)
+                : locked.setting());
   }
 }

@@ -304,11 +304,21 @@ public final class OwnerState {
     }
   }
 
-  /**
-   * Whether the service recovers from a crash by itself, which lets a host drop the last writes.
-   */
+  /** Empty unless the owner has chosen. A lone replica then has a witness, and an ensemble asks. */
+  public Optional<AfterCrash> afterCrash() {
+    return Optional.ofNullable(ledger.afterCrash());
+  }
+
+  /** The service then ends the ledger's generation, if the next must have other witnesses. */
+  public void setAfterCrash(AfterCrash choice) {
+    ledger = ledger.with(choice);
+  }
+
+  /** Chooses {@link AfterCrash#TRUST_HOSTS}, or takes that back for {@link AfterCrash#ASK}. */
   public void setStandingOrder(boolean given) {
-    ledger = ledger.withStandingOrder(given);
+    if (given || ledger.afterCrash() == AfterCrash.TRUST_HOSTS) {
+      setAfterCrash(given ? AfterCrash.TRUST_HOSTS : AfterCrash.ASK);
+    }
   }
 
   void switchLedger(LedgerSetting.Mode mode) {

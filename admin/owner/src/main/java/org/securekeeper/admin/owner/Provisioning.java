@@ -30,7 +30,7 @@ public final class Provisioning {
 
   /** Only notes which bundle the replica has, for {@link ClusterStatus} and {@link Rollout}. */
   public static Outcome record(OwnerFolder folder, Path request) throws IOException {
-    Generations.observe(folder, admit(folder, request));
+    Generations.observe(folder, admit(folder, request), false);
     return folder.locked(
         () -> {
           Admitted admitted = admit(folder, request);
@@ -45,7 +45,7 @@ public final class Provisioning {
    * @throws CommandException if the replica is refused; the file may then hold a new challenge
    */
   public static Outcome answer(OwnerFolder folder, Path request, Path file) throws IOException {
-    Generations.observe(folder, admit(folder, request));
+    Generations.observe(folder, admit(folder, request), false);
     // The lock keeps two commands from accepting one nonce.
     return folder.locked(() -> answer(folder, admit(folder, request), file));
   }

@@ -1,57 +1,63 @@
 package org.securekeeper.admin.owner;
 
 import java.io.IOException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
+import org.securekeeper.admin.owner.LedgerSightings.Mark;
 import org.securekeeper.admin.owner.LedgerSightings.Seen;
+import org.securekeeper.base.SafeText;
+import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Statement;
 
 /**
- * What a cluster offers to go on from, after a crash of its majority or a restore. Nothing can tell
- * those from a rollback, so a person reads the {@link #report} and decides.
+ * What a cluster offers to go on from, after a crash of its majority or a restore. Unless witnesses
+ * prove that state whole, nothing can tell those from a rollback, so a person reads the {@link
+ * #report} and decides.
  */
 public final class Recovery {
-  private final OwnerFolder folder;
+  private final LedgerStore store;
   private final Offer offer;
+  private final List<UUID> lost;
   private final List<String> report = new ArrayList<>();
 
-  private Recovery(OwnerFolder folder, OwnerState state, String replica, Statement offered)
-      throws IOException {
-    this.folder = folder;
-    LedgerSetting ledger = state.ledger();
-    LedgerSightings sightings = new LedgerSightings(folder, state);
-    offer = new Offer(ledger, sightings.witnessed(), offered);
+  private Recovery(LedgerStore store, String replica, Seen seen) throws IOException {
+    this.store = store;
+    offer = Offer.of(store, seen);
+    LedgerSetting ledger = store.setting();
+    Statement offered = seen.statement();
     Statement.Point head = offered.head();
     if (offered.number() == 0) {
       report.add(replica + " offers its tree as it stands. No ledger vouches for any of it.");
       report.add("Not proved:         the whole tree, up to zxid 0x%x".formatted(head.zxid()));
     } else {
       report.add("%s offers a state of generation %d.".formatted(replica, offered.number()));
-      report.add("Proved committed:   " + describe(offered.committed()));
+      report.add(
+          "Proved committed:   height %d, zxid 0x%x"
+              .formatted(offered.committed().height(), offered.committed().zxid()));
       report.add(
           "Not proved:         %d transactions, up to zxid 0x%x"
               .formatted(head.height() - offered.committed().height(), head.zxid()));
     }
+    Mark highest = offer.highest();
+    boolean saw = highest.generation().equals(ledger.generation()) && highest.height() >= 0;
     report.add(
         "The service saw:    generation %d, %s"
             .formatted(
-                ledger.generations(),
-                sightings
-                    .witness()
-                    .map(
-                        it ->
-                            describe(it.statement().committed())
-                                + ", at "
-                                + Instant.ofEpochSecond(it.at() / 1000))
-                    .orElse("and no head of it")));
-    if (offer.witnessed().isNewsTo(ledger)) {
+                ledger.generations(), saw ? "height " + highest.height() : "and no head of it"));
+    if (highest.isNewsTo(ledger)) {
       report.add(
           "It also saw a generation %d that this folder never founded. Is the folder an old backup?"
-              .formatted(offer.witnessed().number()));
+              .formatted(highest.number()));
+    }
+    lost = new WitnessRoll(store).awaited(ledger.inForce());
+    for (UUID witness : lost) {
+      report.add(
+          "Witness %s has not answered. If you start its service, it may prove the state whole."
+              .formatted(witness));
     }
     report.add(
         offer.losesCommits()
@@ -66,20 +72,42 @@ public final class Recovery {
    * @throws CommandException if no replica waits for a decision
    */
   public static Recovery offered(OwnerFolder folder) throws IOException {
-    OwnerState state = folder.read();
-    if (state.ledger().mode() != Mode.ON) {
+    return offered(FolderLedgerStore.of(folder));
+  }
+
+  static Recovery offered(LedgerStore store) throws IOException {
+    if (store.setting().mode() != Mode.ON) {
       throw new CommandException(
           "The ledger is not on, so there is nothing to recover. Ask a replica 'srvr' why it does not serve.");
     }
     Map.Entry<String, Seen> candidate =
-        new LedgerSightings(folder, state)
+        new LedgerSightings(store)
             .candidate()
             .orElseThrow(
                 () ->
                     new CommandException(
                         "No replica waits for a recovery. If the cluster serves nobody, start a"
                             + " majority of the replicas and 'securekeeper attest', and run this again."));
-    return new Recovery(folder, state, candidate.getKey(), candidate.getValue().statement());
+    return new Recovery(store, candidate.getKey(), candidate.getValue());
+  }
+
+  /**
+   * Gives up a witness for all later generations. One that answers again is taken back.
+   *
+   * @throws CommandException if the folder knows of no other witness with this id
+   */
+  public static void forgetWitness(OwnerFolder folder, String id) throws IOException {
+    LedgerStore store = FolderLedgerStore.of(folder);
+    if (Standby.is(folder)) {
+      throw new CommandException(
+          folder.path() + " is a standby, which founds no generation. Use the first folder.");
+    }
+    if (!new WitnessRoll(store).forget(it -> it.toString().equalsIgnoreCase(id))) {
+      throw new CommandException(
+          "This folder knows of no other witness '%s'. 'securekeeper status' lists them."
+              .formatted(SafeText.escape(id)));
+    }
+    folder.log().append("witness", "given up as lost", Map.of("witness", id));
   }
 
   /** What is proved, what is not, and what the service saw last, in lines for a person. */
@@ -95,15 +123,15 @@ public final class Recovery {
   /** Starts the next generation on exactly the state that the report describes. */
   void carryOut() throws IOException {
     String why = losesCommits() ? "ledger recover, accepting a loss" : "ledger recover";
-    boolean stillWaits = new LedgerSightings(folder, folder.read()).candidate().isPresent();
-    if (!stillWaits || !offer.found(folder, true, why)) {
+    boolean stillWaits = new LedgerSightings(store).candidate().isPresent();
+    if (!stillWaits || !offer.found(store, true, why, lost)) {
       throw new CommandException(
           "Nothing was changed, because the cluster has moved on since that report. Check"
               + " 'securekeeper status', and run this again if it still serves nobody.");
     }
-  }
-
-  private static String describe(Statement.Point point) {
-    return "height %d, zxid 0x%x".formatted(point.height(), point.zxid());
+    // A host that has only pretended to crash gets no further write acknowledged here.
+    Founding last = offer.ledger().inForce();
+    new Witness(store).close(last.number(), last.generation());
+    new WitnessRoll(store).forget(lost::contains);
   }
 }

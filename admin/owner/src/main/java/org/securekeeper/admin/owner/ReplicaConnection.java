@@ -15,6 +15,7 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Admission.Admitted;
 import org.securekeeper.base.RateLimit;
 import org.securekeeper.server.provision.Answer;
+import org.securekeeper.server.provision.WitnessCall;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,6 +28,7 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
   private final Admission admission;
   private final RollCall rollCall;
   private final Attester attester;
+  private final WitnessDesk.Line witness;
   private final Executor workers;
   private final Runnable onAdmitted;
 
@@ -38,11 +40,13 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
       Admission admission,
       RollCall rollCall,
       Attester attester,
+      WitnessDesk.Line witness,
       Executor workers,
       Runnable onAdmitted) {
     this.admission = admission;
     this.rollCall = rollCall;
     this.attester = attester;
+    this.witness = witness;
     this.workers = workers;
     this.onAdmitted = onAdmitted;
   }
@@ -55,9 +59,14 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
     }
     busy = true;
     byte[] message = ByteBufUtil.getBytes(frame);
+    if (WitnessCall.isIn(message)) {
+      witness.call(
+          message, note -> note.ifPresentOrElse(it -> sendNote(context, it), context::close));
+      return;
+    }
     String origin = String.valueOf(context.channel().remoteAddress()).replaceFirst("^/", "");
     // Deciding reads files and may fetch collateral, so it stays off the event loop.
-    workers.execute(() -> send(context, decide(message, origin)));
+    workers.execute(() -> send(context, decide(message, origin).encode()));
   }
 
   @Override
@@ -104,7 +113,15 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
     }
   }
 
-  private void send(ChannelHandlerContext context, Answer answer) {
+  private void sendNote(ChannelHandlerContext context, byte[] note) {
+    if (!enrolled) {
+      enrolled = true;
+      onAdmitted.run();
+    }
+    send(context, note);
+  }
+
+  private void send(ChannelHandlerContext context, byte[] answer) {
     if (context.executor().isShuttingDown()) {
       return;
     }
@@ -118,6 +135,6 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
             context.close();
           }
         });
-    context.writeAndFlush(Unpooled.wrappedBuffer(answer.encode()), sending);
+    context.writeAndFlush(Unpooled.wrappedBuffer(answer), sending);
   }
 }

@@ -24,6 +24,13 @@ public final class Rollout {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
+  private enum Until {
+    ALL_HAVE_IT,
+    ALL_SERVE,
+    /** A ledger serves only beside a majority of the seats, and the others may be dead. */
+    ONE_SERVES
+  }
+
   private final OwnerFolder folder;
   private final Duration timeout;
   private final List<String> skipped;
@@ -130,7 +137,7 @@ public final class Rollout {
   /** Turns the ledger on, and returns when the replicas serve with it. */
   public void enableLedger() throws IOException, InterruptedException {
     apply("ledger enable", OwnerState::enableLedger);
-    await(folder.read(), true);
+    await(folder.read(), Until.ALL_SERVE);
     progress.accept("The ledger is on.");
   }
 
@@ -139,11 +146,11 @@ public final class Rollout {
     progress.accept("The ledger is off.");
   }
 
-  /** Starts the next generation on what was offered, and returns when the replicas serve again. */
+  /** Starts the next generation on what was offered, and returns when the cluster serves again. */
   public void recover(Recovery recovery) throws IOException, InterruptedException {
     skipped.forEach(folder.read().roster()::get);
     recovery.carryOut();
-    await(folder.read(), true);
+    await(folder.read(), Until.ONE_SERVES);
     progress.accept("Generation " + folder.read().ledger().generations() + " serves.");
   }
 
@@ -178,13 +185,13 @@ public final class Rollout {
     boolean rotating = state.keyset().rotating();
     if (rotating) {
       progress.accept("Stage 1 of 2: replicas learn to read epoch " + epoch + ".");
-      await(state, false);
+      await(state, Until.ALL_HAVE_IT);
       state = Rotation.write(folder, epoch);
       progress.accept("Stage 2 of 2: replicas start to write epoch " + epoch + ".");
     }
     if (state.ledger().mode() == Mode.DISABLING) {
       // Service stops first, so that no replica writes without the ledger while another keeps one.
-      await(state, false);
+      await(state, Until.ALL_HAVE_IT);
       state =
           folder.update(
               "ledger off",
@@ -194,7 +201,7 @@ public final class Rollout {
                 }
               });
     }
-    await(state, false);
+    await(state, Until.ALL_HAVE_IT);
     progress.accept(
         (skipped.isEmpty() ? "Every replica" : "Every replica but " + String.join(", ", skipped))
             + (skipsNewcomers ? " that has ever reported" : "")
@@ -202,7 +209,7 @@ public final class Rollout {
             + ".");
   }
 
-  private void await(OwnerState state, boolean inService) throws IOException, InterruptedException {
+  private void await(OwnerState state, Until until) throws IOException, InterruptedException {
     Optional<Fork> fork = Fork.of(folder);
     if (fork.isPresent() && !skipped.containsAll(state.roster().names())) {
       throw new CommandException(
@@ -211,7 +218,7 @@ public final class Rollout {
     long start = System.nanoTime();
     List<String> announced = List.of();
     while (true) {
-      List<String> lagging = lagging(state, inService);
+      List<String> lagging = lagging(state, until);
       if (lagging.isEmpty()) {
         return;
       }
@@ -227,14 +234,17 @@ public final class Rollout {
     }
   }
 
-  private List<String> lagging(OwnerState state, boolean inService) throws IOException {
+  private List<String> lagging(OwnerState state, Until until) throws IOException {
     List<String> lagging = new ArrayList<>();
     for (String replica : state.roster().names()) {
       Sightings.Sighting sighting = folder.sightings().of(replica);
+      if (until == Until.ONE_SERVES && servesWithLedger(replica)) {
+        return List.of();
+      }
       if (skipsNewcomers && sighting.seen() == 0) {
         continue;
       }
-      if (!(sighting.has(state) && (!inService || servesWithLedger(replica)))
+      if (!(sighting.has(state) && (until == Until.ALL_HAVE_IT || servesWithLedger(replica)))
           && !skipped.contains(replica)) {
         lagging.add(replica);
       }
@@ -255,7 +265,7 @@ public final class Rollout {
     for (String replica : lagging) {
       Sightings.Sighting sighting = folder.sightings().of(replica);
       String problem = sighting.problem();
-      if (problem.isEmpty() && !lagging(state, false).contains(replica)) {
+      if (problem.isEmpty() && !lagging(state, Until.ALL_HAVE_IT).contains(replica)) {
         problem = "has the bundle, but its ledger is not in service; 'srvr' says why";
       }
       details.add(problem.isEmpty() ? replica : replica + " (" + problem + ")");

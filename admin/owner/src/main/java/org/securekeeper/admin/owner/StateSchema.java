@@ -104,16 +104,20 @@ final class StateSchema {
         .and("generations", it.generations())
         .and("founding", it.founding())
         .and("since", it.since())
-        .and("standingOrder", it.standingOrder());
+        .and("afterCrash", it.afterCrash() == null ? null : it.afterCrash().name());
   }
 
   private static LedgerSetting readLedger(StoredObject in) {
+    boolean standingOrder =
+        in.optional("standingOrder", in::flag).orElse(false); // Formats 3 and 4.
     return new LedgerSetting(
         LedgerSetting.Mode.valueOf(in.text("mode")),
         in.number("generations"),
         in.text("founding"),
         in.number("since"),
-        in.flag("standingOrder"));
+        in.optional("afterCrash", in::text)
+            .map(AfterCrash::valueOf)
+            .orElse(standingOrder ? AfterCrash.TRUST_HOSTS : null));
   }
 
   private static Object keyset(Keyset keys) {

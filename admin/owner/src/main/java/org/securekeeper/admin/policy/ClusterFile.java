@@ -31,6 +31,7 @@ public final class ClusterFile {
           "services",
           "replicas",
           "trust",
+          "after-crash",
           "cas",
           "revocation-lists",
           "clients",

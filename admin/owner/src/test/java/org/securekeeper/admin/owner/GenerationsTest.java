@@ -5,9 +5,9 @@ import static org.securekeeper.server.provision.LedgerReport.State.CANDIDATE;
 import static org.securekeeper.server.provision.LedgerReport.State.IN_SERVICE;
 import static org.securekeeper.server.provision.LedgerReport.State.WAITING;
 
-import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
 import org.securekeeper.admin.owner.LedgerSightings.Seen;
@@ -15,6 +15,7 @@ import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.LedgerReport;
 import org.securekeeper.server.provision.Statement;
+import org.securekeeper.server.provision.Statement.Seat;
 
 /** What the owner founds with no person, and all that it must not. */
 class GenerationsTest extends LedgerCases {
@@ -28,7 +29,7 @@ class GenerationsTest extends LedgerCases {
     Founding first = founding();
     assertThat(first.number()).isEqualTo(1);
     assertThat(first.parent()).isEqualTo(Statement.NO_GENERATION);
-    assertThat(first.founder().ledger()).isEqualTo(ledger.id);
+    assertThat(first.seats().get(0).ledger()).isEqualTo(ledger.id);
     assertThat(first.recovered()).isFalse();
   }
 
@@ -52,7 +53,7 @@ class GenerationsTest extends LedgerCases {
   void aCleanStopHasOneSuccessor() throws Exception {
     TestLedger ledger = turnOn();
     Founding first = founding();
-    witness(ledger.at(9, 9));
+    show(ledger.at(9, 9));
 
     offer(ledger.cleanAt(7, 9));
 
@@ -70,10 +71,10 @@ class GenerationsTest extends LedgerCases {
   void ofTwoOffersThatWereJudgedAtOnceOnlyOneIsFounded() throws Exception {
     TestLedger ledger = turnOn();
     Offer offer =
-        new Offer(owner.folder.read().ledger(), sightings().witnessed(), ledger.cleanAt(9, 9));
+        Offer.of(store(), new Seen(0, 0, 0, CANDIDATE, ledger.cleanAt(9, 9), List.of(), false));
 
-    assertThat(offer.found(owner.folder, false, "first")).isTrue();
-    assertThat(offer.found(owner.folder, false, "second")).isFalse();
+    assertThat(offer.found(store(), false, "first")).isTrue();
+    assertThat(offer.found(store(), false, "second")).isFalse();
   }
 
   @Test
@@ -93,7 +94,7 @@ class GenerationsTest extends LedgerCases {
     offer(ledger.withKeys(keys.successor()).cleanAt(9, 9));
 
     assertThat(founding().number()).isEqualTo(1);
-    assertThat(sightings().witness()).isEmpty();
+    assertThat(sightings().lastSeen()).isEmpty();
   }
 
   @Test
@@ -119,7 +120,7 @@ class GenerationsTest extends LedgerCases {
   @Test
   void aStandingOrderRecoversOnceTheOthersHaveHadTimeToReport() throws Exception {
     Statement crashed = turnOn().at(7, 9);
-    giveStandingOrder();
+    choose(AfterCrash.TRUST_HOSTS);
     offer(crashed);
     assertThat(founding().number()).isEqualTo(1);
 
@@ -131,12 +132,51 @@ class GenerationsTest extends LedgerCases {
   }
 
   @Test
+  void oneReplicaCannotStartARecoveryWhileTheOthersServeOrAreOutOfTouch() throws Exception {
+    TestLedger ledger = turnOn();
+    ledger.seats = List.of(ledger.id, UUID.randomUUID());
+    choose(AfterCrash.TRUST_HOSTS);
+
+    offerForAMinute(ledger.at(9, 9));
+    assertThat(founding().number()).isEqualTo(1);
+    report("zk2", owner.newest(), IN_SERVICE, ledger.at(9, 9));
+    offerForAMinute(ledger.at(9, 9));
+    assertThat(founding().number()).isEqualTo(1);
+
+    show(ledger.at(9, 9));
+    offerForAMinute(ledger.at(9, 9));
+    assertThat(founding().number()).isEqualTo(2);
+  }
+
+  @Test
+  void aGenerationStartsWithEverySeatThatItsCandidateNames() throws Exception {
+    TestLedger ledger = turnOn();
+    List<Seat> seats = List.of(new Seat(1, ledger.id), new Seat(2, UUID.randomUUID()));
+
+    serve("zk1", new LedgerReport(CANDIDATE, Optional.of(ledger.cleanAt(9, 9)), seats));
+
+    assertThat(founding().seats()).isEqualTo(seats);
+  }
+
+  @Test
+  void aGenerationWhoseCutoffShutsEveryoneOutIsEnded() throws Exception {
+    TestLedger ledger = turnOn();
+    ledger.cutoff = owner.newest().serial();
+    serve("zk1", IN_SERVICE, ledger.at(8, 8));
+    assertThat(founding().ending()).isFalse();
+
+    ledger.cutoff++;
+    serve("zk1", IN_SERVICE, ledger.at(9, 9));
+    assertThat(founding().ending()).isTrue();
+  }
+
+  @Test
   void notEvenAStandingOrderGoesBehindWhatTheOwnerHasSeen() throws Exception {
     TestLedger old = turnOn();
     offer(old.cleanAt(3, 3));
     TestLedger ledger = TestLedger.current(owner.folder.read());
-    giveStandingOrder();
-    witness(ledger.at(8, 8));
+    choose(AfterCrash.TRUST_HOSTS);
+    show(ledger.at(8, 8));
 
     for (Statement behind :
         List.of(ledger.at(7, 20), ledger.cleanAt(7, 7), old.cleanAt(20, 20), planted().at(0, 0))) {
@@ -146,13 +186,13 @@ class GenerationsTest extends LedgerCases {
   }
 
   @Test
-  void aSlowRequestCannotPutAnOlderWitnessBack() throws Exception {
+  void aSlowRequestCannotPutAnOlderHeadBack() throws Exception {
     TestLedger old = turnOn();
     LedgerSightings slow = sightings();
     offer(old.cleanAt(3, 3));
-    witness(TestLedger.current(owner.folder.read()).at(8, 8));
+    show(TestLedger.current(owner.folder.read()).at(8, 8));
 
-    slow.record("zk2", 1, new LedgerReport(IN_SERVICE, Optional.of(old.at(3, 3))));
+    slow.record("zk2", 1, new LedgerReport(IN_SERVICE, Optional.of(old.at(3, 3))), true);
 
     assertThat(ClusterStatus.of(owner.folder).ledger().committedHeight()).isEqualTo(8);
   }
@@ -164,7 +204,7 @@ class GenerationsTest extends LedgerCases {
     offer(stopped);
     Statement later = TestLedger.current(owner.folder.read()).at(8, 8);
     owner.restoreWhole(backup);
-    witness(later);
+    show(later);
 
     offer(stopped);
 
@@ -199,16 +239,5 @@ class GenerationsTest extends LedgerCases {
     assertThat(founding().isPaused()).isTrue();
     offer(planted().at(0, 0));
     assertThat(founding().number()).isEqualTo(2);
-  }
-
-  private void giveStandingOrder() throws IOException {
-    owner.folder.update("order", state -> state.setStandingOrder(true));
-  }
-
-  private void offerForAMinute(Statement statement) throws IOException {
-    long then = System.currentTimeMillis() - 60_000;
-    long serial = owner.newest().serial();
-    sightings().write("zk1.ledger", new Seen(then, then, serial, CANDIDATE, statement));
-    offer(statement);
   }
 }

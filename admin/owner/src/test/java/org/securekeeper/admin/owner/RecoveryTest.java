@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.securekeeper.server.provision.LedgerReport.State.IN_SERVICE;
 
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.server.provision.Statement;
 
@@ -13,7 +15,7 @@ class RecoveryTest extends LedgerCases {
   @Test
   void showsWhatIsProvedAndFoundsOnItOnce() throws Exception {
     TestLedger ledger = turnOn();
-    witness(ledger.at(7, 7));
+    show(ledger.at(7, 7));
     offer(ledger.at(7, 9));
 
     Recovery recovery = Recovery.offered(owner.folder);
@@ -32,11 +34,11 @@ class RecoveryTest extends LedgerCases {
   }
 
   @Test
-  void aStateBehindTheWitnessOrOfNoCurrentGenerationIsALoss() throws Exception {
+  void aStateBehindWhatWasSeenOrOfNoCurrentGenerationIsALoss() throws Exception {
     TestLedger old = turnOn();
     offer(old.cleanAt(3, 3));
     TestLedger ledger = TestLedger.current(owner.folder.read());
-    witness(ledger.at(8, 8));
+    show(ledger.at(8, 8));
 
     for (Statement behind : List.of(ledger.at(7, 20), old.cleanAt(3, 3), planted().at(0, 0))) {
       offer(behind);
@@ -57,7 +59,7 @@ class RecoveryTest extends LedgerCases {
     offer(ledger.at(7, 7));
     Recovery recovery = Recovery.offered(owner.folder);
 
-    witness(ledger.at(8, 8));
+    show(ledger.at(8, 8));
 
     assertThatThrownBy(recovery::carryOut).hasMessageContaining("has moved on");
     assertThat(founding().number()).isEqualTo(1);
@@ -76,6 +78,28 @@ class RecoveryTest extends LedgerCases {
   }
 
   @Test
+  void itSucceedsOnceTheClusterServesThoughAReplicaIsStillDead() throws Exception {
+    offer(turnOn().at(7, 7));
+    Recovery recovery = Recovery.offered(owner.folder);
+    Rollout patient = new Rollout(owner.folder, Duration.ofSeconds(20), List.of(), step -> {});
+    FutureTask<Void> command =
+        new FutureTask<>(
+            () -> {
+              patient.recover(recovery);
+              return null;
+            });
+    new Thread(command).start();
+    while (founding().number() < 2 && !command.isDone()) {
+      Thread.onSpinWait();
+    }
+    assertThat(command).isNotDone();
+
+    report("zk1", owner.newest(), IN_SERVICE, TestLedger.current(owner.folder.read()).at(8, 8));
+
+    command.get();
+  }
+
+  @Test
   void thereMustBeALedgerAndAGenuineOffer() throws Exception {
     assertThatThrownBy(() -> Recovery.offered(owner.folder)).hasMessageContaining("is not on");
     offer(turnOn().withKeys(owner.folder.read().keyset().successor()).at(7, 7));
@@ -87,7 +111,7 @@ class RecoveryTest extends LedgerCases {
   void enablingEndsOnlyWhenEachLedgerIsInService() throws Exception {
     TestLedger ledger = turnOn();
     report("zk1", owner.newest(), IN_SERVICE, ledger.at(1, 1));
-    witness(ledger.at(1, 1));
+    show(ledger.at(1, 1));
     assertThatThrownBy(() -> owner.rollout().enableLedger())
         .hasMessageContaining("zk2 (has the bundle, but its ledger is not in service");
 

@@ -30,6 +30,7 @@ class StateSchemaTest {
           "ancestors",
           "requiresTls13",
           "ledger",
+          "afterCrash",
           "succession",
           "handover",
           "former",

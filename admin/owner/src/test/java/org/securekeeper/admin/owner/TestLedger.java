@@ -15,6 +15,8 @@ import org.securekeeper.server.provision.Statement;
 /** Makes statements as a ledger does, with the JDK's HMAC where the owner uses Bouncy Castle's. */
 final class TestLedger {
   final UUID id = UUID.randomUUID();
+  long cutoff = 1;
+  List<UUID> seats = List.of(id);
   private final Keyset keys;
   private final long number;
   private final UUID generation;
@@ -59,7 +61,7 @@ final class TestLedger {
     for (long height : new long[] {committed, head}) {
       out.i64(height).i64(0x100 + height).raw(hash(height));
     }
-    out.i64(4).i64(100).i32(clean ? 1 : 0).list(List.of(id), (seat, it) -> seat.i64(1).id(it));
+    out.i64(cutoff).i64(100).i32(clean ? 1 : 0).list(seats, (seat, it) -> seat.i64(1).id(it));
     byte[] message = out.toBytes();
     // HKDF's two steps, for one block.
     byte[] extracted = hmac(HexFormat.of().parseHex(keys.clusterId()), keys.nameSecret().reveal());
