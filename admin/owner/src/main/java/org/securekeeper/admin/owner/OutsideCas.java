@@ -163,6 +163,10 @@ public final class OutsideCas {
         issuers(chain.get(0), Stream.concat(trusted(name).stream(), chain.stream()).toList())
             .findFirst()
             .orElseThrow(() -> notIssued(name, chain));
+    if (issuer.getPublicKey().equals(chain.get(0).getPublicKey())) {
+      throw new CommandException(
+          "The file begins with a root CA's certificate. Give the client's, or use 'trust remove-ca'.");
+    }
     add(name, Revocation.of(issuer, chain.get(0).getSerialNumber()));
   }
 
