@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Stack;
 import org.apache.zookeeper.ConfiguredShell;
+import org.apache.zookeeper.client.ZKClientConfig;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.dev.RunningCluster;
@@ -54,10 +55,13 @@ final class ShellCommand extends Action {
             .certificateOnly()
             .onRefusal((replica, why) -> note(replica + " is not trusted: " + why.getMessage()))
             .build();
+    ZKClientConfig config = tls.clientConfig();
+    // With SASL on, ZooKeeper turns an address into a name, which the certificate may lack.
+    config.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, "false");
     // Or JLine warns whenever the input is a pipe.
     System.setProperty("org.jline.terminal.dumb", "true");
     try {
-      new ConfiguredShell(tls.clientConfig()).runAndExit(servers, command.toArray(String[]::new));
+      new ConfiguredShell(config).runAndExit(servers, command.toArray(String[]::new));
     } catch (IllegalArgumentException e) {
       throw usage("'" + servers + "' is not a list of replicas such as zk1:2181,zk2:2181.");
     }
