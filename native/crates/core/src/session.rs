@@ -134,6 +134,7 @@ impl Session {
             payload: &mut scratch.payload,
             accesses: &mut scratch.accesses,
             writer: self.writer,
+            can_pad: self.channel.can_pad(),
         };
         // Replies leave through TLS and in no other way. Each ends its record, as with stock:
         // kazoo reads one reply and then waits on the socket, whatever else the record held.

@@ -79,6 +79,8 @@ pub(crate) struct Context<'a> {
     pub(crate) payload: &'a mut Vec<u8>,
     pub(crate) accesses: &'a mut Accesses,
     pub(crate) writer: u32,
+    /// Only the records of TLS 1.3 have room for padding.
+    pub(crate) can_pad: bool,
 }
 
 impl Context<'_> {

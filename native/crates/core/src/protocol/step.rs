@@ -1,9 +1,10 @@
 //! A request on one path, alone or as part of a multi, on its way to ZooKeeper.
 
-use super::opcode::{self, Body, Node, Row, Scope, Shape, Treatment};
+use super::opcode::{self, Body, Node, Row, Scope, Shape, Sight, Treatment};
 use super::target::{Denied, Kind, Target};
 use super::{Context, acl, code};
 use crate::format::envelope::{self, Payload};
+use crate::format::name::Place;
 use crate::format::{PlainPath, sequential};
 use crate::jute::{Malformed, Reader, Writer};
 use crate::policy::Access;
@@ -54,6 +55,12 @@ impl Step {
         let number = if writes { Some(input.i32()?) } else { None };
         let tail = input.take(node.tail)?;
 
+        if !context.can_pad
+            && let Some(path) = PlainPath::new(asked).filter(|it| needs_padding(context, node, it))
+        {
+            let kind = Kind::Node;
+            return Ok(Err(Denied { path, kind }));
+        }
         let sequential = node.body == Body::Create
             && number.is_some_and(|mode| SEQUENTIAL_MODES.contains(&mode));
         let target = match Target::write(context, asked, sequential, node.needs, out) {
@@ -149,6 +156,18 @@ impl Step {
         };
         self.target.path.as_str().len() + prefix + self.echo.len() + 64
     }
+}
+
+/// Whether the reply's true length would show what the owner's rules hide. This goes by the rules
+/// alone, since a refusal that depended on the value would show something too.
+fn needs_padding(context: &Context, node: Node, path: &PlainPath) -> bool {
+    let (policy, sight) = (
+        &context.bundle.policy,
+        opcode::row(node.opcode, Scope::Alone).sight,
+    );
+    let padded = node.reply == Shape::DataStat && policy.padding(path, 0) > 0;
+    let covered = matches!(sight, Sight::Group | Sight::Kept) && policy.group_size(path).is_some();
+    covered || (padded && !Place::is_plain_path(path))
 }
 
 fn write_data(

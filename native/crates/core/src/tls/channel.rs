@@ -112,6 +112,13 @@ impl Channel {
         Ok(())
     }
 
+    pub(crate) fn can_pad(&self) -> bool {
+        matches!(
+            self.connection.negotiated_cipher_suite(),
+            Some(SupportedCipherSuite::Tls13(_))
+        )
+    }
+
     /// Sends `plain` in records of its own. Only those of TLS 1.3 have room for the padding.
     pub(crate) fn send(
         &mut self,

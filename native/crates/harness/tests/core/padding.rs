@@ -111,20 +111,44 @@ fn every_record_has_content_so_the_client_needs_the_last_one() {
 }
 
 #[test]
-fn each_cipher_of_tls_13_pads_and_tls_12_gets_the_true_frame() {
+fn each_cipher_of_tls_13_pads() {
     let owner = Owner::new(1);
     let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));
-    for (index, version) in [&TLS13, &TLS13, &TLS13, &TLS12, &TLS12, &TLS12]
-        .into_iter()
-        .enumerate()
-    {
-        let mut link = Link::open_with(&host, &owner, Some(&identity), version, |client| {
+    for index in 0..3 {
+        let mut link = Link::open_with(&host, &owner, Some(&identity), &TLS13, |client| {
             client.cipher_suites = vec![client.cipher_suites[index]];
         });
         link.ask(&connect(0, [0; 16]));
         link.answer(&connected(1, [1; 16]));
         let [short, long] = [1, 1000].map(|size| records(&mut link, 1024, size)[0]);
-        assert_eq!(long - short, if index < 3 { 0 } else { 999 });
+        assert_eq!(long, short);
+    }
+}
+
+#[test]
+fn tls_12_is_refused_each_padded_or_covered_read_and_no_other() {
+    let mut owner = Owner::new(1);
+    owner.rules.padding = vec![("/keys".into(), 1024), ("/pins".into(), 64)];
+    owner.rules.cover = vec![("/pins".into(), 8)];
+    let (host, identity) = (Host::of(&owner), owner.client_cas[0].issue("alice"));
+    let exists = |path| request(3).bytes(path).raw([0]);
+    let watch = |path| request(106).bytes(path).i32(0);
+    for (asked, refused) in [
+        (get("/keys/a"), true),
+        (request(22).with(&get("/keys/a")).done(), true),
+        (get("/pins/a"), true),
+        (exists("/pins/a"), true),
+        (watch("/pins/a"), true),
+        (get("/open"), false),
+        (exists("/keys/a"), false),
+        (set("/keys/a", "x", -1), false),
+    ] {
+        let mut link = Link::open(&host, &owner, Some(&identity), &TLS12);
+        link.ask(&connect(0, [0; 16]));
+        link.answer(&connected(1, [1; 16]));
+        // A refused request names no node to the host.
+        let sent = link.ask(&asked);
+        assert_eq!(sent.len() < 24, refused);
     }
 }
 

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.backup.Backup;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
@@ -38,7 +39,7 @@ class MillionNodesTest {
   @Test
   void everyCommandRunsInTheHeapThatZooKeeperNeeds() throws Exception {
     owner = Folders.unused();
-    OwnerFolder.init(owner, false, null, state -> {});
+    OwnerFolder.init(owner, false, null, state -> state.setPolicy(Policy.NONE));
     encrypt(250_000, write(250_000));
 
     Path plain = write(MILLION);

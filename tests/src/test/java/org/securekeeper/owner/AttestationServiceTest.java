@@ -103,7 +103,7 @@ class AttestationServiceTest {
   void aClusterIsForHardwareUnlessItsOwnerSaysOtherwise() throws Exception {
     service.close();
     Owner strict = new Owner(dir.resolve("strict"));
-    strict.run("init").succeeded();
+    strict.run("init --insecure-no-passphrase").succeeded();
     strict.run("trust add --measurement", BareReplica.measurement()).succeeded();
     assertThat(strict.run("trust add --this-build software").failed().err())
         .contains("hardware only");

@@ -28,7 +28,7 @@ class ClusterFileTest {
   @BeforeEach
   void init() throws IOException {
     owner = new Owner(dir.resolve("owner"));
-    owner.run("init --insecure-allow-software").succeeded();
+    owner.run("init --insecure-allow-software --insecure-no-passphrase").succeeded();
     example =
         Manual.block("apply.md", "Describe a cluster in one file", "yaml")
             .replace("[sgx]", "[" + TestClusters.backend().label() + "]")
@@ -76,7 +76,11 @@ class ClusterFileTest {
 
   @Test
   void renewsACertificateBeforeItEndsAndTheOldOneCanBeRevokedAlone() throws IOException {
-    owner.run("client issue --lifetime 100d --name billing --out", dir.resolve("old")).succeeded();
+    owner
+        .run(
+            "client issue --write /secrets --lifetime 100d --name billing --out",
+            dir.resolve("old"))
+        .succeeded();
     assertThat(apply(example).succeeded().out()).contains("+ client billing");
     assertThat(dir.resolve("issued/billing.client/key.pem")).exists();
 
@@ -101,7 +105,7 @@ class ClusterFileTest {
         client-lifetime: 30d
         clients: [app]
         policy: {clients: {app: {read: /}}}
-        trust: {tcb-list: early, min-tcb-evaluation: 19, auth-schemes: [sasl]}
+        trust: {tcb-list: early, min-tcb-evaluation: 29, auth-schemes: [sasl]}
         """;
     apply(settings).succeeded();
 
@@ -112,13 +116,13 @@ class ClusterFileTest {
     assertThat(state.requiresTls13()).isTrue();
     assertThat(state.afterCrash()).contains(AfterCrash.TRUST_HOSTS);
     assertThat(state.certificateLifetime()).hasDays(2);
-    assertThat(state.trust().minTcbEvaluation()).isEqualTo(19);
+    assertThat(state.trust().minTcbEvaluation()).isEqualTo(29);
     assertThat(state.trust().tcbList()).isEqualTo(TcbList.EARLY);
     assertThat(state.authSchemes()).containsExactly("sasl");
     assertThat(state.clients().certificates().get(0).notAfter())
         .isLessThan(Instant.now().plus(Duration.ofDays(31)).getEpochSecond());
     assertThat(owner.run("status").out()).containsPattern("Ledger: +enabling");
-    assertThat(apply(settings.replace("19", "18")).succeeded().out()).contains("matches the file");
+    assertThat(apply(settings.replace("29", "28")).succeeded().out()).contains("matches the file");
 
     apply("ledger: off").succeeded();
     assertThat(owner.run("status").out()).containsPattern("Ledger: +off");
@@ -144,6 +148,7 @@ class ClusterFileTest {
       value = {
         "replicas: | replica: | line 2: unknown key",
         "[zk2.example.org] | [zk2.example.org:2181] | line 4",
+        "[billing, reports] | [billing, reports, idle] | would have no right",
         "[billing, reports] | [billing] | unknown client 'reports'",
         "[billing, reports] | [billing, reports, ../up] | line 8",
         "[billing, reports] | billing, reports | line 8: 'billing, reports' is not one plain name",

@@ -25,6 +25,7 @@ import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.evidence.TestPlatform;
 import org.securekeeper.evidence.TestRoot;
+import org.securekeeper.evidence.TestService;
 import org.securekeeper.standin.StandIns;
 
 /**
@@ -73,6 +74,8 @@ final class Deployment implements AutoCloseable {
     manual = Files.readString(TestClusters.checkout().resolve("docs/owner.md"));
     Files.createDirectories(home.resolve("collateral"));
     if (hardware != null) {
+      hardware.intel().tcbEvaluation = TestService.EARLY_EVALUATION;
+      hardware.intel().qeEvaluation = TestService.EARLY_EVALUATION;
       hardware.intel().publish(home.resolve("collateral"));
     }
     Files.writeString(passphraseFile, PASSPHRASE + "\n");

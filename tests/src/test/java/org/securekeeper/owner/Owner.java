@@ -4,6 +4,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
@@ -33,11 +35,21 @@ final class Owner {
     this.options = List.of(options);
   }
 
-  /** A new folder whose keys go to this build. */
+  /** A new folder whose keys go to this build. Like that of {@code dev}, it limits no client. */
   static Owner init(Path dir, Object... options) {
     Owner owner = new Owner(dir);
-    owner.run("init --insecure-allow-software", options).succeeded();
-    owner.run("trust add --this-build", TestClusters.backend()).succeeded();
+    owner.run("init --insecure-allow-software --insecure-no-passphrase", options).succeeded();
+    try {
+      OwnerFolder.open(dir)
+          .update(
+              "open",
+              state -> {
+                state.setPolicy(Policy.NONE);
+                state.trustMeasurement(TestClusters.backend().measurement());
+              });
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     return owner;
   }
 

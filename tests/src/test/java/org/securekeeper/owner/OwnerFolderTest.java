@@ -35,7 +35,11 @@ class OwnerFolderTest {
   @Test
   void initSaysWhatToBackUpAndNeverOverwrites() throws IOException {
     Owner owner = new Owner(dir.resolve("owner"));
-    assertThat(owner.run("init").succeeded().out()).contains("Back up " + owner.file());
+    assertThat(owner.run("init").failed().err())
+        .contains("--passphrase-file", "--insecure-no-passphrase");
+    assertThat(owner.dir).doesNotExist();
+    assertThat(owner.run("init --insecure-no-passphrase").succeeded().out())
+        .contains("Back up " + owner.file());
     byte[] secrets = Files.readAllBytes(owner.file());
     assertThat(owner.run("init").failed().err()).contains("never overwrites");
     assertThat(owner.file()).hasBinaryContent(secrets);
@@ -205,16 +209,44 @@ class OwnerFolderTest {
   }
 
   @Test
+  void aNewClusterGrantsOnlyWhatAClientIsIssuedWith() throws IOException {
+    Owner owner = new Owner(dir.resolve("owner"));
+    Path padding = Files.writeString(dir.resolve("policy.yaml"), "pad: {/: 16}");
+    owner.run("init --insecure-no-passphrase --policy", padding).succeeded();
+    Path out = dir.resolve("ann");
+
+    assertThat(owner.run("client issue --name ann --out", out).failed().err())
+        .contains("would have no right");
+    assertThat(owner.run("client issue --name ann --read a --out", out).failed().err())
+        .contains("bad path");
+    assertThat(out).doesNotExist();
+    owner.run("client issue --name ann --read /a,/b --write /c --out", out).succeeded();
+    owner.run("client issue --name ann --replace --out", out).succeeded();
+
+    assertThat(owner.run("policy explain --name ann /b/x").out()).contains("decision: read");
+    assertThat(owner.run("policy explain --name ann /c").out()).contains("decision: write");
+    assertThat(owner.run("policy explain --name ann /d").out()).contains("decision: denied");
+    assertThat(owner.state().keyset().epochs()).containsExactly(1);
+    assertThat(
+            Owner.init(dir.resolve("open"))
+                .run("client issue --name bob --read /a --out", dir.resolve("bob"))
+                .failed()
+                .err())
+        .contains("no access policy");
+  }
+
+  @Test
   void initTakesAPolicyForClientsThatAreStillToBeIssued() throws IOException {
     assertThat(Owner.init(dir.resolve("without")).run("status").out()).contains("no access policy");
 
     Path file = Files.writeString(dir.resolve("policy.yaml"), "clients:\n  ann:\n    reed: [/a]\n");
     Owner owner = new Owner(dir.resolve("owner"));
-    assertThat(owner.run("init --policy", file).failed().err()).contains("reed");
+    assertThat(owner.run("init --insecure-no-passphrase --policy", file).failed().err())
+        .contains("reed");
     assertThat(owner.dir).doesNotExist();
 
     Files.writeString(file, "clients:\n  ann:\n    read: [/a]\n");
-    owner.run("init --policy", file).succeeded();
+    owner.run("init --insecure-no-passphrase --policy", file).succeeded();
     assertThat(owner.state().serial()).isEqualTo(1);
     assertThat(owner.status().get("accessPolicy").getAsBoolean()).isTrue();
     owner.run("client issue --name ann --out", dir.resolve("ann")).succeeded();

@@ -38,7 +38,7 @@ class PatchLevelTest {
   @BeforeEach
   void enrol() throws Exception {
     owner = new Owner(dir.resolve("owner"));
-    owner.run("init").succeeded();
+    owner.run("init --insecure-no-passphrase").succeeded();
     owner
         .run("trust add --measurement", enclave.measurement, "--platform", TestPlatform.PPID)
         .succeeded();
@@ -67,7 +67,7 @@ class PatchLevelTest {
     // In place of Intel's address, which no test may contact.
     fetch[3] = service.url().toString();
     assertThat(Cli.run((Object[]) fetch).succeeded().out())
-        .contains("FMSPC " + TestPlatform.FMSPC + ": TCB evaluation 17");
+        .contains("FMSPC " + TestPlatform.FMSPC + ": TCB evaluation 21");
 
     assertThat(Cli.run((Object[]) offered(provision())).succeeded().err()).isEmpty();
     provision().succeeded();
@@ -89,19 +89,21 @@ class PatchLevelTest {
   }
 
   @Test
-  void aFloorShutsOutTheStandardListAndIsShownWithTheNumberLastSeen() throws Exception {
+  void theStandardListIsBelowTheFloorOfANewCluster() throws Exception {
     owner.run("trust set --collateral", service.url()).succeeded();
     provision().succeeded();
-    assertShown("standard", "no floor, last seen 17", "--min-tcb-evaluation 17");
+    assertShown("early", "at least 20, last seen 21");
 
-    owner.run("trust set --min-tcb-evaluation 19 --skip zk1").succeeded();
-    assertThat(provision().failed().err()).contains("is 17, below the floor of 19");
-    assertShown("at least 19, last seen 17", "gets no bundle");
+    owner.run("trust set --tcb-list Standard").succeeded();
+    assertThat(provision().failed().err()).contains("is 17, below the floor of 20");
 
-    owner.run("trust set --tcb-list Early --skip zk1").succeeded();
+    owner.run("trust set --min-tcb-evaluation 0").succeeded();
     provision().succeeded();
-    assertShown("early", "at least 19, last seen 19");
-    assertThat(owner.status("zk1").get("tcbEvaluation").getAsInt()).isEqualTo(19);
+    assertShown("standard", "no floor, last seen 17");
+
+    owner.run("trust set --min-tcb-evaluation 21 --skip zk1").succeeded();
+    assertShown("at least 21, last seen 17", "gets no bundle");
+    assertThat(owner.status("zk1").get("tcbEvaluation").getAsInt()).isEqualTo(17);
   }
 
   private void assertShown(String... words) {

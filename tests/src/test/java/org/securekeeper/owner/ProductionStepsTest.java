@@ -181,7 +181,7 @@ class ProductionStepsTest {
   @Order(5)
   void revokingClosesOpenConnectionsAndRefusesNewOnesOnEveryReplica() throws Exception {
     Path folder = cluster.home.resolve("thief");
-    owner.run("client issue --name thief --out", folder).succeeded();
+    owner.run("client issue --name thief --read / --out", folder).succeeded();
     ClientAccess thief = new ClientAccess(folder);
     List<SSLSocket> sockets = new ArrayList<>();
     List<RawSession> sessions = new ArrayList<>();

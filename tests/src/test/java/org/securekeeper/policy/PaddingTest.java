@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.jute.BinaryInputArchive;
 import org.apache.jute.Record;
+import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.data.Stat;
@@ -83,14 +84,19 @@ class PaddingTest {
   }
 
   @Test
-  void tls13ShowsOneLengthOnTheWireAndTls12TheTrueOne() throws Exception {
+  void tls13ShowsOneLengthOnTheWireAndTls12IsRefused() throws Exception {
     int[] sizes = {1, 100, 1000};
     for (int size : sizes) {
       write("/keys/wire" + size, size);
     }
-    // Around a value are 92 bytes of its frame, and then 17 or 24 of its record.
+    // Around a value are 92 bytes of its frame, and then 17 of its record.
     assertThat(recordLengths("TLSv1.3", sizes)).containsExactly(1133, 1133, 1133);
-    assertThat(recordLengths("TLSv1.2", sizes)).containsExactly(117, 216, 1116);
+    try (TappedSocket wire = new TappedSocket(host.cluster().replica(1).port());
+        RawSession old = new RawSession(wire.secure(host.cluster().client(), "TLSv1.2"))) {
+      assertThat(old.call(OpCode.getData, new GetDataRequest("/keys/wire1", false)))
+          .isEqualTo(Code.NOAUTH.intValue());
+      assertThat(old.call(OpCode.getData, new GetDataRequest("/", false))).isZero();
+    }
   }
 
   @Test

@@ -38,13 +38,13 @@ class CollateralFetchTest {
     assertThat(verifiedEvaluation()).isEqualTo(17);
 
     Files.move(folder.resolve("tcb-" + FMSPC + ".json"), folder.resolve("tcb-00AABBCC0000.json"));
-    assertThat(fill(TcbList.EARLY)).extracting(Family::tcbEvaluation).containsExactly(19L);
-    assertThat(verifiedEvaluation()).isEqualTo(19);
+    assertThat(fill(TcbList.EARLY)).extracting(Family::tcbEvaluation).containsExactly(21L);
+    assertThat(verifiedEvaluation()).isEqualTo(21);
     assertThat(folder.toFile().list()).hasSize(5);
     Evidence evidence = Evidence.parse(new TestEnclave().evidence(service.platform));
     assertThat(QuotedPlatform.assess(evidence, CollateralSource.files(folder), TcbList.EARLY))
         .extracting("status", "evaluation")
-        .containsExactly("UpToDate", 19L);
+        .containsExactly("UpToDate", 21L);
   }
 
   @Test
@@ -53,7 +53,7 @@ class CollateralFetchTest {
     byte[] before = Files.readAllBytes(folder.resolve("root.crl"));
     assertThatIOException()
         .isThrownBy(() -> fill(TcbList.STANDARD))
-        .withMessageContaining("holds the newer 19");
+        .withMessageContaining("holds the newer 21");
     assertThatIOException()
         .isThrownBy(() -> fill(TcbList.EARLY, "ffffffffffff"))
         .withMessageContainingAll("fmspc=ffffffffffff", "HTTP 404");
@@ -64,7 +64,7 @@ class CollateralFetchTest {
         .isThrownBy(() -> fill(TcbList.EARLY))
         .withMessageContaining("expected JSON with tcbInfo");
     assertThat(folder.resolve("root.crl")).hasBinaryContent(before);
-    assertThat(verifiedEvaluation()).isEqualTo(19);
+    assertThat(verifiedEvaluation()).isEqualTo(21);
   }
 
   @Test

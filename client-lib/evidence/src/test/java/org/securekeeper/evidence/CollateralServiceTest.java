@@ -50,10 +50,10 @@ class CollateralServiceTest {
 
   @Test
   void asksForTheListThatThePolicyChose() throws Exception {
-    policy = policy.withMinTcbEvaluation(19);
+    policy = policy.withMinTcbEvaluation(21);
     assertRefused(Check.COLLATERAL, "only the early one will do", () -> verify(true));
     policy = policy.withTcbList(TcbList.EARLY);
-    assertThat(verify(true).tcbEvaluation()).contains(19L);
+    assertThat(verify(true).tcbEvaluation()).contains(21L);
   }
 
   @Test

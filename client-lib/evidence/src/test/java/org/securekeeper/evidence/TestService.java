@@ -32,7 +32,7 @@ import org.bouncycastle.asn1.x509.GeneralNames;
  */
 public final class TestService implements AutoCloseable {
   public static final int STANDARD_EVALUATION = 17;
-  public static final int EARLY_EVALUATION = 19;
+  public static final int EARLY_EVALUATION = 21;
 
   private static final String API = "/sgx/certification/v4/";
   private static final String ROOT_CRL = "/TestRootCA.der";

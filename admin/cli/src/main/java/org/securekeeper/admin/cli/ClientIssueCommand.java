@@ -3,6 +3,8 @@ package org.securekeeper.admin.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.Authority;
 import org.securekeeper.admin.owner.ClientFolder;
@@ -29,6 +31,20 @@ final class ClientIssueCommand extends OwnerAction {
   private Path out;
 
   @Option(
+      names = "--read",
+      paramLabel = "PATH",
+      split = ",",
+      description = "A subtree that it may read.")
+  private List<String> read = new ArrayList<>();
+
+  @Option(
+      names = "--write",
+      paramLabel = "PATH",
+      split = ",",
+      description = "A subtree that it may read and write.")
+  private List<String> write = new ArrayList<>();
+
+  @Option(
       names = "--csr",
       paramLabel = "FILE",
       description = "Certify this request's key, and make none. Its subject is ignored.")
@@ -51,7 +67,7 @@ final class ClientIssueCommand extends OwnerAction {
     if (csr != null && passwordFile != null) {
       throw usage("With --csr there is no key, so no store.");
     }
-    Issuer issuer = new Issuer(owner.open(), lifetime, replace);
+    Issuer issuer = new Issuer(owner.open(), lifetime, replace).granting(read, write);
     if (csr == null) {
       issuer.issue(name, out, passwordFile == null ? "" : Passphrase.firstLine(passwordFile));
     } else {

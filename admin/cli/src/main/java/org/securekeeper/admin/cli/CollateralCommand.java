@@ -35,8 +35,8 @@ final class CollateralCommand {
     @Option(
         names = "--tcb-list",
         paramLabel = "LIST",
-        description = "Intel's standard (the default) or early list.")
-    private String list = TcbList.STANDARD.label();
+        description = "Intel's early (the default) or standard list.")
+    private String list = TcbList.EARLY.label();
 
     @Parameters(paramLabel = "DIR", description = "It is made if it does not exist.")
     private Path folder;

@@ -3,6 +3,7 @@ package org.securekeeper.admin.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
@@ -21,8 +22,16 @@ final class InitCommand extends OwnerAction {
               + " This cannot be changed later. Default: SGX hardware only.")
   private boolean allowSoftware;
 
-  @Option(names = "--ask-passphrase", description = "Ask for a passphrase at the terminal.")
+  @Option(
+      names = "--ask-passphrase",
+      description = "Ask for a passphrase at the terminal, even if the environment has one.")
   private boolean askPassphrase;
+
+  @Option(
+      names = "--insecure-no-passphrase",
+      description =
+          "Keep the secrets in the clear: whoever reads a copy of the folder can read all data.")
+  private boolean noPassphrase;
 
   @Option(
       names = "--certificate-lifetime",
@@ -33,17 +42,15 @@ final class InitCommand extends OwnerAction {
   @Option(
       names = "--policy",
       paramLabel = "FILE",
-      description = "An access policy, so that no bundle without one ever exists.")
+      description = "The first access policy. Default: no client has any right.")
   private @Nullable Path policy;
 
   @Mixin private LedgerOptions ledger;
 
   @Override
   void run() throws IOException {
-    String passphrase =
-        askPassphrase
-            ? Passphrase.choose("Use --passphrase-file in place of --ask-passphrase.")
-            : owner.givenPassphrase().orElse(null);
+    OwnerFolder.requireUnused(owner.path());
+    String passphrase = passphrase();
     OwnerFolder folder = OwnerFolder.init(owner.path(), !allowSoftware, passphrase, this::setUp);
     say("Made cluster " + folder.read().keyset().clusterId() + " in " + folder.path() + ".");
     say(
@@ -61,6 +68,22 @@ final class InitCommand extends OwnerAction {
     say("Next: 'trust add', 'replica add' for each replica, 'attest' and 'client issue'.");
   }
 
+  private @Nullable String passphrase() {
+    Optional<String> given = askPassphrase ? Optional.empty() : owner.givenPassphrase();
+    if (noPassphrase && (askPassphrase || given.isPresent())) {
+      throw usage(
+          "Give a passphrase or --insecure-no-passphrase, not both. Check "
+              + Passphrase.VARIABLE
+              + " too.");
+    }
+    return noPassphrase
+        ? null
+        : given.orElseGet(
+            () ->
+                Passphrase.choose(
+                    "Give --passphrase-file or --passphrase-command, or --insecure-no-passphrase to keep the secrets in the clear."));
+  }
+
   private void setUp(OwnerState state) {
     if (lifetime != null) {
       state.setCertificateLifetime(lifetime);
@@ -70,7 +93,7 @@ final class InitCommand extends OwnerAction {
       state.enableLedger();
     }
     if (policy != null) {
-      state.setPolicy(PolicyFile.load(policy, state.clients().future()));
+      state.setPolicy(PolicyFile.load(policy, state.clients().future()).closed());
     }
   }
 }

@@ -62,6 +62,7 @@ final class StatusCommand extends OwnerAction {
     }
     say(facts);
     collateral.warnings().forEach(this::say);
+    status.unsafe().forEach(choice -> say("Unsafe: " + choice));
   }
 
   private static void addLedger(Table facts, LedgerStatus ledger) {
@@ -118,7 +119,7 @@ final class StatusCommand extends OwnerAction {
   }
 
   static String tls(boolean requiresTls13) {
-    return requiresTls13 ? "1.3 only" : "1.3, or 1.2 without padding";
+    return requiresTls13 ? "1.3 only" : "1.3, or 1.2 for all but padded and covered reads";
   }
 
   static String evaluation(CollateralStatus status) {

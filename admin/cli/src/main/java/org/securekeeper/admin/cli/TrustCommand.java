@@ -100,7 +100,8 @@ final class TrustCommand {
     @Option(
         names = "--min-tls",
         paramLabel = "VERSION",
-        description = "1.3 refuses TLS 1.2, which shows the true size of padded values. Or 1.2.")
+        description =
+            "1.3 refuses TLS 1.2, which shows the host each client's certificate. Or 1.2.")
     private @Nullable String minTls;
 
     @Mixin private RolloutOptions rollout;

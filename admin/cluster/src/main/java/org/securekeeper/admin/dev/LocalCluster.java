@@ -16,9 +16,11 @@ import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Enrolments;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.evidence.EvidenceRefusedException;
 import org.securekeeper.evidence.QuotedPlatform;
+import org.securekeeper.evidence.TcbList;
 import org.securekeeper.server.SecureKeeperMain;
 
 /**
@@ -91,7 +93,7 @@ public final class LocalCluster extends Cluster {
     OwnerFolder owner =
         OwnerFolder.exists(ownerDir())
             ? OwnerFolder.open(ownerDir())
-            : OwnerFolder.init(ownerDir(), backend.isolates(), null, state -> {});
+            : OwnerFolder.init(ownerDir(), backend.isolates(), null, LocalCluster::openUp);
     owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
     if (backend.isolates()) {
       trustThisMachine(owner, options.collateral);
@@ -117,6 +119,12 @@ public final class LocalCluster extends Cluster {
       Enrolments.add(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
     }
     startAttestationService();
+  }
+
+  /** Every client has the whole tree, and this machine passes with whatever its cache serves. */
+  private static void openUp(OwnerState state) {
+    state.setPolicy(Policy.NONE);
+    state.setTrust(state.trust().withTcbList(TcbList.STANDARD).withMinTcbEvaluation(0));
   }
 
   private static void trustThisMachine(OwnerFolder owner, @Nullable String chosen)

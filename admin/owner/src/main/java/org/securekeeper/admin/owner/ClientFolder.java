@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.bouncycastle.asn1.edec.EdECObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -50,7 +51,7 @@ public final class ClientFolder {
 
   /** Issues a key and a certificate for a year, in place of any that {@code out} has. */
   public static void issue(OwnerFolder owner, String name, Path out) throws IOException {
-    issue(owner, name, out, LIFETIME);
+    issue(owner, name, out, LIFETIME, state -> {});
   }
 
   /** Issues only if {@code out} has no working certificate with half a year left. */
@@ -89,24 +90,32 @@ public final class ClientFolder {
     writeStore(out, new char[0]);
   }
 
-  static void issue(OwnerFolder owner, String name, Path out, Duration lifetime)
+  static void issue(
+      OwnerFolder owner, String name, Path out, Duration lifetime, Consumer<OwnerState> rights)
       throws IOException {
     KeyPair pair = Authority.newKeyPair();
-    X509Certificate certificate = certify(owner, name, pair.getPublic(), out, lifetime);
+    X509Certificate certificate = certify(owner, name, pair.getPublic(), out, lifetime, rights);
     writeKey(out, pair.getPrivate(), certificate);
   }
 
   /** Writes all but the key. The owner's folder comes first, so that all issued can be revoked. */
   static X509Certificate certify(
-      OwnerFolder owner, String name, PublicKey key, Path out, Duration lifetime)
+      OwnerFolder owner,
+      String name,
+      PublicKey key,
+      Path out,
+      Duration lifetime,
+      Consumer<OwnerState> rights)
       throws IOException {
     Clients.requireName(name);
+    rights.accept(owner.read()); // A refusal leaves no folder behind.
     PrivateFiles.createFolder(out);
     List<X509Certificate> issued = new ArrayList<>();
     OwnerState state =
         owner.update(
             "client issue " + name,
-            next -> issued.add(next.clients().issue(name, key, Instant.now().plus(lifetime))));
+            rights.andThen(
+                next -> issued.add(next.clients().issue(name, key, Instant.now().plus(lifetime)))));
     writePublic(out, state, issued.get(0));
     return issued.get(0);
   }

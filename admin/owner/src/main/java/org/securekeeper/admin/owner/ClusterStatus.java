@@ -9,12 +9,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.Sightings.Attested;
 import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.evidence.TcbList;
 import org.securekeeper.server.provision.Holding;
 
 /**
  * What {@code status} shows. Scripts read these names in its JSON. Later releases add components,
  * so read these records and do not construct them.
  *
+ * @param unsafe a sentence for each choice that a new cluster would not make
  * @param concerns a sentence for each thing that needs a person
  */
 public record ClusterStatus(
@@ -30,6 +32,7 @@ public record ClusterStatus(
     CollateralStatus collateral,
     LedgerStatus ledger,
     List<Replica> replicas,
+    List<String> unsafe,
     List<String> concerns) {
 
   public ClusterStatus {}
@@ -78,7 +81,29 @@ public record ClusterStatus(
                 .orElse(null)),
         LedgerStatus.of(folder, state),
         replicas,
+        unsafe(folder, state),
         Concerns.of(folder, state, Instant.now()));
+  }
+
+  private static List<String> unsafe(OwnerFolder folder, OwnerState state) {
+    List<String> found = new ArrayList<>();
+    if (!state.policy().restricted()) {
+      found.add("Every trusted client has the whole tree. Run 'securekeeper policy apply'.");
+    }
+    if (!folder.hasPassphrase()) {
+      found.add("The folder has no passphrase. Run 'securekeeper keys passphrase'.");
+    }
+    if (state.hardware() && state.trust().tcbList() != TcbList.EARLY) {
+      found.add(
+          "The standard TCB list is up to a year behind. Run 'securekeeper trust set --tcb-list early'.");
+    }
+    if (state.hardware() && state.trust().minTcbEvaluation() < Floor.SHIPPED) {
+      found.add(
+          "Old patch levels can pass as current. Run 'securekeeper trust set --min-tcb-evaluation "
+              + Floor.SHIPPED
+              + "'.");
+    }
+    return found;
   }
 
   private static Replica replica(Roster.Replica enrolled, Sighting sighting) {

@@ -2,7 +2,6 @@ package org.securekeeper.admin.owner;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.securekeeper.evidence.TcbList;
 
 /**
  * How recent Intel's patch levels must be, and how recent they were.
@@ -24,11 +23,6 @@ public record CollateralStatus(
       return List.of(
           "A replica was last judged by TCB evaluation %d. It gets no bundle until the collateral has %d."
               .formatted(seen, minTcbEvaluation));
-    }
-    if (minTcbEvaluation == 0 && (seen != null || tcbList.equals(TcbList.EARLY.label()))) {
-      return List.of(
-          "With no floor, the source of collateral can pass off year-old patch levels as current. Set one with 'securekeeper trust set --min-tcb-evaluation %s'."
-              .formatted(seen == null ? "N" : seen));
     }
     return List.of();
   }

@@ -121,6 +121,12 @@ public final class Declaration {
             });
     List<Issued> issued = clients(state.clients());
     file.policy(state.clients()).ifPresent(policy -> state.setPolicy(policy, openToAll));
+    for (Issued each : issued) {
+      if (!state.policy().givesAnyRightTo(state.clients().principal(each.name()))) {
+        throw new CommandException(
+            "\"" + each.name() + "\" would have no right. Give it read or write under 'policy'.");
+      }
+    }
     return issued;
   }
 

@@ -6,6 +6,8 @@ import java.nio.file.Path;
 import java.security.PublicKey;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.operator.OperatorCreationException;
@@ -13,7 +15,10 @@ import org.bouncycastle.operator.RuntimeOperatorException;
 import org.bouncycastle.operator.jcajce.JcaContentVerifierProviderBuilder;
 import org.bouncycastle.pkcs.PKCS10CertificationRequest;
 import org.bouncycastle.pkcs.PKCSException;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.base.SafeText;
 import org.securekeeper.evidence.Pem;
 
 /**
@@ -23,6 +28,7 @@ public final class Issuer {
   private final OwnerFolder folder;
   private final Duration lifetime;
   private final boolean replace;
+  private @Nullable List<Policy.Grant> grants;
 
   /**
    * @param lifetime from a second to 36,500 days
@@ -41,20 +47,66 @@ public final class Issuer {
     return wanted;
   }
 
+  /**
+   * Gives each client these rights, beside those that the policy has for it. A client that would
+   * have none is refused.
+   */
+  public Issuer granting(List<String> read, List<String> write) {
+    Issuer copy = new Issuer(folder, lifetime, replace);
+    copy.grants =
+        Stream.concat(
+                read.stream().map(path -> grant(path, false)),
+                write.stream().map(path -> grant(path, true)))
+            .toList();
+    return copy;
+  }
+
+  private static Policy.Grant grant(String path, boolean write) {
+    Optional<String> problem = Policy.problem(path);
+    if (problem.isPresent() || !path.equals(SafeText.escape(path).strip())) {
+      throw new CommandException(
+          "Cannot grant that: "
+              + problem.orElse("'" + path + "' has a space at its end, or an unseen character")
+              + ".");
+    }
+    return new Policy.Grant(path, write);
+  }
+
+  private void grant(OwnerState state, String name) {
+    if (grants == null) {
+      return;
+    }
+    Policy.Principal client = state.clients().principal(name);
+    if (!grants.isEmpty() && !state.policy().restricted()) {
+      throw new CommandException(
+          "This cluster has no access policy, so every client has the whole tree. Leave out --read and --write, or run 'securekeeper policy apply' first.");
+    } else if (!grants.isEmpty()) {
+      state.setPolicy(state.policy().granting(name, client, grants));
+    } else if (!state.policy().givesAnyRightTo(client)) {
+      throw new CommandException(
+          "\""
+              + name
+              + "\" would have no right. Pass --read or --write with a path, such as --write /apps/"
+              + name
+              + ".");
+    }
+  }
+
   /** Makes a key for {@code CN=name}. The password, which may be empty, is that of client.p12. */
   public void issue(String name, Path out, String password) throws IOException {
     requireRoom(out, ClientFolder.ALL_FILES);
     if (!password.matches("[ -~]*")) {
       throw new CommandException("Java reads only PKCS#12 stores with a password in plain ASCII.");
     }
-    ClientFolder.issue(folder, name, out, lifetime);
+    ClientFolder.issue(folder, name, out, lifetime, state -> grant(state, name));
     ClientFolder.writeStore(out, password.toCharArray());
   }
 
   /** Certifies the key in a PKCS#10 request as {@code CN=name}, whatever subject that asks for. */
   public void certify(String name, Path out, Path request) throws IOException {
     requireRoom(out, ClientFolder.PUBLIC_FILES);
-    ClientFolder.certify(folder, name, requestedKey(request), out, lifetime);
+    ClientFolder.certify(
+        folder, name, requestedKey(request), out, lifetime, state -> grant(state, name));
   }
 
   private void requireRoom(Path out, List<String> written) {

@@ -275,7 +275,7 @@ public final class OwnerFolder {
     receipts().advanceTo(state);
   }
 
-  static void requireUnused(Path path) throws IOException {
+  public static void requireUnused(Path path) throws IOException {
     if (exists(path)) {
       throw new CommandException(
           path
@@ -299,5 +299,9 @@ public final class OwnerFolder {
     return name.equals(LOCK)
         || (name.startsWith("." + STATE) && name.endsWith(PrivateFiles.UNFINISHED))
         || (name.equals("audit.log") && Files.exists(file.resolveSibling(LOCK)));
+  }
+
+  boolean hasPassphrase() {
+    return format.isEncrypted();
   }
 }

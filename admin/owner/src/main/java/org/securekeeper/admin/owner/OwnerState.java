@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TrustPolicy;
 
 /**
@@ -41,7 +42,7 @@ public final class OwnerState {
   private @Nullable String collateral;
   private final Set<String> authSchemes = new TreeSet<>();
   private boolean requiresTls13;
-  private Policy policy = Policy.NONE;
+  private Policy policy = Policy.CLOSED;
   private LedgerSetting ledger = LedgerSetting.NEVER_ON;
   private Succession succession = Succession.NONE;
 
@@ -70,6 +71,7 @@ public final class OwnerState {
     String clusterId = HexFormat.of().formatHex(Secret.randomBytes(16));
     String label = clusterId.substring(0, 8);
     Authority clientCa = Authority.create("SecureKeeper client CA " + label);
+    TrustPolicy trust = hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware();
     return new OwnerState(
         1,
         Secret.generate(),
@@ -79,7 +81,7 @@ public final class OwnerState {
         Authority.create("SecureKeeper attestation service " + label),
         new Roster(Map.of()),
         new Clients(clientCa, List.of(), new OutsideCas(Map.of()), Clients.Handover.NONE),
-        hardware ? TrustPolicy.forHardware() : TrustPolicy.insecureAllowSoftware());
+        trust.withTcbList(TcbList.EARLY).withMinTcbEvaluation(Floor.SHIPPED));
   }
 
   /** Counts the owner's changes. */

@@ -51,6 +51,10 @@ final class StateFile {
     return JSON.toJson(StateSchema.write(state));
   }
 
+  boolean isEncrypted() {
+    return key != null;
+  }
+
   String encode(OwnerState state) {
     Object body =
         key == null

@@ -8,6 +8,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.zookeeper.common.PathUtils;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.base.FieldWriter;
 
@@ -28,6 +30,9 @@ public record Policy(
     Map<String, Integer> cover) {
   /** No restriction and no padding. */
   public static final Policy NONE = new Policy(false, List.of(), Map.of());
+
+  /** A new cluster's: no client has any right. */
+  public static final Policy CLOSED = new Policy(true, List.of(), Map.of());
 
   static final int POWER_OF_TWO = 0;
   static final int MAX_PADDING = 1 << 20;
@@ -109,6 +114,52 @@ public record Policy(
       }
     }
     return new Policy(restricted, moved, padding, audit, cover);
+  }
+
+  /** This policy, but a client that it does not name has no right. */
+  public Policy closed() {
+    return new Policy(true, clients, padding, audit, cover);
+  }
+
+  /** Adds to a client's rights. */
+  public Policy granting(String name, Principal principal, List<Grant> grants) {
+    List<Client> all = new ArrayList<>(clients);
+    Client old =
+        all.stream()
+            .filter(it -> it.principal().equals(principal))
+            .findFirst()
+            .orElse(new Client(name, principal, List.of()));
+    if (all.stream().anyMatch(it -> it.name().equals(old.name()) && !it.equals(old))) {
+      throw new CommandException(
+          "The policy calls another client \"" + name + "\". Choose another name.");
+    }
+    all.remove(old);
+    all.add(
+        new Client(
+            old.name(),
+            principal,
+            Stream.concat(old.grants().stream(), grants.stream()).distinct().toList()));
+    return new Policy(restricted, all, padding, audit, cover);
+  }
+
+  public boolean givesAnyRightTo(Principal principal) {
+    return !restricted
+        || clients.stream()
+            .anyMatch(it -> it.principal().equals(principal) && !it.grants().isEmpty());
+  }
+
+  /** Why no rule can have this path, unless one can. */
+  public static Optional<String> problem(String path) {
+    try {
+      PathUtils.validatePath(path);
+    } catch (IllegalArgumentException e) {
+      return Optional.of("bad path '" + path + "': " + e.getMessage());
+    }
+    // ZooKeeper allows such a name, but whoever writes it here means a wildcard.
+    return path.endsWith("/*") || path.endsWith("/**") || path.contains("/*/")
+        ? Optional.of(
+            "bad path '" + path + "': there are no wildcards, and a rule covers its subtree")
+        : Optional.empty();
   }
 
   /** The content of the bundle's policy field, without its length. */

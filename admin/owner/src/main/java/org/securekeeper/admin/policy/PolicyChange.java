@@ -20,13 +20,10 @@ public record PolicyChange(Policy before, Policy after) {
     List<String> lines = lines();
     if (!before.padding().equals(after.padding())) {
       lines.add("A stored value keeps its size until it is written again.");
+      lines.add("A client of TLS 1.2 gets NoAuth for a padded or covered read.");
     }
     if (!before.cover().equals(after.cover())) {
       lines.add("Every client reconnects, and keeps its session.");
-      if (!after.cover().isEmpty()) {
-        lines.add(
-            "Cover hides nothing from the host over TLS 1.2, which `trust set --min-tls 1.3` refuses.");
-      }
     }
     Set<Principal> seen = new HashSet<>();
     before.clients().forEach(each -> seen.add(each.principal()));

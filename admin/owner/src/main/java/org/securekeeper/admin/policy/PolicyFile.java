@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import org.apache.zookeeper.common.PathUtils;
 import org.bouncycastle.jcajce.provider.digest.SHA256;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy.Client;
@@ -172,7 +171,7 @@ public final class PolicyFile {
               () ->
                   yaml.mistake(
                       client.key(),
-                      "unknown client '%s'. Make it with `client issue`, or give its ca and subject"
+                      "unknown client '%s'. Make it with `client issue` and one of its rights, or give its ca and subject"
                           .formatted(client.name())));
     }
     if (ca == null || who == null || (subject != null && certificate != null)) {
@@ -271,15 +270,9 @@ public final class PolicyFile {
           "'%s' looks like several paths. Write a list as [/a, /b], and put one such path in quotes"
               .formatted(path));
     }
-    try {
-      PathUtils.validatePath(path);
-    } catch (IllegalArgumentException e) {
-      throw yaml.mistake(node, "bad path '" + path + "': " + e.getMessage());
-    }
-    // ZooKeeper allows such a name, but whoever writes it here means a wildcard.
-    if (path.endsWith("/*") || path.endsWith("/**") || path.contains("/*/")) {
-      throw yaml.mistake(
-          node, "bad path '" + path + "': there are no wildcards, and a rule covers its subtree");
+    Optional<String> problem = Policy.problem(path);
+    if (problem.isPresent()) {
+      throw yaml.mistake(node, problem.get());
     }
     if (!YamlFile.isQuoted(node) && STRAY.matcher(path).find()) {
       throw yaml.mistake(

@@ -70,7 +70,7 @@ class RolloutTest {
     List<String> platform = List.of("0f".repeat(16));
     Trust trust = new Trust(owner.folder);
     trust.add("add", new Trust.Entries(none, platform, none, none, List.of("sasl")));
-    trust.set(state -> state.setRequiresTls13(true), null, TcbList.STANDARD);
+    trust.set(state -> state.setRequiresTls13(true), 5, TcbList.STANDARD);
     assertKeys(1, 1);
 
     switch (what) {

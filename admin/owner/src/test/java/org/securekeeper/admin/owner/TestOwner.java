@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.TestEnclave;
 import org.securekeeper.server.provision.Duty;
@@ -35,7 +36,13 @@ final class TestOwner {
     byte[] measurement = HexFormat.of().parseHex(TestEnclave.MEASUREMENT);
     folder =
         OwnerFolder.init(
-            dir.resolve("owner"), false, null, state -> state.trustMeasurement(measurement));
+            dir.resolve("owner"),
+            false,
+            null,
+            state -> {
+              state.trustMeasurement(measurement);
+              state.setPolicy(Policy.NONE);
+            });
     for (String name : replicas) {
       Enrolments.add(folder, name, List.of(name + ".example.org"), null, dir.resolve(name));
     }

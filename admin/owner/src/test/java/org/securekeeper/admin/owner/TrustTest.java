@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Trust.Entries;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.evidence.TcbList;
 
 class TrustTest {
@@ -75,22 +76,42 @@ class TrustTest {
   }
 
   @Test
-  void theFloorAndTheListOutlastOtherChanges() throws IOException {
+  void aNewClusterHasTheEarlyListAndAFloorAndStatusNamesWeakerChoices() throws IOException {
     assertThat(ClusterStatus.of(folder).collateral())
-        .isEqualTo(new CollateralStatus(null, "standard", 0, null));
-    trust.set(state -> {}, null, TcbList.EARLY);
-    assertThat(ClusterStatus.of(folder).collateral().warnings()).hasSize(1);
-    trust.set(state -> {}, 19, null);
+        .isEqualTo(new CollateralStatus(null, "early", Floor.SHIPPED, null));
+    assertThat(ClusterStatus.of(folder).unsafe()).singleElement().asString().contains("passphrase");
+
+    trust.set(state -> state.setPolicy(Policy.NONE), 0, TcbList.STANDARD);
     trust.add("add", new Entries(NONE, List.of(PPID), NONE, NONE, NONE));
-    CollateralStatus status = ClusterStatus.of(OwnerFolder.open(folder.path())).collateral();
-    assertThat(status).isEqualTo(new CollateralStatus(null, "early", 19, null));
-    assertThat(status.warnings()).isEmpty();
+
+    assertThat(String.join("\n", ClusterStatus.of(OwnerFolder.open(folder.path())).unsafe()))
+        .contains("policy apply", "keys passphrase", "--tcb-list early", "--min-tcb-evaluation");
+  }
+
+  @Test
+  void theFloorRisesToWhatEveryReplicaHasPassedAtAndRotates() throws IOException {
+    for (String name : List.of("zk1", "zk2")) {
+      Enrolments.add(folder, name, List.of(name), null, dir.resolve(name));
+    }
+    assertThat(floorAfter("zk1", 30)).isEqualTo(Floor.SHIPPED);
+    assertThat(floorAfter("zk2", 25)).isEqualTo(25);
+    assertThat(folder.read().keyset().epochs()).containsExactly(1, 2);
+
+    trust.set(state -> {}, 0, null);
+    assertThat(floorAfter("zk2", 30)).as("the owner wants none").isZero();
+  }
+
+  private int floorAfter(String replica, long evaluation) throws IOException {
+    var attested = new Sightings.Attested("sgx", "", "UpToDate", evaluation, null, null);
+    folder.sightings().put(replica, Sightings.Sighting.NONE.granted(attested));
+    Floor.raise(folder, folder.read());
+    return folder.read().trust().minTcbEvaluation();
   }
 
   @Test
   void raisingTheFloorGivesUpTheKeyEpochOfAnUnfinishedRotation() throws IOException {
     folder.update("rotate", state -> state.setKeyset(state.keyset().reading(2)));
-    trust.set(state -> {}, 19, null);
+    trust.set(state -> {}, 99, null);
     assertThat(folder.read().keyset().newestEpoch()).isEqualTo(3);
     trust.set(state -> {}, 18, null);
     assertThat(folder.read().keyset().newestEpoch()).isEqualTo(3);
