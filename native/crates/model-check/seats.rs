@@ -79,10 +79,17 @@ enum Act {
     Close(i64),
 }
 
+/// Stands for a seat that no ledger has, since its id is all zeros.
+const VACANT: u8 = u8::MAX;
+
+fn id(ledger: u8) -> [u8; 16] {
+    [ledger.wrapping_add(1); 16]
+}
+
 fn seats(ledgers: &[u8]) -> Vec<Seat> {
     let seat = |&n| Seat {
         server: 0,
-        ledger: [n; 16],
+        ledger: id(n),
     };
     ledgers.iter().map(seat).collect()
 }
@@ -203,7 +210,7 @@ impl<Q: Rule> Model for Bound<Q> {
             (number, Witnessed::new(&founding))
         };
         let mut world = World {
-            chains: (0..self.ledgers).map(|n| Chain::new([n; 16])).collect(),
+            chains: (0..self.ledgers).map(|n| Chain::new(id(n))).collect(),
             endorsed: BTreeSet::new(),
             committed: BTreeMap::new(),
             resigned: BTreeMap::new(),
@@ -265,7 +272,7 @@ impl<Q: Rule> Model for Bound<Q> {
             Act::HearEndorsements(set) => {
                 for &(of, from, head) in &before.endorsed {
                     if of == number && set & (1 << from) != 0 && head.height == next {
-                        let (ledger, committed) = ([from; 16], Head::default());
+                        let (ledger, committed) = (id(from), Head::default());
                         chain.hear_endorsement(&Endorsement {
                             ledger,
                             head,
@@ -279,7 +286,7 @@ impl<Q: Rule> Model for Bound<Q> {
             Act::Resign => resignation = Some(chain.resign()),
             Act::Found => {
                 for (&ledger, &head) in &before.resigned {
-                    chain.hear_resignation([ledger; 16], head);
+                    chain.hear_resignation(id(ledger), head);
                 }
                 let current = before.foundings.len() as i64 + 1;
                 let whole = chain.is_clean() || self.is_proved_whole(before, chain.base());
@@ -390,6 +397,28 @@ impl Quorum for Half {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct OneResignation;
+
+impl Quorum for OneResignation {
+    fn holds(votes: usize, seats: usize) -> bool {
+        Majority::holds(votes, seats)
+    }
+
+    fn blocks(resigned: usize, _: usize) -> bool {
+        resigned > 0
+    }
+}
+
+/// The first ledger has the weight of the two other seats, and one of those is vacant.
+fn weighted<Q>() -> Bound<Q> {
+    Bound {
+        seats: &[0, 0, 1, VACANT],
+        entries: &[None, Some(&[1, 2, 2])],
+        ..small()
+    }
+}
+
 #[test]
 fn three_ledgers_neither_fork_nor_lose_a_commit() {
     small::<Majority>().holds();
@@ -401,8 +430,14 @@ fn half_of_the_seats_would_fork() {
 }
 
 #[test]
-fn half_of_the_resignations_would_lose_a_commit() {
-    small::<Half>().breaks(NO_LOSS);
+fn resignations_that_miss_a_majority_would_lose_a_commit() {
+    weighted::<OneResignation>().breaks(NO_LOSS);
+}
+
+#[test]
+#[ignore = "a larger bound"]
+fn repeated_and_vacant_seats_resign_safely() {
+    weighted::<Majority>().holds();
 }
 
 #[test]

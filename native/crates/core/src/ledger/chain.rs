@@ -15,6 +15,9 @@ use ring::digest::{Context, SHA256};
 /// Hosts repeat their latest endorsement, so dropping the highest ones only delays a commit.
 const MAX_AHEAD: usize = 4096;
 
+/// Ids are random, so no ledger has this one. Its seat endorses nothing, like one that has resigned.
+const VACANT: LedgerId = [0; 16];
+
 /// Random, and held in one enclave's memory alone. So a ledger cannot be copied or restarted.
 pub type LedgerId = [u8; 16];
 
@@ -50,12 +53,17 @@ pub struct Endorsement {
 enum Voice {
     Endorser(LedgerId),
     /// Any ledger that has found a head committed.
-    Witness,
+    Committer,
 }
 
 /// A parameter only so that the model check can show what a weaker rule would let happen.
 pub trait Quorum {
     fn holds(votes: usize, seats: usize) -> bool;
+
+    /// Whether so many seats meet every quorum.
+    fn blocks(resigned: usize, seats: usize) -> bool {
+        !Self::holds(seats - resigned, seats)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -147,7 +155,7 @@ impl<Q: Quorum> Chain<Q> {
     }
 
     pub fn hear_committed(&mut self, head: Head) {
-        self.hear(head, Voice::Witness);
+        self.hear(head, Voice::Committer);
     }
 
     fn hear(&mut self, head: Head, voice: Voice) {
@@ -159,7 +167,7 @@ impl<Q: Quorum> Chain<Q> {
         } else if self.passes(head) {
             let known = self.heard.entry(voice).or_default();
             *known = head.height.max(*known);
-        } else if voice == Voice::Witness && head.height >= self.base.head.height {
+        } else if voice == Voice::Committer && head.height >= self.base.head.height {
             self.diverged = true;
         }
     }
@@ -169,7 +177,7 @@ impl<Q: Quorum> Chain<Q> {
         let next = self.base.head.height + 1;
         let has_spoken = |voice| self.heard.get(&voice) >= Some(&next);
         let has_endorsed = |id: &LedgerId| *id == self.id || has_spoken(Voice::Endorser(*id));
-        let due = has_spoken(Voice::Witness)
+        let due = has_spoken(Voice::Committer)
             || self.leads_to(founding)
             || Self::is_quorum(&self.base.seats, has_endorsed);
         let Some((hash, seats)) = self.tail.pop_front_if(|_| due) else {
@@ -235,14 +243,15 @@ impl<Q: Quorum> Chain<Q> {
     /// Whether this chain holds all that its generation has committed or ever can. Any other entry
     /// would need a majority of one of these sets of seats, so also a ledger that has resigned.
     pub fn is_clean(&self) -> bool {
-        let is_covered = |id: &LedgerId| {
-            let head = self.resignations.get(id);
-            head.is_some_and(|&head| head.height <= self.base.head.height || self.passes(head))
+        let is_covered = |seat: &&Seat| {
+            let head = self.resignations.get(&seat.ledger);
+            seat.ledger == VACANT
+                || head.is_some_and(|&it| it.height <= self.base.head.height || self.passes(it))
         };
         let later = self.tail.iter().filter_map(|link| link.1.as_ref());
-        later
-            .chain([&self.base.seats])
-            .all(|seats| Self::is_quorum(seats, is_covered))
+        later.chain([&self.base.seats]).all(|seats| {
+            !seats.is_empty() && Q::blocks(seats.iter().filter(is_covered).count(), seats.len())
+        })
     }
 
     fn is_quorum(seats: &[Seat], agrees: impl Fn(&LedgerId) -> bool) -> bool {

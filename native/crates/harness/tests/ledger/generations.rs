@@ -90,6 +90,22 @@ fn each_set_of_seats_in_the_tail_must_have_resigned() {
 }
 
 #[test]
+fn resignations_need_only_meet_every_majority() {
+    let mut world = World::new();
+    let [heir, b, c] = [world.copy(), world.copy(), world.copy()];
+    let vacant = [0; 16];
+    let change = world.entry(Txn::Seats {
+        cutoff: 0,
+        ledgers: vec![b.id, c.id, heir.id, heir.id, heir.id, vacant],
+    });
+    for ledger in [&b, &c, &heir] {
+        ledger.step(from_ref(&change)).unwrap();
+    }
+    assert!(!is_clean(&heir, &[&world.ledger.resign(), &b.resign()]));
+    assert!(is_clean(&heir, &[&c.resign()]));
+}
+
+#[test]
 fn a_recovery_keeps_the_tail_and_ends_every_session() {
     let mut world = World::new();
     let heir = world.copy();

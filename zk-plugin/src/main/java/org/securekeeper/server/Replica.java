@@ -116,6 +116,7 @@ final class Replica implements Hooks, AutoCloseable {
           entrance.wakeAll();
           ledger.bundleChanged();
         });
+    ledger.checkQuorums();
   }
 
   @Override
@@ -175,6 +176,7 @@ final class Replica implements Hooks, AutoCloseable {
     gauge("ledger_generation", () -> ofLedger(Statement::number));
     gauge("ledger_committed_height", () -> ofLedger(state -> state.committed().height()));
     gauge("ledger_nodes", () -> ofLedger(Statement::nodes));
+    gauge("ledger_awaits_recovery", () -> ledger.awaitsRecovery() ? 1 : 0);
     gauge("ledger_seated", () -> ledger.isSeated() ? 1 : 0);
     for (Count count : Count.values()) {
       gauge(count.name().toLowerCase(Locale.ROOT), count::total);

@@ -54,6 +54,13 @@ public final class ComingTree {
     prep.processRequest(request);
   }
 
+  /** Queues the end of every session that the tree has. */
+  public void closeSessions() {
+    for (long session : applied().getSessionWithTimeOuts().keySet()) {
+      prep.processRequest(new Request(null, session, 0, OpCode.closeSession, null, null));
+    }
+  }
+
   /** Empty if there will be no such node. Do not change it. */
   public Optional<StatPersisted> stat(String path) {
     synchronized (server.outstandingChanges) {

@@ -14,13 +14,15 @@ import org.securekeeper.server.monitor.LastWords;
 /**
  * ZooKeeper's log and snapshots, with the process ending at the first write that fails. Left to
  * itself, a member of an ensemble would rejoin and append behind a torn transaction, where the next
- * start stops reading. Halting is a crash, from which ZooKeeper recovers all that it acknowledged.
+ * start stops reading. To ZooKeeper halting is a crash, after which it has all that it
+ * acknowledged.
  */
 public final class GuardedStorage extends FileTxnSnapLog {
   private static final long LEAST_ROOM = 1 << 20;
 
   private final File logs;
   private final File snapshots;
+  private volatile Runnable beforeHalt = () -> {};
 
   public GuardedStorage(QuorumPeerConfig config) throws IOException {
     super(config.getDataLogDir(), config.getDataDir());
@@ -35,6 +37,11 @@ public final class GuardedStorage extends FileTxnSnapLog {
         throw halt("the disk of " + folder + " is full");
       }
     }
+  }
+
+  /** It runs on the thread that has failed to write, which so writes nothing more. */
+  public void beforeHalt(Runnable lastDeed) {
+    beforeHalt = lastDeed;
   }
 
   @Override
@@ -99,13 +106,17 @@ public final class GuardedStorage extends FileTxnSnapLog {
     return folder.getTotalSpace() > 0 && folder.getUsableSpace() < LEAST_ROOM;
   }
 
-  private static Error halt(String what, File folder, IOException cause) {
+  private Error halt(String what, File folder, IOException cause) {
     return halt("it cannot write %s in %s (%s)".formatted(what, folder, cause));
   }
 
-  private static Error halt(String reason) {
+  private Error halt(String reason) {
     LastWords.say(reason + ": make room or mend the disk, and start it again");
-    Runtime.getRuntime().halt(ExitCode.UNABLE_TO_ACCESS_DATADIR.getValue());
+    try {
+      beforeHalt.run();
+    } finally {
+      Runtime.getRuntime().halt(ExitCode.UNABLE_TO_ACCESS_DATADIR.getValue());
+    }
     return new AssertionError("The JVM has halted");
   }
 }

@@ -23,8 +23,7 @@ public final class HookedDatabase extends ZKDatabase {
 
     void replayed(TxnHeader header, Record txn);
 
-    void beforeLeadersSnapshot();
-
+    /** The tree is a leader's snapshot, which is not on this server's disk yet. */
     void afterLeadersSnapshot(long zxid);
   }
 
@@ -85,7 +84,6 @@ public final class HookedDatabase extends ZKDatabase {
 
   @Override
   public void deserializeSnapshot(InputArchive leader) throws IOException {
-    observer.beforeLeadersSnapshot();
     super.deserializeSnapshot(leader);
     replaced = true;
   }

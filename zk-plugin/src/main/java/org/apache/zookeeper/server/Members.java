@@ -2,7 +2,8 @@ package org.apache.zookeeper.server;
 
 import java.io.IOException;
 import java.net.Socket;
-import java.util.Set;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The servers of the cluster, as ZooKeeper's configuration has them now. */
 public interface Members {
@@ -15,13 +16,13 @@ public interface Members {
         }
 
         @Override
-        public Set<Long> voters() {
-          return Set.of(self());
+        public Map<Long, Long> weights() {
+          return Map.of(self(), 1L);
         }
 
         @Override
-        public Set<Long> all() {
-          return voters();
+        public @Nullable String otherQuorumRule() {
+          return null;
         }
 
         @Override
@@ -32,9 +33,11 @@ public interface Members {
 
   long self();
 
-  Set<Long> voters();
+  /** Of every member. An observer has 0. */
+  Map<Long, Long> weights();
 
-  Set<Long> all();
+  /** The setting, if any, by which a quorum is something else than most of the weight. */
+  @Nullable String otherQuorumRule();
 
   /** Opens a link that the other server hands to {@link Hooks#serve}. */
   Socket dial(long server) throws IOException;

@@ -17,9 +17,6 @@ import org.securekeeper.server.provision.Statement.Seat;
 record Entry(byte[] bytes) implements Feed.Item {
   static final int HEADER = 3 * Long.BYTES + Integer.BYTES;
 
-  /** What an entry costs a ledger, or this heap, besides its bytes. */
-  private static final int OVERHEAD = 96;
-
   private static final int OTHER = 0;
   private static final int BIRTH = 1;
   private static final int DEATH = 2;
@@ -49,8 +46,11 @@ record Entry(byte[] bytes) implements Feed.Item {
     return ByteBuffer.wrap(bytes).getLong();
   }
 
-  int weight() {
-    return bytes.length + OVERHEAD;
+  /** Unless it is a session's birth or end, a container's, or a record of the leader's own. */
+  boolean mayWrite() {
+    ByteBuffer in = ByteBuffer.wrap(bytes).position(HEADER - Integer.BYTES);
+    int kind = in.getInt();
+    return kind == OTHER || (kind == RECORD && LogRecord.isTicket(in));
   }
 
   Optional<List<Seat>> newSeats() {

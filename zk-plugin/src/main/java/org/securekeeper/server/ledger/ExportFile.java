@@ -1,21 +1,14 @@
 package org.securekeeper.server.ledger;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.List;
 import org.securekeeper.base.FieldWriter;
-import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Op;
 
 /**
@@ -29,37 +22,23 @@ final class ExportFile {
 
   private static final long MAX_TAIL_BYTES = 64 << 20;
 
-  private final Path folder;
-  private final Path file;
-
-  ExportFile(Path folder) {
-    this.folder = folder;
-    this.file = folder.resolve("export");
+  private interface Chunks<E extends Exception> {
+    void take(byte[] chunk) throws E;
   }
 
-  boolean exists() {
-    return Files.exists(file);
-  }
+  private ExportFile() {}
 
-  DataInputStream open() throws IOException {
-    return new DataInputStream(new BufferedInputStream(Files.newInputStream(file)));
-  }
-
-  synchronized void delete() throws IOException {
-    Files.deleteIfExists(file);
-  }
-
-  /**
-   * Replaces the file in one step. Replies wait while it is written, and not while it is synced.
-   */
-  synchronized void save(Feed feed) throws IOException {
-    PrivateFiles.createFolder(folder);
-    PrivateFiles.deleteDrafts(file);
-    PrivateFiles.replace(
-        file,
-        (draft, disk) -> {
-          var out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(disk)));
-          feed.inspect(tail -> write(feed.ledger, tail, out)).flush();
+  /** Replies wait meanwhile. */
+  static void write(Feed feed, DataOutputStream out) throws IOException {
+    feed.inspect(
+        tail -> {
+          out.writeInt(MAGIC);
+          out.writeInt(tail.size());
+          for (Entry entry : tail) {
+            Frames.write(out, entry.bytes());
+          }
+          export(feed.ledger, chunk -> Frames.write(out, chunk));
+          return out;
         });
   }
 
@@ -82,29 +61,30 @@ final class ExportFile {
     for (boolean done = false; !done; ) {
       done = flag(ledger.call(Op.IMPORT, Frames.read(in)));
     }
+    return feed(ledger, tail, onNewHead);
+  }
+
+  /** Gives a ledger another's state, with no need of a disk. */
+  static Feed copy(Feed from, LedgerEnclave to, Runnable onNewHead) {
+    return from.inspect(
+        tail -> {
+          export(from.ledger, chunk -> to.call(Op.IMPORT, chunk));
+          return feed(to, tail, onNewHead);
+        });
+  }
+
+  private static Feed feed(LedgerEnclave ledger, Iterable<Entry> tail, Runnable onNewHead) {
     Feed feed = new Feed(ledger, onNewHead);
     tail.forEach(feed::append);
     return feed;
   }
 
-  @Override
-  public String toString() {
-    return file.toString();
-  }
-
-  private static DataOutputStream write(
-      LedgerEnclave ledger, Collection<Entry> tail, DataOutputStream out) throws IOException {
-    out.writeInt(MAGIC);
-    out.writeInt(tail.size());
-    for (Entry entry : tail) {
-      Frames.write(out, entry.bytes());
-    }
-    for (int index = 0; ; index++) {
+  private static <E extends Exception> void export(LedgerEnclave ledger, Chunks<E> taker) throws E {
+    boolean done = false;
+    for (int index = 0; !done; index++) {
       byte[] output = ledger.call(Op.EXPORT, new FieldWriter().i32(index).toBytes());
-      Frames.write(out, Arrays.copyOfRange(output, Integer.BYTES, output.length));
-      if (flag(output)) {
-        return out;
-      }
+      taker.take(Arrays.copyOfRange(output, Integer.BYTES, output.length));
+      done = flag(output);
     }
   }
 

@@ -2,9 +2,12 @@ package org.securekeeper.server.ledger;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import java.io.IOException;
+import java.net.ProtocolException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,17 +17,28 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Op;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
+import org.securekeeper.server.provision.Statement;
+import org.securekeeper.server.provision.Statement.Seat;
 
 /**
  * The one queue into a ledger that has a state. A question's place among the entries says which
  * moment it is about. No thread owns the queue: whoever needs a result passes all of it through the
- * enclave, so a busy replica makes few calls and an idle one wakes no thread.
+ * enclave, so a busy replica makes few calls and an idle one wakes no thread. What the ledger has
+ * no room for stays here until a commit has made some.
  */
 final class Feed {
   private static final SparingLog LOG = new SparingLog(Feed.class);
   private static final int STEP_BYTES = 1 << 20;
   private static final int VOUCHER = 1;
   private static final int FOR_WITNESSES = 3;
+
+  /** What an item costs a ledger, or this heap, besides its bytes. */
+  private static final int OVERHEAD = 96;
+
+  /** Of a ledger's 64 MiB. The rest is for vouchers, which are many times their questions' size. */
+  private static final long ROOM_FOR_ENTRIES = 48 << 20;
+
+  private static final long ROOM_FOR_QUESTIONS = 1 << 20;
 
   /** The kinds of what other ledgers say. */
   static final int ENDORSEMENT = 3;
@@ -37,25 +51,45 @@ final class Feed {
     int kind();
 
     byte[] bytes();
+
+    default int weight() {
+      return bytes().length + OVERHEAD;
+    }
   }
 
   @SuppressWarnings("ArrayRecordComponent")
-  private record Heard(int kind, byte[] bytes) implements Item {}
+  record Heard(int kind, byte[] bytes) implements Item {}
 
   /** What the last step said. The cutoff is the one that the head leads to. */
   @SuppressWarnings("ArrayRecordComponent")
   record Progress(
       byte[] endorsement, long headZxid, long committedZxid, long cutoff, boolean diverged) {}
 
+  /**
+   * A ledger's state at one moment.
+   *
+   * @param seats the committed ones, and each later set
+   * @param weight of all entries that the ledger has taken
+   * @param isWhole whether it has taken all that were queued
+   * @param hasWrites whether an entry that is not committed may be a client's write
+   */
+  record View(
+      Statement statement,
+      List<List<Seat>> seats,
+      long weight,
+      boolean isWhole,
+      boolean hasWrites) {}
+
   /** Gets the entries that the ledger has not committed, and may call it in peace. */
-  interface Inspection<T> {
-    T run(Collection<Entry> tail) throws IOException;
+  interface Inspection<T, E extends Exception> {
+    T run(Collection<Entry> tail) throws E;
   }
 
   final LedgerEnclave ledger;
   volatile Consumer<byte[]> forWitnesses = statement -> {};
   private final Runnable onNewHead;
   private final Queue<Item> queue = new ConcurrentLinkedQueue<>();
+  private final Queue<Heard> heard = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unanswered = new AtomicInteger();
   private final ReentrantLock lock = new ReentrantLock();
   private final ArrayDeque<Question> asked = new ArrayDeque<>();
@@ -65,6 +99,8 @@ final class Feed {
   private volatile @Nullable RuntimeException failure;
   private volatile long lastZxid;
   private long weight;
+  private long tailWeight;
+  private long askedWeight;
 
   Feed(LedgerEnclave ledger, Runnable onNewHead) {
     this.ledger = ledger;
@@ -82,9 +118,9 @@ final class Feed {
     return lastZxid;
   }
 
-  /** Of all entries that the ledger has taken. Call it in an {@link Inspection}. */
-  long weight() {
-    return weight;
+  /** No transaction lies between the last entry and this zxid. */
+  void skipTo(long zxid) {
+    lastZxid = zxid;
   }
 
   /** One thread at a time. */
@@ -99,8 +135,13 @@ final class Feed {
   }
 
   void hear(int kind, byte[] message) {
-    if (message.length > 0) {
-      queue.add(new Heard(kind, message));
+    hear(new Heard(kind, message));
+  }
+
+  /** It overtakes what is held back, since it may bring the commit that makes room. */
+  void hear(Heard message) {
+    if (message.bytes.length > 0) {
+      heard.add(message);
     }
   }
 
@@ -114,12 +155,52 @@ final class Feed {
     serveWaiters();
   }
 
+  View view() {
+    return inspect(
+        entries -> {
+          Statement statement;
+          try {
+            statement = Statement.decode(ledger.call(Op.STATE));
+          } catch (ProtocolException e) {
+            throw new IllegalStateException("The enclave is from another build", e);
+          }
+          List<List<Seat>> seats = new ArrayList<>(List.of(statement.seats()));
+          entries.forEach(entry -> entry.newSeats().ifPresent(seats::add));
+          boolean isWhole = queue.stream().noneMatch(Entry.class::isInstance);
+          return new View(
+              statement, seats, weight, isWhole, entries.stream().anyMatch(Entry::mayWrite));
+        });
+  }
+
+  /** Returns the ledger's resignation. No entry may be queued any more. */
+  byte[] resign() {
+    return inspect(
+        entries -> {
+          queue.clear();
+          return ledger.call(Op.RESIGN);
+        });
+  }
+
+  /** Drops the questions that are held back, once no client waits for them. */
+  void forgetQuestions() {
+    inspect(
+        entries -> {
+          for (Iterator<Item> items = queue.iterator(); items.hasNext(); ) {
+            if (items.next() instanceof Question) {
+              items.remove();
+              unanswered.decrementAndGet();
+            }
+          }
+          return queue;
+        });
+  }
+
   /**
-   * Runs between two steps, after all that is queued.
+   * Runs between two steps, after all that is queued and has room.
    *
    * @throws RuntimeException that with which the ledger has failed, now or earlier
    */
-  <T> T inspect(Inspection<T> inspection) throws IOException {
+  <T, E extends Exception> T inspect(Inspection<T, E> inspection) throws E {
     lock.lock();
     try {
       // Even an empty step, since a ledger takes up a new generation in one.
@@ -158,14 +239,22 @@ final class Feed {
   }
 
   private void stepAll() {
-    while (!queue.isEmpty()) {
+    while (!heard.isEmpty() || hasRoom(queue.peek())) {
       step();
     }
+  }
+
+  private boolean hasRoom(@Nullable Item item) {
+    if (item instanceof Entry) {
+      return failure != null || tailWeight + item.weight() <= ROOM_FOR_ENTRIES;
+    }
+    return item != null && (failure != null || askedWeight < ROOM_FOR_QUESTIONS);
   }
 
   private void step() {
     if (failure != null) {
       queue.clear();
+      heard.clear();
       return;
     }
     long head = progress.headZxid;
@@ -175,7 +264,7 @@ final class Feed {
       failure = e;
     }
     while (!tail.isEmpty() && tail.getFirst().zxid() <= progress.committedZxid) {
-      tail.removeFirst();
+      tailWeight -= tail.removeFirst().weight();
     }
     if (progress.headZxid != head) {
       onNewHead.run();
@@ -183,15 +272,25 @@ final class Feed {
   }
 
   private void write(ByteBuf input) {
-    for (Item item; input.readableBytes() < STEP_BYTES && (item = queue.poll()) != null; ) {
-      input.writeInt(item.kind()).writeInt(item.bytes().length).writeBytes(item.bytes());
+    while (input.readableBytes() < STEP_BYTES && hasRoom(queue.peek())) {
+      Item item = queue.remove();
+      write(item, input);
       if (item instanceof Question question) {
         asked.add(question);
+        askedWeight += item.weight();
       } else if (item instanceof Entry entry) {
         tail.add(entry);
-        weight += entry.weight();
+        tailWeight += item.weight();
+        weight += item.weight();
       }
     }
+    for (Heard item; input.readableBytes() < 2 * STEP_BYTES && (item = heard.poll()) != null; ) {
+      write(item, input);
+    }
+  }
+
+  private static void write(Item item, ByteBuf input) {
+    input.writeInt(item.kind()).writeInt(item.bytes().length).writeBytes(item.bytes());
   }
 
   private Progress read(ByteBuf output) {
@@ -208,6 +307,7 @@ final class Feed {
       ByteBuf item = output.readSlice(output.readInt());
       if (kind == VOUCHER) {
         unanswered.decrementAndGet();
+        askedWeight -= asked.getFirst().weight();
         asked.removeFirst().answer(item);
       } else if (kind == FOR_WITNESSES) {
         forWitnesses.accept(ByteBufUtil.getBytes(item));

@@ -15,6 +15,8 @@ import org.securekeeper.server.provision.Statement;
  * @param ledger the id of its ledger, or zeros
  * @param trying whether it may yet find a state of its own
  * @param statement present while its ledger is level with its tree
+ * @param sharesShelf whether it exports a state that is not level, which the first release does not
+ * @param shelved what its saved export holds, while it has no statement
  */
 record Hello(
     long server,
@@ -22,7 +24,9 @@ record Hello(
     UUID ledger,
     boolean trying,
     @Nullable Statement statement,
-    List<byte[]> resignations) {
+    List<byte[]> resignations,
+    boolean sharesShelf,
+    @Nullable Statement shelved) {
   static final UUID NO_LEDGER = new UUID(0, 0);
 
   /** The number of the generation that its state is in, or -1. */
@@ -30,15 +34,12 @@ record Hello(
     return statement == null ? -1 : statement.number();
   }
 
-  long committedHeight() {
-    return statement == null ? -1 : statement.committed().height();
-  }
-
   /** Whether the others should hear of this without delay. */
   boolean isNewsAfter(Hello last) {
     return !ledger.equals(last.ledger)
         || trying != last.trying
-        || generation() != last.generation();
+        || generation() != last.generation()
+        || (shelved == null) != (last.shelved == null);
   }
 
   byte[] encode() {
@@ -47,8 +48,9 @@ record Hello(
         .i64(serial)
         .id(ledger)
         .i32(trying ? 1 : 0)
-        .bytes(statement == null ? new byte[0] : statement.signed())
+        .bytes(signed(statement))
         .list(resignations, FieldWriter::bytes)
+        .bytes(signed(shelved))
         .toBytes();
   }
 
@@ -61,7 +63,13 @@ record Hello(
         in.id(),
         in.i32() != 0,
         statement(in.bytes()),
-        in.list(Resignations::read));
+        in.list(Shelf::readResignation),
+        in.remaining() > 0,
+        in.remaining() > 0 ? statement(in.bytes()) : null);
+  }
+
+  private static byte[] signed(@Nullable Statement statement) {
+    return statement == null ? new byte[0] : statement.signed();
   }
 
   private static @Nullable Statement statement(byte[] signed) throws ProtocolException {

@@ -2,6 +2,7 @@ package org.securekeeper.server.ledger;
 
 import java.util.ArrayDeque;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.apache.jute.Record;
 import org.apache.zookeeper.server.util.ZxidUtils;
 import org.apache.zookeeper.txn.TxnHeader;
@@ -37,9 +38,6 @@ final class Journal {
 
   private long last;
 
-  /** Where the tree last jumped to a leader's snapshot. The log leads nowhere from before it. */
-  private long jump;
-
   private boolean inTerm;
   private volatile @Nullable Feed joined;
   private @Nullable Feed resting;
@@ -62,16 +60,20 @@ final class Journal {
     return last;
   }
 
-  synchronized void add(TxnHeader header, Record txn) {
-    if (header.getZxid() <= last) {
+  void add(TxnHeader header, Record txn) {
+    add(header.getZxid(), () -> Entry.of(header, txn));
+  }
+
+  synchronized void add(long zxid, Supplier<Entry> transaction) {
+    if (zxid <= last) {
       return;
     }
     if (!ledgerIsOn.getAsBoolean()) {
-      restartAt(header.getZxid());
+      restartAt(zxid);
       return;
     }
-    Entry entry = Entry.of(header, txn);
-    last = header.getZxid();
+    Entry entry = transaction.get();
+    last = zxid;
     recent.add(entry);
     recentBytes += entry.weight();
     while (recentBytes > KEPT_BYTES) {
@@ -93,11 +95,6 @@ final class Journal {
     recentBytes = 0;
     start = zxid;
     last = zxid;
-  }
-
-  synchronized void jumpTo(long zxid) {
-    restartAt(zxid);
-    jump = zxid;
   }
 
   /** Takes the last term's feed up again at once, so that an election costs no extra wait. */
@@ -123,7 +120,7 @@ final class Journal {
       return Fit.EARLY;
     }
     if (fed < start) {
-      return fed < jump ? Fit.APART : Fit.BEHIND;
+      return Fit.BEHIND;
     }
     if (fed != start
         && !opensAnEpoch(fed)

@@ -3,6 +3,7 @@ package org.securekeeper.server.ledger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import org.apache.jute.Record;
 import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
 import org.apache.zookeeper.server.HookedDatabase;
@@ -11,8 +12,7 @@ import org.apache.zookeeper.txn.Txn;
 import org.apache.zookeeper.txn.TxnHeader;
 
 /** Keeps the {@link Journal} level with ZooKeeper's tree, and the ledger's records out of that. */
-record JournalKeeper(Journal journal, Runnable onSnapshotFromLeader)
-    implements HookedDatabase.Observer {
+record JournalKeeper(Journal journal, LongConsumer onJump) implements HookedDatabase.Observer {
   /** The entry comes first, so that the events which applying fires are asked about behind it. */
   @Override
   public ProcessTxnResult apply(
@@ -56,12 +56,8 @@ record JournalKeeper(Journal journal, Runnable onSnapshotFromLeader)
   }
 
   @Override
-  public void beforeLeadersSnapshot() {
-    onSnapshotFromLeader.run();
-  }
-
-  @Override
   public void afterLeadersSnapshot(long zxid) {
-    journal.jumpTo(zxid);
+    journal.restartAt(zxid);
+    onJump.accept(zxid);
   }
 }

@@ -1,6 +1,7 @@
 package org.securekeeper.server.ledger;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -8,17 +9,21 @@ import java.net.Socket;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.HookedDatabase;
 import org.apache.zookeeper.server.Members;
 import org.apache.zookeeper.server.StockSettings;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.server.enclaves.Bundle;
 import org.securekeeper.server.enclaves.EnclaveFactory;
+import org.securekeeper.server.ledger.Feed.Heard;
 import org.securekeeper.server.monitor.SparingLog;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.LedgerReport;
@@ -26,11 +31,15 @@ import org.securekeeper.server.provision.Statement;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the rest of a replica sees of its ledger. While the bundle has none, nothing here runs. */
+/**
+ * What the rest of a replica sees of its ledger, and the thread, clock, disk and links of its
+ * {@link Steward}. While the bundle has no ledger, nothing here runs.
+ */
 public final class Ledger implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Ledger.class);
   private static final SparingLog TROUBLE = new SparingLog(Ledger.class);
   private static final long REVIEW_MILLIS = 50;
+  private static final int HEAP_IN_RESERVE = 4 << 20;
 
   /**
    * What the ledger needs of its server.
@@ -42,14 +51,14 @@ public final class Ledger implements AutoCloseable {
   private final Setup setup;
   private final EnclaveFactory enclaves;
   private final ScheduledExecutorService thread;
-  private final ExportFile export;
-  private final Resignations resignations;
+  private final GuardedStorage storage;
+  private final Disk disk;
   private final Publisher publisher;
   private final Journal journal;
-  private final Custody custody;
+  private final Steward steward;
   private final HookedDatabase database;
 
-  /** Guards the supervisor, and may be held for the whole of an import. */
+  /** Guards the steward, and may be held for the whole of an import. */
   private final Object reviewing = new Object();
 
   private volatile Members members = Members.ALONE;
@@ -58,7 +67,13 @@ public final class Ledger implements AutoCloseable {
   private volatile Standing standing = Standing.STARTING;
   private volatile byte[] lastSeen = new byte[0];
   private volatile Consumer<byte[]> witnesses = statement -> {};
-  private @Nullable Supervisor supervisor;
+  private volatile @Nullable String quorumObstacle;
+  private Peers peers = new Peers(members, () -> null);
+
+  /** Let go at the end, so that a full heap has room for a resignation. */
+  @SuppressWarnings("UnusedVariable")
+  private byte @Nullable [] heapInReserve;
+
   private @Nullable Future<?> reviews;
   private boolean closed;
 
@@ -71,14 +86,12 @@ public final class Ledger implements AutoCloseable {
     this.setup = setup;
     this.enclaves = enclaves;
     this.thread = thread;
-    Path folder = setup.dataDir.resolve("ledger");
-    export = new ExportFile(folder);
-    resignations = new Resignations(folder);
-    publisher = new Publisher(export);
+    this.storage = storage;
+    disk = new DataFolder(setup.dataDir.resolve("ledger"), storage);
+    publisher = new Publisher(disk);
     journal = new Journal(() -> founding() != null, publisher::wake);
-    custody =
-        new Custody(enclaves::create, storage, journal, export, resignations, publisher::wake);
-    database = new HookedDatabase(storage, new JournalKeeper(journal, this::deleteExport));
+    steward = new Steward(new Host(), journal, new Shelf(disk));
+    database = new HookedDatabase(storage, new JournalKeeper(journal, this::noteJump));
   }
 
   /** The database that ZooKeeper must use. */
@@ -88,8 +101,27 @@ public final class Ledger implements AutoCloseable {
 
   /** Call this before the first term. {@code onChange} hears of a new refusal or report. */
   public void open(Members cluster, Runnable onChange) {
-    this.members = cluster;
-    this.onChange = onChange;
+    synchronized (reviewing) {
+      this.members = cluster;
+      this.onChange = onChange;
+      peers = new Peers(cluster, steward::feed);
+      quorumObstacle = Voters.obstacle(cluster);
+    }
+    storage.beforeHalt(this::close);
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close, "securekeeper-ledger-stop"));
+  }
+
+  /** Stops a start under quorums that the ledger cannot follow, if the bundle has turned it on. */
+  public void checkQuorums() {
+    String obstacle = quorumObstacle;
+    if (obstacle != null && founding() != null) {
+      throw new ExplainedException(obstacle);
+    }
+  }
+
+  /** Why this server cannot have the ledger, whether that is on or off, or null if it can. */
+  public @Nullable String obstacle() {
+    return setup.obstacle != null ? setup.obstacle : quorumObstacle;
   }
 
   /** Looks at the switch in the current bundle. */
@@ -136,12 +168,13 @@ public final class Ledger implements AutoCloseable {
     if (founding == null) {
       return null;
     }
-    return setup.obstacle != null ? setup.obstacle : standingUnder(founding).refusal();
+    String obstacle = obstacle();
+    return obstacle != null ? obstacle : standing.under(founding).refusal();
   }
 
   /** Empty while the ledger is off. */
   public Optional<LedgerReport> report() {
-    return Optional.ofNullable(founding()).map(this::standingUnder).map(Standing::report);
+    return Optional.ofNullable(founding()).map(standing::under).map(Standing::report);
   }
 
   public Optional<Statement> statement() {
@@ -150,7 +183,13 @@ public final class Ledger implements AutoCloseable {
 
   public boolean isSeated() {
     Founding founding = founding();
-    return founding != null && standingUnder(founding).seated();
+    return founding != null && standing.under(founding).seated();
+  }
+
+  /** Whether only a person's decision can bring the cluster back. */
+  public boolean awaitsRecovery() {
+    Founding founding = founding();
+    return founding != null && standing.under(founding).awaitsRecovery();
   }
 
   /** Takes the owner's word on what is committed. */
@@ -167,7 +206,7 @@ public final class Ledger implements AutoCloseable {
 
   /** Takes a witness's note, and hands out the vouchers that it frees. */
   public void hearNote(byte[] note) {
-    Feed feed = custody.feed();
+    Feed feed = steward.feed();
     if (feed != null) {
       feed.hear(Feed.NOTE, note);
       feed.drain();
@@ -178,10 +217,16 @@ public final class Ledger implements AutoCloseable {
   @Override
   public void close() {
     synchronized (reviewing) {
-      if (supervisor != null && !closed && founding() != null) {
+      heapInReserve = null;
+      Bundle bundle = enclaves.bundle();
+      Founding founding = bundle == null ? null : bundle.founding();
+      if (bundle != null && founding != null && !closed) {
         standing = Standing.STARTING;
-        supervisor.stop();
+        publisher.publish(steward.stop(members.self(), bundle.holding().serial(), founding), null);
+        publisher.flush();
       }
+      // The process takes a while to end, and peers must not count on it meanwhile.
+      dropLinks();
       closed = true;
     }
   }
@@ -196,11 +241,6 @@ public final class Ledger implements AutoCloseable {
     return setup.maxNodes;
   }
 
-  private Standing standingUnder(Founding founding) {
-    Standing last = standing;
-    return last.generation() == founding.number() ? last : Standing.STARTING;
-  }
-
   /** No failure may end the reviews. */
   private void review() {
     synchronized (reviewing) {
@@ -210,37 +250,57 @@ public final class Ledger implements AutoCloseable {
       }
       try {
         review(bundle.founding(), bundle.holding().serial());
-      } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      } catch (RuntimeException | OutOfMemoryError e) {
         TROUBLE.warn("The ledger's review has failed, and will be repeated", e);
       }
     }
   }
 
-  private void review(@Nullable Founding founding, long serial) throws IOException {
-    if (supervisor == null) {
-      supervisor =
-          new Supervisor(
-              members, journal, custody, export, resignations, publisher, this::announce);
-      Runtime.getRuntime().addShutdownHook(new Thread(this::close, "securekeeper-ledger-stop"));
-    }
+  private void review(@Nullable Founding founding, long serial) {
+    quorumObstacle = Voters.obstacle(members);
     if (founding == null) {
-      supervisor.switchOff();
+      steward.switchOff();
+      dropLinks();
       standing = Standing.STARTING;
-      export.delete();
       return;
+    } else if (quorumObstacle != null) {
+      announce(Standing.waiting(founding.number(), quorumObstacle, null));
+      return;
+    } else if (heapInReserve == null) {
+      heapInReserve = new byte[HEAP_IN_RESERVE];
     }
     StockSettings.logEveryRefusal();
-    supervisor.review(founding, serial, term, lastSeen);
-    Feed feed = custody.feed();
+    Voters voters = Voters.weighing(members.self(), members.weights());
+    peers.listenTo(voters.seats().keySet());
+    Steward.Ready ready =
+        steward.tick(
+            new Steward.Input(
+                NANOSECONDS.toMillis(System.nanoTime()),
+                founding,
+                serial,
+                voters,
+                term,
+                peers.inTouch(),
+                peers.resignations(),
+                Stream.concat(peers.endorsements(), Stream.of(new Heard(Feed.STATEMENT, lastSeen)))
+                    .toList()));
+    Feed feed = steward.feed();
     if (feed != null) {
       feed.forWitnesses = witnesses;
     }
+    publisher.publish(ready.hello(), feed);
+    announce(ready.standing());
+  }
+
+  private void dropLinks() {
+    publisher.silence();
+    peers.listenTo(Set.of());
   }
 
   private void announce(Standing next) {
     Standing last = standing;
     standing = next;
-    String refusal = setup.obstacle != null ? setup.obstacle : next.refusal();
+    String refusal = obstacle() != null ? obstacle() : next.refusal();
     boolean changed =
         !Objects.equals(next.refusal(), last.refusal()) || next.generation() != last.generation();
     if (changed && refusal == null) {
@@ -253,12 +313,30 @@ public final class Ledger implements AutoCloseable {
     }
   }
 
-  /** The log will have a hole behind it, which a later start could not see. */
-  private void deleteExport() {
+  private void noteJump(long zxid) {
     try {
-      export.delete();
+      if (founding() != null || disk.has(Shelf.EXPORT)) {
+        LogReplay.noteJump(disk, zxid);
+      }
     } catch (IOException e) {
-      TROUBLE.warn("Cannot delete {}, which no longer fits the log: {}", export, e.toString());
+      throw storage.halt("the ledger's note of a leader's snapshot", e);
+    }
+  }
+
+  private final class Host implements Steward.Host {
+    @Override
+    public LedgerEnclave newLedger() {
+      return new LedgerEnclave(enclaves.create());
+    }
+
+    @Override
+    public DataInputStream fetchExport(long server) throws IOException {
+      return peers.fetchExport(server);
+    }
+
+    @Override
+    public void onNewHead() {
+      publisher.wake();
     }
   }
 }

@@ -23,6 +23,7 @@ import org.securekeeper.server.provision.Statement.Seat;
 final class LogRecord {
   private static final byte[] PREFIX = "/securekeeper-ledger-1/".getBytes(US_ASCII);
   private static final int START = Integer.BYTES + PREFIX.length;
+  private static final int MARK = 0;
   private static final int TICKET = 1;
   private static final int SEATS = 2;
 
@@ -40,6 +41,15 @@ final class LogRecord {
         .i64(cutoff)
         .list(seats, (out, seat) -> seat.write(out))
         .toBytes();
+  }
+
+  /** It changes nothing, as any record that a ledger does not know. */
+  static byte[] ofMark() {
+    return new FieldWriter().i32(MARK).toBytes();
+  }
+
+  static boolean isTicket(ByteBuffer record) {
+    return record.remaining() >= Integer.BYTES && record.getInt() == TICKET;
   }
 
   /** The seats that a record names, if it is of that kind. */

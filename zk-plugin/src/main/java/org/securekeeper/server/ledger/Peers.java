@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.zookeeper.server.Members;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldWriter;
@@ -72,9 +73,9 @@ final class Peers {
         .toList();
   }
 
-  /** Tells a ledger that has a new state or generation what it has missed. */
-  void repeatTo(Feed target) {
-    links.values().forEach(link -> target.hear(Feed.ENDORSEMENT, link.endorsement));
+  /** The last of each peer, for a ledger that has a new state or generation. */
+  Stream<Feed.Heard> endorsements() {
+    return links.values().stream().map(link -> new Feed.Heard(Feed.ENDORSEMENT, link.endorsement));
   }
 
   DataInputStream fetchExport(long server) throws IOException {

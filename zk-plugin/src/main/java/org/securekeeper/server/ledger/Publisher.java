@@ -44,15 +44,18 @@ final class Publisher {
 
   private record Notice(Hello hello, int news) {}
 
-  private final ExportFile export;
+  /** An export for a peer passes through this file, so that no reply waits for the network. */
+  private static final String OUTGOING = "outgoing";
+
+  private final Disk disk;
   private final ThreadFactory threads = new DefaultThreadFactory("securekeeper-ledger-out", true);
   private final Semaphore room = new Semaphore(MAX_LINKS);
   private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
   private volatile @Nullable Notice notice;
   private volatile @Nullable Feed feed;
 
-  Publisher(ExportFile export) {
-    this.export = export;
+  Publisher(Disk disk) {
+    this.disk = disk;
   }
 
   /** From now on, peers get this hello and this feed's endorsements. One thread at a time. */
@@ -105,13 +108,11 @@ final class Publisher {
       DataOutputStream out =
           new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
       int wish = in.readInt();
-      Feed source = feed;
       if (wish == NEWS) {
         sendNews(out);
-      } else if (wish == EXPORT && source != null) {
-        export.save(source);
-        try (InputStream saved = export.open()) {
-          saved.transferTo(out);
+      } else if (wish == EXPORT) {
+        try (InputStream export = openExport()) {
+          export.transferTo(out);
         }
         out.flush();
       }
@@ -119,6 +120,21 @@ final class Publisher {
       LOG.debug("The ledger's link from {} has ended", socket.getRemoteSocketAddress(), e);
     } finally {
       room.release();
+    }
+  }
+
+  /** Of the state that the last hello names. */
+  private synchronized InputStream openExport() throws IOException {
+    Feed source = feed;
+    Notice last = notice;
+    if (source == null || last == null || last.hello.statement() == null) {
+      return disk.open(Shelf.EXPORT);
+    }
+    try {
+      disk.write(OUTGOING, out -> ExportFile.write(source, out));
+      return disk.open(OUTGOING);
+    } finally {
+      disk.delete(OUTGOING);
     }
   }
 

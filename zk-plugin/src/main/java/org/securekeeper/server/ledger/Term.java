@@ -1,24 +1,39 @@
 package org.securekeeper.server.ledger;
 
-import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.provision.Statement.Seat;
 
-/** A span in which ZooKeeper leads, or is up to date with a leader, and what is timed within it. */
+/** A span in which ZooKeeper leads, or is up to date with a leader. Each is a new object. */
 final class Term {
-  /** Null on a follower or an observer. */
-  final @Nullable TicketProcessor leader;
+  /** What only a leader can do. ZooKeeper logs these in the order of the calls. */
+  interface Leader {
+    boolean isServing();
 
-  final Spell withoutMajority = new Spell();
-  final Spell withoutSeat = new Spell();
-  @Nullable Usher usher;
-  boolean stuck;
-  private final long began = System.nanoTime();
+    /** Admits no more writes, and returns whether those admitted before are all in the journal. */
+    boolean shut(Journal journal);
 
-  Term(@Nullable TicketProcessor leader) {
+    void open(long cutoff);
+
+    /** Logs a transaction that changes nothing. */
+    void mark();
+
+    void propose(long cutoff, List<Seat> seats);
+
+    void endSessions();
+
+    /** Gives a new ledger the tree as it stands. */
+    void plant(LedgerEnclave ledger, Journal journal);
+  }
+
+  private final @Nullable Leader leader;
+
+  Term(@Nullable Leader leader) {
     this.leader = leader;
   }
 
-  boolean isOlderThan(Duration span) {
-    return System.nanoTime() - began > span.toNanos();
+  /** Null on a follower or an observer. */
+  @Nullable Leader leader() {
+    return leader;
   }
 }

@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.apache.jute.Record;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs.OpCode;
@@ -15,7 +14,6 @@ import org.apache.zookeeper.server.ComingTree;
 import org.apache.zookeeper.server.PrepStep;
 import org.apache.zookeeper.server.ReplyArchive;
 import org.apache.zookeeper.server.Request;
-import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.txn.MultiTxn;
 import org.apache.zookeeper.txn.Txn;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +24,10 @@ import org.securekeeper.server.provision.Statement.Seat;
  * The leader's step for one term. It puts each write's ticket into its transaction, and refuses any
  * write that the ledger would not run, since the tree and the ledger would then differ for good.
  */
-public final class TicketProcessor implements PrepStep {
-  private record Seats(long cutoff, List<Seat> seats) {}
+public final class TicketProcessor implements PrepStep, Term.Leader {
+  /** A record of the leader's own. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Own(long cutoff, byte[] record) {}
 
   private final ComingTree tree;
   private final Ledger ledger;
@@ -48,16 +48,18 @@ public final class TicketProcessor implements PrepStep {
     this.ledger = ledger;
   }
 
-  boolean isServing() {
+  @Override
+  public boolean isServing() {
     return tree.isServing();
   }
 
-  void whileTreeHoldsStill(Consumer<ZKDatabase> reader) {
-    tree.whileStill(reader);
+  @Override
+  public void plant(LedgerEnclave fresh, Journal journal) {
+    tree.whileStill(applied -> Planting.plant(fresh, applied, journal.last()));
   }
 
-  /** Admits no more writes, and returns whether those admitted before are all in the journal. */
-  boolean shut(Journal journal) {
+  @Override
+  public boolean shut(Journal journal) {
     if (!shut) {
       shut = true;
       shutAt = tree.lastZxidGiven();
@@ -65,13 +67,25 @@ public final class TicketProcessor implements PrepStep {
     return journal.last() >= shutAt || Journal.opensAnEpoch(shutAt);
   }
 
-  void open(long ledgersCutoff) {
+  @Override
+  public void open(long ledgersCutoff) {
     cutoff.accumulateAndGet(ledgersCutoff, Math::max);
     shut = false;
   }
 
-  void propose(long newCutoff, List<Seat> seats) {
-    tree.propose(new Seats(newCutoff, seats));
+  @Override
+  public void mark() {
+    tree.propose(new Own(0, LogRecord.ofMark()));
+  }
+
+  @Override
+  public void propose(long newCutoff, List<Seat> seats) {
+    tree.propose(new Own(newCutoff, LogRecord.ofSeats(newCutoff, seats)));
+  }
+
+  @Override
+  public void endSessions() {
+    tree.closeSessions();
   }
 
   /** Keeps the counter enclave's word on a sequential create for the ticket's record. */
@@ -120,9 +134,9 @@ public final class TicketProcessor implements PrepStep {
 
   @Override
   public void prepared(Request request) {
-    if (request.getOwner() instanceof Seats proposal) {
+    if (request.getOwner() instanceof Own proposal) {
       cutoff.accumulateAndGet(proposal.cutoff, Math::max);
-      Txn record = LogRecord.asPart(LogRecord.ofSeats(proposal.cutoff, proposal.seats), true);
+      Txn record = LogRecord.asPart(proposal.record, true);
       request.setTxn(new MultiTxn(new ArrayList<>(List.of(record))));
     } else if (ticket != null) {
       if (ticket.isAttach() && !shut) {

@@ -7,13 +7,17 @@ import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.zookeeper.common.IOUtils;
 import org.apache.zookeeper.common.X509Exception;
 import org.apache.zookeeper.server.Hooks;
 import org.apache.zookeeper.server.Members;
+import org.apache.zookeeper.server.quorum.flexible.QuorumHierarchical;
+import org.apache.zookeeper.server.quorum.flexible.QuorumVerifier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,13 +38,25 @@ record PeerLinks(QuorumPeer peer, Hooks hooks) implements Members {
   }
 
   @Override
-  public Set<Long> voters() {
-    return Set.copyOf(peer.getVotingView().keySet());
+  public Map<Long, Long> weights() {
+    QuorumVerifier rule = peer.getQuorumVerifier();
+    Map<Long, Long> weights = new HashMap<>();
+    rule.getAllMembers().keySet().forEach(member -> weights.put(member, 0L));
+    rule.getVotingMembers().keySet().forEach(voter -> weights.put(voter, rule.getWeight(voter)));
+    return weights;
   }
 
+  /** Weights need one group. Only the rule's text, which is its configuration, shows them all. */
   @Override
-  public Set<Long> all() {
-    return Set.copyOf(peer.getView().keySet());
+  public @Nullable String otherQuorumRule() {
+    QuorumVerifier rule = peer.getQuorumVerifier();
+    if (rule.getOraclePath() != null) {
+      return "oraclePath";
+    }
+    return rule instanceof QuorumHierarchical
+            && rule.toString().lines().filter(line -> line.startsWith("group.")).count() > 1
+        ? "every group but one"
+        : null;
   }
 
   @Override

@@ -1,0 +1,104 @@
+package org.securekeeper.server.ledger;
+
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.apache.zookeeper.server.persistence.SnapshotInfo;
+import org.apache.zookeeper.server.persistence.TxnLog.TxnIterator;
+import org.apache.zookeeper.server.persistence.Util;
+import org.securekeeper.base.PrivateFiles;
+
+/** The real {@link Disk}. */
+record DataFolder(Path folder, FileTxnSnapLog storage) implements Disk {
+  @Override
+  public boolean has(String name) {
+    return Files.exists(folder.resolve(name));
+  }
+
+  @Override
+  public List<String> names() throws IOException {
+    PrivateFiles.createFolder(folder);
+    try (Stream<Path> files = Files.list(folder)) {
+      return files.map(file -> file.getFileName().toString()).toList();
+    }
+  }
+
+  @Override
+  public DataInputStream open(String name) throws IOException {
+    return new DataInputStream(new BufferedInputStream(Files.newInputStream(folder.resolve(name))));
+  }
+
+  @Override
+  public void write(String name, Content content) throws IOException {
+    PrivateFiles.createFolder(folder);
+    PrivateFiles.deleteDrafts(folder.resolve(name));
+    PrivateFiles.replace(
+        folder.resolve(name),
+        (draft, file) -> {
+          var out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
+          content.writeTo(out);
+          out.flush();
+        });
+  }
+
+  @Override
+  public void writeOver(String room, String name, byte[] content) throws IOException {
+    try (FileChannel file = FileChannel.open(folder.resolve(room), WRITE)) {
+      for (ByteBuffer rest = ByteBuffer.wrap(content); rest.hasRemaining(); ) {
+        file.write(rest);
+      }
+      file.truncate(content.length).force(true);
+    }
+    Files.move(folder.resolve(room), folder.resolve(name), ATOMIC_MOVE);
+    try (FileChannel names = FileChannel.open(folder)) {
+      names.force(true);
+    }
+  }
+
+  @Override
+  public void delete(String name) throws IOException {
+    Files.deleteIfExists(folder.resolve(name));
+  }
+
+  @Override
+  public NavigableSet<Long> snapshots() throws IOException {
+    NavigableSet<Long> zxids = new TreeSet<>();
+    for (File file : storage.findNRecentSnapshots(Integer.MAX_VALUE)) {
+      zxids.add(Util.getZxidFromName(file.getName(), "snapshot"));
+    }
+    return zxids;
+  }
+
+  @Override
+  public long lastSnapshot() {
+    SnapshotInfo snapshot = storage.getLastSnapshotInfo();
+    return snapshot == null ? 0 : snapshot.zxid;
+  }
+
+  @Override
+  public void readLog(long from, Predicate<Entry> reader) throws IOException {
+    try (TxnIterator log = storage.readTxnLog(from)) {
+      boolean more = log.getHeader() != null;
+      while (more) {
+        more = reader.test(Entry.of(log.getHeader(), log.getTxn())) && log.next();
+      }
+    }
+  }
+}

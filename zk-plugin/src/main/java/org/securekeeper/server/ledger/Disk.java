@@ -1,0 +1,38 @@
+package org.securekeeper.server.ledger;
+
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.function.Predicate;
+
+/** The files of the ledger's folder, and ZooKeeper's own to read. */
+interface Disk {
+  interface Content {
+    void writeTo(DataOutputStream out) throws IOException;
+  }
+
+  boolean has(String name);
+
+  List<String> names() throws IOException;
+
+  DataInputStream open(String name) throws IOException;
+
+  /** Replaces the file in one step. */
+  void write(String name, Content content) throws IOException;
+
+  /** The same, over the blocks of the file {@code room}, which is then gone. It needs no others. */
+  void writeOver(String room, String name, byte[] content) throws IOException;
+
+  void delete(String name) throws IOException;
+
+  /** The zxids of ZooKeeper's snapshots. */
+  NavigableSet<Long> snapshots() throws IOException;
+
+  /** Of the snapshot that this process last read or wrote. It costs nothing to ask. */
+  long lastSnapshot();
+
+  /** Gives {@code reader} the log's entries from this zxid on, for as long as it returns true. */
+  void readLog(long from, Predicate<Entry> reader) throws IOException;
+}
