@@ -8,6 +8,7 @@ import org.apache.zookeeper.data.StatPersisted;
 import org.apache.zookeeper.proto.CreateRequest;
 import org.apache.zookeeper.proto.CreateTTLRequest;
 import org.apache.zookeeper.server.ComingTree;
+import org.apache.zookeeper.server.DataNode;
 import org.apache.zookeeper.server.PrepStep;
 import org.apache.zookeeper.server.Request;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,8 @@ public record Numbering(ComingTree tree, CounterEnclave counter, TicketProcessor
       return create;
     }
     try {
-      CounterEnclave.Numbered node = counter.number(sequence.get(), create.getData());
+      CounterEnclave.Numbered node =
+          counter.number(asApplied(parent, sequence.get()), create.getData());
       tickets.stamp(node.stamp());
       return new CreateRequest(
           parent + "/" + node.chunk(), node.envelope(), create.getAcl(), unnumbered(mode).toFlag());
@@ -64,6 +66,12 @@ public record Numbering(ComingTree tree, CounterEnclave counter, TicketProcessor
       // The leader's bundle is missing or behind. Clients retry after this error, as they should.
       throw new KeeperException.ConnectionLossException();
     }
+  }
+
+  /** The tree keeps a counter at its maximum, while the transactions on their way wrap it round. */
+  private int asApplied(String parent, int coming) {
+    DataNode applied = coming < 0 ? tree.applied().getNode(parent) : null;
+    return applied != null && applied.stat.getCversion() > 0 ? Integer.MAX_VALUE : coming;
   }
 
   private static CreateMode unnumbered(CreateMode mode) {
