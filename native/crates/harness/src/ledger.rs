@@ -4,7 +4,7 @@ use crate::{Host, Owner};
 use ring::hmac::{self, HMAC_SHA256};
 use securekeeper_core::jute::{Reader, Writer};
 use securekeeper_core::ledger::chain::{Head, LedgerId, Seat};
-use securekeeper_core::ledger::voucher::Query;
+use securekeeper_core::ledger::voucher::{Nonce, Query};
 use securekeeper_core::ledger::witness::WitnessId;
 use securekeeper_core::ledger::{Founding, Generation, Keys};
 use securekeeper_core::{Fault, op};
@@ -246,6 +246,15 @@ impl Item {
 }
 
 impl Txn {
+    pub fn pulse(nonces: &[Nonce]) -> Self {
+        Self::Ticket {
+            ticket: [&[0, 3][..], &[0; 40], nonces.as_flattened()].concat(),
+            code: 0,
+            index: 0,
+            stamps: Vec::new(),
+        }
+    }
+
     fn write(&self, out: &mut Vec<u8>) {
         let (session, kind) = match self {
             Self::Other => (0, 0),

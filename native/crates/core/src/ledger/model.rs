@@ -4,11 +4,15 @@ use super::entry::{Action, Claim, Entry};
 use super::session::Session;
 use super::ticket::{Body, Mode, Ticket};
 use super::tree::Tree;
-use super::voucher::{Facts, Outcome, Query, Verdict, Voucher};
+use super::voucher::{Facts, Nonce, Outcome, Query, Verdict, Voucher};
 use super::write::Write;
 use super::{Keys, NodeId, is_outside};
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+
+/// A pulse stands in a ticket's place, and its nonces follow a header of this length that starts with
+/// 0. So every leader logs it, and a ledger that knows no pulses passes over it with the same state.
+const PULSE_HEADER: usize = 42;
 
 #[derive(Default)]
 pub(super) struct Model {
@@ -27,6 +31,8 @@ struct Last {
     events: Vec<(i32, NodeId)>,
     outcome: Option<(i64, Outcome)>,
     ended: Option<(i64, Session)>,
+    /// Sorted.
+    nonces: Vec<Nonce>,
 }
 
 impl Model {
@@ -54,6 +60,11 @@ impl Model {
                     }
                     _ => return is_outside(path),
                 }
+            }
+            Action::Ticket(pulse @ [0, ..], _) => {
+                let (nonces, _) = pulse.get(PULSE_HEADER..).unwrap_or_default().as_chunks();
+                self.last.nonces = nonces.into();
+                self.last.nonces.sort_unstable();
             }
             // An honest log can hold an attach that was made just before its generation ended.
             Action::Ticket(ticket, claim) => {
@@ -137,6 +148,10 @@ impl Model {
                 _ => Outcome::default(),
             }),
             Query::Ephemerals => Facts::Ephemerals(keys.listing_of(self.tree.ephemerals(session))),
+            Query::Pulse(nonce) => match self.last.nonces.binary_search(nonce) {
+                Ok(_) => Facts::Pulse(*nonce),
+                Err(_) => Facts::Head,
+            },
             Query::Event(kind, path) => {
                 let (event, events) = ((*kind, keys.node(path)), &self.last.events);
                 let count = events.partition_point(|other| *other <= event)

@@ -9,6 +9,9 @@ use alloc::vec::Vec;
 /// Stands where a reply has its xid, in the frame that brings a voucher to the entry enclave.
 pub const XID: i32 = -9;
 
+/// Random, and made for one ping. An entry that holds it was made after that ping.
+pub type Nonce = [u8; 8];
+
 /// As ZooKeeper writes it, with the stored length, and with 0 for `aversion`, which is the host's.
 pub type Stat = [u8; 68];
 
@@ -20,6 +23,7 @@ pub enum Query {
     Ephemerals,
     /// An event's type and stored path.
     Event(i32, Vec<u8>),
+    Pulse(Nonce),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +51,8 @@ pub enum Facts {
         count: u32,
         fact: Fact,
     },
+    /// This height's entry holds the nonce.
+    Pulse(Nonce),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +108,10 @@ impl Query {
                 out.put_i32(*kind);
                 out.put(path);
             }
+            Self::Pulse(nonce) => {
+                out.put_i32(5);
+                out.put(nonce);
+            }
         }
     }
 
@@ -112,6 +122,7 @@ impl Query {
             2 => Self::Result,
             3 => Self::Ephemerals,
             4 => Self::Event(input.i32()?, input.rest().into()),
+            5 => Self::Pulse(input.array()?),
             _ => return Err(Malformed),
         };
         input.finish().map(|()| query)
@@ -173,6 +184,7 @@ impl Facts {
                 out.put_u32(*count);
                 fact.write(out);
             }
+            Self::Pulse(nonce) => Query::Pulse(*nonce).write(out),
         }
     }
 
@@ -198,6 +210,7 @@ impl Facts {
                 count: input.u32()?,
                 fact: Fact::read(input)?,
             },
+            5 => Self::Pulse(input.array()?),
             _ => return Err(Malformed),
         })
     }

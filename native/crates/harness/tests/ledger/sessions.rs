@@ -133,3 +133,17 @@ fn a_bundle_below_the_cutoff_can_neither_write_nor_attach() {
     world.connection = 1;
     assert_eq!(world.write(&[]), Ran);
 }
+
+#[test]
+fn a_pulse_vouches_for_its_own_nonces_and_changes_nothing() {
+    let mut world = World::new();
+    let vouches =
+        |world: &World, nonce| world.ask(Query::Pulse(nonce)).facts == Facts::Pulse(nonce);
+    world.run(Txn::pulse(&[[9; 8], [1; 8]]));
+    assert_eq!(
+        [1, 5, 9].map(|it| vouches(&world, [it; 8])),
+        [true, false, true]
+    );
+    assert_eq!((world.write(&[]), world.alarms), (Ran, 0));
+    assert!(!vouches(&world, [1; 8]));
+}
