@@ -30,7 +30,7 @@ class ClusterFileTest {
     owner = new Owner(dir.resolve("owner"));
     owner.run("init --insecure-allow-software --insecure-no-passphrase").succeeded();
     example =
-        Manual.block("apply.md", "Describe a cluster in one file", "yaml")
+        Manual.block("apply.md", "The file", "yaml")
             .replace("[sgx]", "[" + TestClusters.backend().label() + "]")
             .replace("owner.example.org:7181", "127.0.0.1:" + owner.port);
   }
@@ -165,6 +165,38 @@ class ClusterFileTest {
   void aMistakeChangesNothing(String old, String edited, String cause) throws IOException {
     assertThat(apply(example.replace(old, edited)).failed().err()).contains(cause);
     assertThat(owner.state().serial()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "id: 2 | id: 1 | the id 1 is given twice",
+        "id: 2 | id: 0 | from 1 to 254",
+        "id: 2, | '' | expected an id and hosts",
+        "[zk2.example.org] | [zk1.example.org] | port 2181 of zk1.example.org is given twice",
+        "[zk2.example.org] | ['*.example.org'] | a name that the others can dial",
+        "id: 2 | id: 2, ports: [2181] | the ports for clients, the quorum and elections",
+        "id: 2 | id: 2, backend: tdx | There is no backend",
+        "{id: 2, hosts: [zk2.example.org]} | [zk2.example.org] | give every replica an id, or none"
+      })
+  void aMistakeInTheFileOfInitWritesNoHostFolder(String old, String edited, String cause)
+      throws IOException {
+    String template = Files.readString(dir.resolve("cluster.yaml"));
+    assertThat(apply(template.replace(old, edited)).failed().err()).contains("line 11", cause);
+    assertThat(dir.resolve("issued")).doesNotExist();
+  }
+
+  @Test
+  void onlyHostsWhoseFolderHasChangedNeedItAgain() throws IOException {
+    String template = Files.readString(dir.resolve("cluster.yaml"));
+    assertThat(apply(template).succeeded().out()).contains("zk1.host", "zk2.host", "zk3.host");
+    String key = Files.readString(dir.resolve("issued/zk1.host/quorum.pem"));
+
+    String moved = template.replace("id: 2", "id: 2, ports: [2281, 2888, 3888]");
+    assertThat(apply(moved).succeeded().out()).contains("zk2.host").doesNotContain("zk1.host");
+    assertThat(dir.resolve("issued/zk2.host/zoo.cfg")).content().contains("clientPort=2281");
+    assertThat(dir.resolve("issued/zk2.host/quorum.pem")).hasContent(key);
   }
 
   private Outcome apply(String text, String... options) throws IOException {

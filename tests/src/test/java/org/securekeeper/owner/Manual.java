@@ -8,7 +8,7 @@ import java.util.List;
 import org.securekeeper.cluster.TestClusters;
 
 /** Reads what the docs tell an owner to type. */
-final class Manual {
+public final class Manual {
   private Manual() {}
 
   /** The first block in this language after the heading. */
@@ -20,7 +20,7 @@ final class Manual {
   }
 
   /** Each command's words, without the program's name. */
-  static List<List<String>> commands(String page, String heading) throws IOException {
+  public static List<List<String>> commands(String page, String heading) throws IOException {
     return block(page, heading, "sh")
         .lines()
         .map(line -> List.of(line.replaceFirst("^securekeeper ", "").split(" ")))

@@ -1,10 +1,14 @@
 package org.securekeeper.admin.cli;
 
 import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.Declaration;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.Passphrase;
@@ -65,7 +69,13 @@ final class InitCommand extends OwnerAction {
             ? "It has no passphrase: whoever can read it can read all data."
             : "Keep the passphrase too: nothing can recover it.");
     say("");
-    say("Next: 'trust add', 'replica add' for each replica, 'attest' and 'client issue'.");
+    Path file = folder.path().toAbsolutePath().normalize().resolveSibling("cluster.yaml");
+    try {
+      Files.writeString(file, Declaration.template(!allowSoftware), StandardOpenOption.CREATE_NEW);
+      say("Next: edit " + file + ", and run 'apply' on it, and then 'attest'.");
+    } catch (FileSystemException takenOrNotOurs) {
+      say("Next: describe the cluster in a file, and run 'apply' on it, and then 'attest'.");
+    }
   }
 
   private @Nullable String passphrase() {

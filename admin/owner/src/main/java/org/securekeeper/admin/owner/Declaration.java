@@ -1,5 +1,7 @@
 package org.securekeeper.admin.owner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,8 +21,10 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.commons.io.IOUtils;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.ClusterFile;
+import org.securekeeper.admin.policy.Server;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.base.TimeSpans;
 import org.securekeeper.evidence.Pem;
@@ -40,7 +44,7 @@ public final class Declaration {
   private final UnaryOperator<String> measure;
   private final boolean openToAll;
   private final List<Endpoint> services;
-  private final Optional<Map<String, List<String>>> replicas;
+  private final Optional<Map<String, Server>> replicas;
 
   /**
    * @param measure gives this release's measurement for a backend's name
@@ -51,7 +55,13 @@ public final class Declaration {
     this.measure = measure;
     this.openToAll = openToAll;
     services = file.list("services", Endpoint::parse).orElse(List.of());
-    replicas = file.table("replicas", Roster::canonicalHost);
+    replicas = file.replicas(Roster::canonicalHost);
+  }
+
+  /** A commented file for a new cluster's owner to start from. */
+  public static String template(boolean hardware) throws IOException {
+    return IOUtils.resourceToString("/org/securekeeper/admin/owner/cluster.yaml", UTF_8)
+        .replace("BACKEND", hardware ? "sgx" : "software");
   }
 
   /** What would change, a line each. It refuses all that {@link #apply} would. */
@@ -63,11 +73,13 @@ public final class Declaration {
    * Saves the whole file as one change. It may be repeated after a failure, and waits for no
    * replica that has never reported.
    *
-   * @param out gets a folder for each new client, and an enrolment for each new replica
+   * @param out gets a folder for each new client, and an enrolment or a host folder for each
+   *     replica
    */
   public void apply(OwnerFolder folder, Rollout rollout, Path out, Consumer<String> progress)
       throws IOException, InterruptedException {
     OwnerState before = folder.read();
+    Map<String, Server> servers = replicas.orElse(Map.of());
     Map<String, Path> enrolments = new TreeMap<>();
     List<Issued> issued = new ArrayList<>();
     OwnerState state =
@@ -75,10 +87,13 @@ public final class Declaration {
             "apply",
             next -> {
               issued.addAll(edit(next));
-              for (String name : replicas.orElse(Map.of()).keySet()) {
-                Path enrolment = out.resolve(name + ".enrolment");
+              for (var replica : servers.entrySet()) {
+                String name = replica.getKey();
+                boolean hasFolder = replica.getValue().hasFolder();
+                Path enrolment = out.resolve(name + (hasFolder ? ".host/enrolment" : ".enrolment"));
+                boolean needed = hasFolder || folder.sightings().of(name).seen() == 0;
                 if (before.roster().find(name).isEmpty()
-                    || (Files.notExists(enrolment) && folder.sightings().of(name).seen() == 0)) {
+                    || (needed && Files.notExists(enrolment))) {
                   Enrolments.prepare(next, name, enrolment);
                   enrolments.put(name, enrolment);
                 }
@@ -87,9 +102,19 @@ public final class Declaration {
                 PrivateFiles.createFolder(out.resolve(each.name() + ".client"));
               }
             });
-    for (var enrolment : enrolments.entrySet()) {
-      Enrolments.write(folder, enrolment.getKey(), services, enrolment.getValue());
-      progress.accept("Copy " + enrolment.getValue() + " to its host in secret.");
+    for (var replica : servers.entrySet()) {
+      Path toCopy = enrolments.get(replica.getKey());
+      if (toCopy != null) {
+        Enrolments.write(folder, replica.getKey(), services, toCopy);
+      }
+      if (replica.getValue().hasFolder()) {
+        Path files = out.resolve(replica.getKey() + ".host");
+        boolean changed = HostFolder.write(files, replica.getValue(), servers.values(), state);
+        toCopy = changed || toCopy != null ? files : null;
+      }
+      if (toCopy != null) {
+        progress.accept("Copy " + toCopy + " to its host in secret.");
+      }
     }
     for (Issued each : issued) {
       Path files = out.resolve(each.name() + ".client");
@@ -103,7 +128,10 @@ public final class Declaration {
     replicas.ifPresent(
         wanted -> {
           Change.less(state.roster().names(), wanted.keySet()).forEach(state.roster()::remove);
-          wanted.forEach(state.roster()::add);
+          wanted.forEach((name, server) -> state.roster().add(name, server.hosts()));
+          if (state.quorum().isEmpty() && wanted.values().stream().anyMatch(Server::hasFolder)) {
+            state.setQuorum(Authority.create("SecureKeeper quorum"));
+          }
         });
     trust(state);
     cas(state.clients().outside());

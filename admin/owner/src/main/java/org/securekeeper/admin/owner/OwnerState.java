@@ -45,6 +45,7 @@ public final class OwnerState {
   private Policy policy = Policy.CLOSED;
   private LedgerSetting ledger = LedgerSetting.NEVER_ON;
   private Succession succession = Succession.NONE;
+  private @Nullable Authority quorum;
 
   OwnerState(
       long serial,
@@ -155,6 +156,15 @@ public final class OwnerState {
 
   Succession succession() {
     return succession;
+  }
+
+  /** The TLS identity that all hosts share for their quorum. The first host folder makes it. */
+  Optional<Authority> quorum() {
+    return Optional.ofNullable(quorum);
+  }
+
+  void setQuorum(Authority quorum) {
+    this.quorum = quorum;
   }
 
   void setSuccession(Succession succession) {

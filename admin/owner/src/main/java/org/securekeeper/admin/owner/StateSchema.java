@@ -35,6 +35,7 @@ final class StateSchema {
         .and("retiredKeysets", each(state.retiredKeysets(), StateSchema::keyset))
         .and("serverCa", authority(state.serverCa()))
         .and("service", authority(state.service()))
+        .and("quorum", state.quorum().map(StateSchema::authority).orElse(null))
         .and("roster", field("replicas", each(state.roster().replicas(), StateSchema::replica)))
         .and("clients", clients(state.clients()))
         .and("trust", trust(state.trust()))
@@ -66,6 +67,7 @@ final class StateSchema {
     in.optional("requiresTls13", in::flag).ifPresent(state::setRequiresTls13);
     in.optional("requiresHybrid", in::flag); // In format 4 this was a choice.
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
+    in.optionalObject("quorum", StateSchema::readAuthority).ifPresent(state::setQuorum);
     in.optionalObject("succession", StateSchema::readSuccession).ifPresent(state::setSuccession);
     in.optional("ancestors", in::texts)
         .ifPresent(it -> state.setPlaceInHistory(state.serial(), it));

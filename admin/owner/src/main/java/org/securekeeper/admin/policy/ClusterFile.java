@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.YamlFile.Entry;
 import org.snakeyaml.engine.v2.nodes.Node;
@@ -74,6 +75,11 @@ public final class ClusterFile {
             });
   }
 
+  /** Each replica by its name. {@code host} reads one of its host names. */
+  public Optional<Map<String, Server>> replicas(UnaryOperator<String> host) {
+    return node("replicas").map(new Servers(this, yaml, host)::read);
+  }
+
   public Optional<Policy> policy(KnownClients known) {
     return node("policy").map(node -> PolicyFile.read(yaml, node, known));
   }
@@ -87,11 +93,11 @@ public final class ClusterFile {
     return Optional.ofNullable(keys.get(key)).map(Entry::value);
   }
 
-  private <T> List<T> items(Node node, Function<String, T> reader) {
+  <T> List<T> items(Node node, Function<String, T> reader) {
     return yaml.items(node).stream().map(item -> read(item, reader)).toList();
   }
 
-  private <T> T read(Node node, Function<String, T> reader) {
+  <T> T read(Node node, Function<String, T> reader) {
     String text = yaml.text(node, "a value");
     try {
       return reader.apply(text);

@@ -32,6 +32,7 @@ class StateSchemaTest {
           "ledger",
           "afterCrash",
           "succession",
+          "quorum",
           "handover",
           "former",
           "minTcbEvaluation",
