@@ -27,7 +27,10 @@
   <properties>
     <!-- The distribution, unpacked. A checkout's bin/securekeeper runs from its lib. -->
     <distribution>${project.build.directory}/securekeeper</distribution>
+    <!-- Leaves out the archive, the package and the image. -->
     <archive.skip>false</archive.skip>
+    <!-- As Debian and OCI name the processor. -->
+    <architecture>amd64</architecture>
   </properties>
 
   <build>
@@ -104,6 +107,38 @@
               </arguments>
             </configuration>
           </execution>
+          <execution>
+            <id>completion</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <executable>${distribution}/bin/securekeeper</executable>
+              <commandlineArgs>completion</commandlineArgs>
+              <outputFile>${project.build.directory}/completion</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>image</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <executable>python3</executable>
+              <arguments>
+                <argument>assembly/image.py</argument>
+                <argument>${distribution}</argument>
+                <argument>${java.home}</argument>
+                <argument>${project.version}</argument>
+                <argument>${architecture}</argument>
+                <argument>${project.build.directory}/securekeeper-${project.version}-image.tar</argument>
+              </arguments>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -143,6 +178,95 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <groupId>org.vafer</groupId>
+        <artifactId>jdeb</artifactId>
+        <version>1.14</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>jdeb</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <attach>false</attach>
+              <deb>${project.build.directory}/securekeeper_${project.version}_${architecture}.deb</deb>
+              <controlDir>${project.basedir}/debian/control</controlDir>
+              <dataSet>
+                <data>
+                  <type>directory</type>
+                  <src>${distribution}</src>
+                  <excludes>**/bin/*</excludes>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/opt/securekeeper</prefix>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${distribution}</src>
+                  <includes>**/bin/*</includes>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/opt/securekeeper</prefix>
+                    <filemode>755</filemode>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${project.basedir}/systemd</src>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/lib/systemd/system</prefix>
+                  </mapper>
+                </data>
+                <data>
+                  <type>file</type>
+                  <src>${project.basedir}/debian/users.conf</src>
+                  <dst>/usr/lib/sysusers.d/securekeeper.conf</dst>
+                </data>
+                <data>
+                  <type>file</type>
+                  <src>${project.build.directory}/completion</src>
+                  <dst>/usr/share/bash-completion/completions/securekeeper</dst>
+                </data>
+                <data>
+                  <type>template</type>
+                  <paths>
+                    <path>/usr/bin</path>
+                    <path>/usr/sbin</path>
+                  </paths>
+                </data>
+                <data>
+                  <type>link</type>
+                  <linkName>/usr/bin/securekeeper</linkName>
+                  <linkTarget>/opt/securekeeper/bin/securekeeper</linkTarget>
+                </data>
+                <data>
+                  <type>link</type>
+                  <linkName>/usr/sbin/securekeeper-join</linkName>
+                  <linkTarget>/opt/securekeeper/deploy/bin/securekeeper-join</linkTarget>
+                </data>
+              </dataSet>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>arm</id>
+      <activation>
+        <os>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <architecture>arm64</architecture>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -15,7 +15,7 @@
 
   <properties>
     <!-- A JUnit tag expression. Tests with these tags run only when it asks for them. -->
-    <tags>!long &amp; !third-party</tags>
+    <tags>!long &amp; !third-party &amp; !deploy</tags>
     <!-- The tests mostly wait for servers, so two JVMs share the classes. -->
     <forks>2</forks>
     <securekeeper.test.backend>software</securekeeper.test.backend>

@@ -54,6 +54,7 @@
         <include>README.md</include>
         <include>CONTRIBUTING.md</include>
         <include>SECURITY.md</include>
+        <include>CHANGELOG.md</include>
       </includes>
     </fileSet>
     <fileSet>
@@ -71,13 +72,14 @@
         <exclude>pom.xml</exclude>
         <exclude>assembly/**</exclude>
         <exclude>checks/**</exclude>
-        <exclude>container/bin/**</exclude>
+        <exclude>bin/**</exclude>
+        <exclude>debian/**</exclude>
         <exclude>target/**</exclude>
       </excludes>
     </fileSet>
     <fileSet>
-      <directory>${project.basedir}/container/bin</directory>
-      <outputDirectory>deploy/container/bin</outputDirectory>
+      <directory>${project.basedir}/bin</directory>
+      <outputDirectory>deploy/bin</outputDirectory>
       <fileMode>0755</fileMode>
     </fileSet>
   </fileSets>

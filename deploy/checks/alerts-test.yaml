@@ -31,6 +31,8 @@ tests:
       - { series: 'securekeeper_handshake_failures{job="securekeeper",instance="sick"}', values: 0+120x30 }
       - { series: 'securekeeper_denials{job="securekeeper",instance="well"}', values: 0+6x30 }
       - { series: 'securekeeper_denials{job="securekeeper",instance="sick"}', values: 0+120x30 }
+      - { series: 'securekeeper_ledger_awaits_recovery{job="securekeeper",instance="well"}', values: 0x30 }
+      - { series: 'securekeeper_ledger_awaits_recovery{job="securekeeper",instance="sick"}', values: 1x30 }
     promql_expr_test:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 30m
@@ -39,6 +41,7 @@ tests:
           - { labels: '{alertname="SecureKeeperNotServing",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperIntegrityFailure",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperNoQuorum",instance="sick"}', value: 1 }
+          - { labels: '{alertname="SecureKeeperAwaitsRecovery",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperLie",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperCertificateEnding",instance="sick"}', value: 1 }
           - { labels: '{alertname="SecureKeeperBundleBehind",instance="sick"}', value: 1 }

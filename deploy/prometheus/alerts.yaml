@@ -1,5 +1,6 @@
 # The host reports every one of these figures. They show faults and mistakes, but a hostile host
 # can hide what it does: `securekeeper status` and `securekeeper verify` do not rely on it.
+# If one job scrapes several clusters, give the targets of each a label named cluster.
 groups:
   - name: securekeeper
     rules:
@@ -24,6 +25,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is in no quorum. Check the other replicas, and its links to them."
 
+      - alert: SecureKeeperAwaitsRecovery
+        expr: securekeeper_ledger_awaits_recovery == 1
+        for: 30s
+        labels: { severity: critical }
+        annotations:
+          summary: "The cluster of {{ $labels.instance }} serves nobody until its owner runs ledger recover."
+
       - alert: SecureKeeperIntegrityFailure
         expr: increase(securekeeper_integrity_failures[15m]) > 0
         labels: { severity: critical }
@@ -45,7 +53,7 @@ groups:
           summary: "{{ $labels.instance }} stops serving within a day. Check the attestation service."
 
       - alert: SecureKeeperBundleBehind
-        expr: securekeeper_bundle_serial < on (job) group_left () max by (job) (securekeeper_bundle_serial)
+        expr: securekeeper_bundle_serial < on (job, cluster) group_left () max by (job, cluster) (securekeeper_bundle_serial)
         for: 15m
         labels: { severity: warning }
         annotations:

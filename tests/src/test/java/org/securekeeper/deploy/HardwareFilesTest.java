@@ -2,20 +2,12 @@ package org.securekeeper.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.gson.Gson;
-import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,14 +16,14 @@ import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.server.Settings;
-import org.snakeyaml.engine.v2.api.Load;
-import org.snakeyaml.engine.v2.api.LoadSettings;
 
-/** The files in deploy/ give Intel's libraries and the driver what their sources ask for. */
+/**
+ * The files in deploy/ give Intel's libraries and the driver what their sources ask for.
+ * deploy/checks/chart.py checks the pods.
+ */
 class HardwareFilesTest {
   private static final Path DEPLOY = TestClusters.checkout().resolve("deploy");
   private static final String REPLICA = "securekeeper.service";
-  private static final String POD = "spec.template.spec";
 
   @Test
   void theUnitMayOpenAndMapBothDevices() throws IOException {
@@ -73,65 +65,21 @@ class HardwareFilesTest {
   }
 
   @Test
-  void thePodGetsBothDevicesAndTheirGroups() throws IOException {
-    assertThat(find("StatefulSet", POD + ".securityContext.supplementalGroups")).hasSize(2);
-    assertThat(replica("resources.limits").findFirst().orElseThrow().getAsJsonObject().keySet())
-        .contains("sgx.intel.com/enclave", "sgx.intel.com/provision", "sgx.intel.com/epc");
-  }
-
-  @Test
-  void thePodNamesACachingServiceAndHasACache() throws IOException {
-    Path settings = Path.of(environment("QCNL_CONF_PATH"));
-    assertThat(mountAt(settings.getParent().toString()).get("name").getAsString())
-        .isEqualTo("config");
-    JsonObject files = find("ConfigMap", "data").findFirst().orElseThrow().getAsJsonObject();
-    String content = files.get(settings.getFileName().toString()).getAsString();
-    String url = JsonParser.parseString(content).getAsJsonObject().get("pccs_url").getAsString();
-    assertThat(URI.create(url).getHost()).isNotEqualTo("localhost");
-
-    // The provider makes one folder and no parents, so this must be a volume's own root.
-    assertThat(mountAt(environment("XDG_CACHE_HOME")).has("readOnly")).isFalse();
-  }
-
-  @Test
-  void theNetworkPolicyLetsAnyoneReachTheManualsMetricsPortButNoPeerPort() throws IOException {
-    String manual = Files.readString(TestClusters.checkout().resolve("docs/monitoring.md"));
-    int metrics =
-        Pattern.compile("metricsProvider.httpPort=(\\d+)")
-            .matcher(manual)
-            .results()
-            .mapToInt(match -> Integer.parseInt(match.group(1)))
-            .findFirst()
-            .orElseThrow();
-
-    assertThat(
-            find("NetworkPolicy", "spec.ingress")
-                .filter(rule -> !rule.getAsJsonObject().has("from"))
-                .flatMap(rule -> under(rule, "ports.port"))
-                .map(JsonElement::getAsInt))
-        .containsExactlyInAnyOrder(2181, metrics);
-    assertThat(replica("ports.containerPort").map(JsonElement::getAsInt)).contains(metrics);
-  }
-
-  @Test
   void anImageForHardwareMustHaveEveryLibraryThatIsLoadedByName(@TempDir Path bin)
       throws Exception {
     assertThat(Files.readString(DEPLOY.resolve("container/Dockerfile")))
-        .contains("RUN /opt/securekeeper/bin/require-libraries \"${BACKEND}\"");
+        .contains("RUN require-libraries");
     String intel = "libsgx_urts.so.2 libsgx_dcap_ql.so.1 libdcap_quoteprov.so.1";
 
-    assertThat(requireLibraries(bin, "sgx", intel).failed().err()).contains("Install libcurl4");
-    requireLibraries(bin, "sgx", intel + " libcurl.so.4").succeeded();
-    requireLibraries(bin, "software", "").succeeded();
+    assertThat(requireLibraries(bin, intel).failed().err()).contains("Install libcurl4");
+    requireLibraries(bin, intel + " libcurl.so.4").succeeded();
   }
 
-  private static Outcome requireLibraries(Path bin, String backend, String installed)
-      throws Exception {
+  private static Outcome requireLibraries(Path bin, String installed) throws Exception {
     String script = "#!/bin/sh\nprintf '\\t%s (libc6,x86-64)\\n' " + installed;
     assertThat(Files.writeString(bin.resolve("ldconfig"), script).toFile().setExecutable(true))
         .isTrue();
-    ProcessBuilder command =
-        new ProcessBuilder(DEPLOY.resolve("container/bin/require-libraries").toString(), backend);
+    ProcessBuilder command = new ProcessBuilder(DEPLOY.resolve("bin/require-libraries").toString());
     command.environment().put("PATH", bin + ":" + System.getenv("PATH"));
     return Child.run(command);
   }
@@ -145,49 +93,5 @@ class HardwareFilesTest {
 
   private static String cache(String name) throws IOException {
     return "/var/cache/" + unit(name, "CacheDirectory").get(0);
-  }
-
-  private static String environment(String name) throws IOException {
-    return having(replica("env"), "name", name).get("value").getAsString();
-  }
-
-  private static JsonObject mountAt(String path) throws IOException {
-    return having(replica("volumeMounts"), "mountPath", path);
-  }
-
-  private static JsonObject having(Stream<JsonElement> items, String key, String value) {
-    return items
-        .map(JsonElement::getAsJsonObject)
-        .filter(item -> item.get(key).getAsString().equals(value))
-        .findFirst()
-        .orElseThrow(() -> new AssertionError("Nothing has the " + key + " " + value));
-  }
-
-  private static Stream<JsonElement> replica(String path) throws IOException {
-    return find("StatefulSet", POD + ".containers." + path);
-  }
-
-  private static Stream<JsonElement> find(String kind, String path) throws IOException {
-    String yaml = Files.readString(DEPLOY.resolve("kubernetes/securekeeper.yaml"));
-    Iterable<Object> objects = new Load(LoadSettings.builder().build()).loadAllFromString(yaml);
-    return StreamSupport.stream(objects.spliterator(), false)
-        .filter(object -> kind.equals(((Map<?, ?>) object).get("kind")))
-        .flatMap(object -> under(new Gson().toJsonTree(object), path));
-  }
-
-  /** What lies at a dotted path, with each list on the way taken item by item. */
-  private static Stream<JsonElement> under(JsonElement start, String path) {
-    Stream<JsonElement> found = Stream.of(start);
-    for (String key : path.split("\\.", -1)) {
-      found =
-          found
-              .flatMap(each -> Stream.ofNullable(each.getAsJsonObject().get(key)))
-              .flatMap(
-                  each ->
-                      each.isJsonArray()
-                          ? each.getAsJsonArray().asList().stream()
-                          : Stream.of(each));
-    }
-    return found;
   }
 }
