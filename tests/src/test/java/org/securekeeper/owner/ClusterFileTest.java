@@ -177,7 +177,7 @@ class ClusterFileTest {
         "[zk2.example.org] | [zk1.example.org] | port 2181 of zk1.example.org is given twice",
         "[zk2.example.org] | ['*.example.org'] | a name that the others can dial",
         "id: 2 | id: 2, ports: [2181] | the ports for clients, the quorum and elections",
-        "id: 2 | id: 2, backend: tdx | There is no backend",
+        "id: 2 | id: 2, backend: tdx | expected the backend",
         "{id: 2, hosts: [zk2.example.org]} | [zk2.example.org] | give every replica an id, or none"
       })
   void aMistakeInTheFileOfInitWritesNoHostFolder(String old, String edited, String cause)

@@ -2,12 +2,12 @@ package org.securekeeper.admin.policy;
 
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.securekeeper.admin.policy.YamlFile.Entry;
-import org.securekeeper.enclave.Backend;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 
@@ -56,7 +56,7 @@ final class Servers {
             file.read(id.value(), text -> number(text, 254)),
             file.items(hosts.value(), host),
             ports == null ? USUAL_PORTS : file.items(ports.value(), text -> number(text, 65_535)),
-            backend == null ? "" : file.read(backend.value(), Backend::fromLabel).label());
+            backend == null ? "" : file.read(backend.value(), Servers::backend));
     if (server.hosts().isEmpty() || server.hosts().get(0).startsWith("*")) {
       throw yaml.mistake(hosts.value(), "the first host must be a name that the others can dial");
     }
@@ -72,6 +72,13 @@ final class Servers {
     if (!taken.add(what)) {
       throw yaml.mistake(node, what + " is given twice");
     }
+  }
+
+  private static String backend(String name) {
+    if (!name.matches("(?i)sgx|sgx-sim|software")) {
+      throw new IllegalArgumentException("expected the backend sgx, sgx-sim or software");
+    }
+    return name.toLowerCase(Locale.ROOT);
   }
 
   private static int number(String digits, int most) {
