@@ -8,7 +8,7 @@ use crate::jute::{Reader, Writer};
 use crate::ledger::ticket::{Data, Stamp};
 use crate::ledger::{Ledger, value_of};
 use crate::provision::Attestation;
-use crate::session::Input;
+use crate::session::{Input, Limits};
 use crate::sessions::Sessions;
 use crate::{Fault, Platform, sealed};
 use alloc::boxed::Box;
@@ -155,12 +155,16 @@ impl<P: Platform> Enclave<P> {
     }
 
     fn open(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
-        let (now, max_frame) = (input.i64()?, input.u32()?);
+        let (now, frame) = (input.i64()?, input.u32()? as usize);
+        let reads = match input.i32()? {
+            ..=0 => usize::MAX,
+            most => most as usize,
+        };
         input.finish()?;
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
         take_role(&mut self.role, Role::Entry)?;
         bundle.tick(now)?;
-        out.put_u32(self.sessions.open(bundle, max_frame as usize)?);
+        out.put_u32(self.sessions.open(bundle, Limits { frame, reads })?);
         Ok(())
     }
 

@@ -14,16 +14,31 @@ const DENIED: i32 = 4;
 const UNKNOWN_EPOCH: i32 = 5;
 const WANTS_PAGE: i32 = 6;
 const ADVICE: i32 = 7;
-const ASK: i32 = 8;
+const REQUEST: i32 = 8;
 const LIE: i32 = 9;
 const OWNER: i32 = 10;
-/// It comes first, so that a host finds it while it still holds the enclave.
+/// It comes first, so that no failure of the host's with another notice loses it.
 pub(crate) const TRAIL: i32 = 11;
 const COVER: i32 = 12;
 
 const MAX_PATH: usize = 4096;
 /// Past this many bytes in one call, damage or a lie is counted without its path.
 const MAX_DETAIL: usize = 16 * MAX_PATH;
+
+/// What a request costs the host, which paces a connection by it and answers plain reads at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cost {
+    Small,
+    /// It is answered out of turn.
+    Aside,
+    /// It goes through the leader, and may enlarge what later requests read.
+    Write,
+    /// The plain reads: of a node's Stat, its value or its listing, or of what no one node bounds.
+    Stat,
+    Value,
+    Listing,
+    Any,
+}
 
 #[derive(Default)]
 pub(crate) struct Notices(Vec<u8>);
@@ -62,18 +77,25 @@ impl Notices {
         self.add_path(DAMAGED, path);
     }
 
-    /// What the host must ask its ledger when it makes the reply with this xid.
-    pub(crate) fn ask(&mut self, xid: i32, query: &Query) {
-        self.0.put_i32(ASK);
+    /// Goes with all bytes for ZooKeeper. The host asks the query when it makes the reply.
+    pub(crate) fn request(&mut self, frame: &[u8], xid: i32, cost: Cost, query: Option<Query>) {
+        self.0.put_i32(REQUEST);
         let length = self.0.slot();
+        self.0.put_count(frame.len());
         self.0.put_i32(xid);
-        query.write(&mut self.0);
+        self.0.put_i32(cost as i32);
+        self.0.put(match cost {
+            // The length of the path, behind the frame's own, the xid and the opcode.
+            Cost::Value | Cost::Listing => &frame[12..16],
+            _ => &[0; 4],
+        });
+        query.inspect(|query| query.write(&mut self.0));
         self.0.end_bytes(length);
     }
 
-    /// The request with this xid is one of cover's. The client's ACLs should not bind these parts.
-    pub(crate) fn cover(&mut self, xid: i32, parts: &[u8]) {
-        self.add(COVER, &[&xid.to_be_bytes(), parts].concat());
+    /// The next request is one of cover's. The client's ACLs should not bind these parts.
+    pub(crate) fn cover(&mut self, parts: &[u8]) {
+        self.add(COVER, parts);
     }
 
     /// The host has said what the ledger does not. The path is a stored one, or empty.

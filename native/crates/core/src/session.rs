@@ -20,6 +20,14 @@ const MAX_FRAME: usize = 64 << 20;
 /// How far a client may run ahead of a whole frame while the host is told to pause.
 const MAX_BACKLOG: usize = 4 << 20;
 
+/// The operator's limits on a client's requests, which ZooKeeper cannot judge in their stored form.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) frame: usize,
+    /// The parts of a `multiRead`.
+    pub(crate) reads: usize,
+}
+
 pub(crate) struct Input<'a> {
     pub(crate) server_closed: bool,
     pub(crate) now: i64,
@@ -48,14 +56,14 @@ pub(crate) struct Session {
     pub(crate) client_id: Vec<u8>,
     name_cache: NameCache,
     conversation: Conversation,
-    max_frame: usize,
+    limits: Limits,
     from_client: Zeroizing<Vec<u8>>,
     from_server: Vec<u8>,
 }
 
 impl Session {
-    pub(crate) fn new(bundle: &Bundle, max_frame: usize, cache_room: usize) -> Result<Self, Fault> {
-        if max_frame > MAX_FRAME {
+    pub(crate) fn new(bundle: &Bundle, limits: Limits, cache_room: usize) -> Result<Self, Fault> {
+        if limits.frame > MAX_FRAME {
             return Err(Fault::Malformed);
         }
         Ok(Self {
@@ -66,7 +74,7 @@ impl Session {
             client_id: Vec::new(),
             name_cache: NameCache::new(cache_room),
             conversation: Conversation::default(),
-            max_frame,
+            limits,
             from_client: Zeroizing::default(),
             from_server: Vec::new(),
         })
@@ -100,17 +108,12 @@ impl Session {
             .map_err(|_| End::Owner("the replica's certificate has ended"))?;
         self.channel
             .receive(input.from_client, &mut self.from_client, &mut scratch.wire)?;
-        if self.from_client.len() > self.max_frame + MAX_BACKLOG {
+        if self.from_client.len() > self.limits.frame + MAX_BACKLOG {
             return Err(End::Client("the client sent too far ahead of its replies"));
         }
         if self.principal.is_none() {
             self.identify(bundle, notices)?;
         }
-        // What either side sent just before it closed still counts.
-        let outcome = match input.server_closed || self.channel.is_closed() {
-            true => Err(End::Orderly),
-            false => Ok(()),
-        };
         let max_stored_frame = self.max_stored_frame(shared);
         let (principal, rights) = match (&self.principal, &self.rights) {
             (Some(principal), Some(rights)) => (principal, rights),
@@ -119,7 +122,7 @@ impl Session {
                 self.from_server.put(input.from_server);
                 return Ok(());
             }
-            (None, _) if input.from_server.is_empty() => return outcome,
+            (None, _) if input.from_server.is_empty() => return self.goes_on(input),
             (None, _) => return Err(End::Host("ZooKeeper spoke before the handshake ended")),
         };
 
@@ -128,8 +131,9 @@ impl Session {
             principal,
             rights,
             name_cache: &mut self.name_cache,
-            max_frame: self.max_frame,
+            max_frame: self.limits.frame,
             max_stored_frame,
+            max_reads: self.limits.reads,
             notices,
             payload: &mut scratch.payload,
             accesses: &mut scratch.accesses,
@@ -149,7 +153,15 @@ impl Session {
         consume(&mut self.from_client, &[], |stream| {
             self.conversation.requests(context, stream, to_server)
         })?;
-        outcome
+        self.goes_on(input)
+    }
+
+    /// What either side sent just before it closed still counts, and a word still gets its answer.
+    fn goes_on(&self, input: &Input) -> Result<(), End> {
+        match input.server_closed || (self.channel.is_closed() && !self.conversation.is_word()) {
+            true => Err(End::Orderly),
+            false => Ok(()),
+        }
     }
 
     fn identify(&mut self, bundle: &Bundle, notices: &mut Notices) -> Result<(), End> {
@@ -198,13 +210,13 @@ impl Session {
 
     /// The heap's limits grow with a frame limit that the operator has raised.
     pub(crate) fn frame_unit(&self) -> usize {
-        self.max_frame.max(1 << 20)
+        self.limits.frame.max(1 << 20)
     }
 
     /// The longest frame behind the enclave. A path of one-letter names grows the most: 22.5 times.
     /// That takes most of the heap to translate, so a session that shares the heap gets less.
     fn max_stored_frame(&self, shared: bool) -> usize {
-        let alone = 24 * self.max_frame;
+        let alone = 24 * self.limits.frame;
         if shared {
             alone.min(8 * self.frame_unit())
         } else {

@@ -9,7 +9,7 @@ use crate::bundle::Bundle;
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
 use crate::notice::{Notices, TRAIL};
-use crate::session::{Input, Scratch, Session};
+use crate::session::{Input, Limits, Scratch, Session};
 use crate::trail::Chain;
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -40,7 +40,7 @@ pub(crate) struct Sessions {
 }
 
 impl Sessions {
-    pub(crate) fn open(&mut self, bundle: &Bundle, max_frame: usize) -> Result<u32, Fault> {
+    pub(crate) fn open(&mut self, bundle: &Bundle, limits: Limits) -> Result<u32, Fault> {
         if self.places.len() == MAX_SESSIONS {
             return Err(Fault::Full);
         }
@@ -49,7 +49,7 @@ impl Sessions {
         } else {
             0
         };
-        let session = Box::new(Session::new(bundle, max_frame, cache_room)?);
+        let session = Box::new(Session::new(bundle, limits, cache_room)?);
         // Numbers stay positive as an `i32`, and come round again only after 2^31 sessions.
         loop {
             self.last = self.last % i32::MAX as u32 + 1;

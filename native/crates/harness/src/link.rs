@@ -111,7 +111,10 @@ impl Link {
             ClientConnection::new(Arc::new(config), "localhost".try_into().unwrap()).unwrap();
         tls.set_buffer_limit(None);
         let session = host
-            .call(op::OPEN, &Message::new().i64(NOW).i32(host.max_frame))
+            .call(
+                op::OPEN,
+                &Message::new().i64(NOW).i32(host.max_frame).i32(0),
+            )
             .unwrap();
         Self {
             host: host.clone(),
@@ -197,7 +200,7 @@ impl Link {
     pub fn take_output(&mut self, output: &[u8]) {
         let mut output = Reader::new(output);
         self.paused = output.i32().unwrap() & 2 != 0;
-        self.to_server.extend(output.bytes().unwrap());
+        let mut frames = Reader::new(output.bytes().unwrap());
         self.carry(output.bytes().unwrap());
         let mut wanted = None;
         while output.finish().is_err() {
@@ -213,16 +216,13 @@ impl Link {
                     .push(Notice::UnknownEpoch(Reader::new(detail).u32().unwrap())),
                 6 => wanted = Reader::new(detail).u32().ok(),
                 7 => self.notices.push(Notice::Advice(text)),
-                8 => {
-                    let ask = &mut Reader::new(detail);
-                    self.asks
-                        .push_back((ask.i32().unwrap(), Query::read(ask).unwrap()));
-                }
+                8 => self.take_request(&mut Reader::new(detail), &mut frames),
                 9 => self.notices.push(Notice::Lie(text)),
-                12 => self.notices.push(Notice::Cover(detail[4..].into())),
+                12 => self.notices.push(Notice::Cover(detail.into())),
                 _ => panic!("unknown notice {kind}"),
             }
         }
+        assert!(frames.finish().is_ok() || self.ended.is_some());
         match wanted {
             Some(number) if self.gives_pages => {
                 self.give_page(self.host.file.borrow().page(number))
@@ -230,6 +230,18 @@ impl Link {
                 self.pump(&[], &[]);
             }
             _ => self.notices.extend(wanted.map(Notice::WantsPage)),
+        }
+    }
+
+    /// As the server does, this passes on only what a notice describes.
+    fn take_request(&mut self, notice: &mut Reader, frames: &mut Reader) {
+        let frame = frames.take(notice.u32().unwrap() as usize).unwrap();
+        let [xid, _cost, path] = [(); 3].map(|()| notice.i32().unwrap());
+        assert!(xid == 0 || frame[4..8] == xid.to_be_bytes());
+        assert!(path == 0 || frame.len() == 16 + path as usize + 1);
+        self.to_server.extend(frame);
+        if notice.finish().is_err() {
+            self.asks.push_back((xid, Query::read(notice).unwrap()));
         }
     }
 

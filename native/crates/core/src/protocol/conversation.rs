@@ -7,6 +7,8 @@ use super::vetting::Vetting;
 use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request};
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
+use crate::ledger::voucher::Query;
+use crate::notice::Cost;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
@@ -40,6 +42,11 @@ impl Conversation {
         self.holding_back
     }
 
+    /// Whether the client has asked a four-letter word, whose answer ends the connection.
+    pub(crate) fn is_word(&self) -> bool {
+        self.phase == Phase::Word
+    }
+
     pub(crate) fn held(&self) -> usize {
         self.queue.held() + self.cover.as_deref().map_or(0, Cover::held)
     }
@@ -65,6 +72,7 @@ impl Conversation {
                 return Ok(0);
             };
             out.put(command);
+            context.notices.request(command, 0, Cost::Aside, None);
             self.phase = Phase::Word;
         }
         if self.phase == Phase::Word {
@@ -82,11 +90,16 @@ impl Conversation {
             match self.phase {
                 Phase::Start => {
                     if let Some(switch) = &context.bundle.ledger {
-                        self.queue.vetting = Some(Vetting::new(context, switch)?.into());
+                        self.queue.vetting = Some(Vetting::new(switch)?.into());
                     }
                     self.cover = Cover::new(&context.bundle.policy).map(Box::new);
+                    let start = out.len();
                     self.asked = connect::request(context, frame, out)
                         .map_err(|_| End::Client("the connect request is malformed"))?;
+                    let query = self.queue.vetting.as_ref().map(|_| Query::Head);
+                    context
+                        .notices
+                        .request(&out[start..], 0, Cost::Small, query);
                     self.phase = Phase::Connecting;
                 }
                 Phase::Connected if self.has_room() && out.len() < MAX_BATCH => {

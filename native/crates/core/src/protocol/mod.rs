@@ -74,6 +74,8 @@ pub(crate) struct Context<'a> {
     /// The longest frame from the client, and the longest to or from ZooKeeper.
     pub(crate) max_frame: usize,
     pub(crate) max_stored_frame: usize,
+    /// The most parts that the client may put into one `multiRead`.
+    pub(crate) max_reads: usize,
     pub(crate) notices: &'a mut Notices,
     /// Room for one decrypted payload.
     pub(crate) payload: &'a mut Vec<u8>,

@@ -31,8 +31,9 @@ pub(super) fn request(
             out.truncate(before);
         }
         parts.push(step.ok());
+        let too_many = scope == Scope::MultiRead && parts.len() > context.max_reads;
         // Padding can make a short multi enormous.
-        if out.len() - start > context.max_stored_frame {
+        if too_many || out.len() - start > context.max_stored_frame {
             return Err(Refusal(code::BAD_ARGUMENTS));
         }
     }

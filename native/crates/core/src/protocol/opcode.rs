@@ -1,5 +1,6 @@
 //! The one table of what happens to each opcode.
 
+use crate::notice::Cost;
 use crate::policy::Access::{self, Read, See, Write};
 
 pub(super) const ERROR: i32 = -1;
@@ -136,27 +137,10 @@ pub(super) enum Sight {
     Kept,
 }
 
-/// What a call costs the host, which paces a connection by it and answers plain reads at once.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Cost {
-    Small,
-    /// The plain reads: of a node's Stat, its value or its listing, or of several such parts.
-    Stat,
-    Value,
-    Listing,
-    Parts,
-    Acl,
-    /// No node bounds its reply.
-    Any,
-    /// It goes through the leader, and may enlarge what later calls read.
-    Write,
-}
-
 pub(super) struct Row {
     pub(super) treatment: Treatment,
     pub(super) proof: Proof,
     pub(super) sight: Sight,
-    #[expect(dead_code)]
     pub(super) cost: Cost,
 }
 
@@ -175,7 +159,7 @@ pub(super) fn row(opcode: i32, scope: Scope) -> Row {
         (SET_ACL,                 Alone)             => (node(Write, Body::Acl,     4, Shape::Stat),         Nodes,      All,    Cost::Small),
         (CHECK,                   Multi)             => (node(Read,  Body::Nothing, 4, Shape::Empty),        Ticket,     All,    Cost::Small),
         (GET_DATA,                Alone | MultiRead) => (node(Read,  Body::Nothing, 1, Shape::DataStat),     Nodes,      Group,  Cost::Value),
-        (GET_ACL,                 Alone)             => (node(See,   Body::Nothing, 0, Shape::AclStat),      Nodes,      All,    Cost::Acl),
+        (GET_ACL,                 Alone)             => (node(See,   Body::Nothing, 0, Shape::AclStat),      Nodes,      All,    Cost::Any),
         (GET_ALL_CHILDREN_NUMBER, Alone)             => (node(Read,  Body::Nothing, 0, Shape::Int),          Nodes,      All,    Cost::Small),
         (EXISTS,                  Alone)             => (node(See,   Body::Nothing, 1, Shape::Stat),         Nodes,      Group,  Cost::Stat),
         (GET_CHILDREN,            Alone | MultiRead) => (node(See,   Body::Nothing, 1, Shape::Children),     Nodes,      All,    Cost::Listing),
@@ -185,12 +169,12 @@ pub(super) fn row(opcode: i32, scope: Scope) -> Row {
         (CHECK_WATCHES,           Alone)             => (node(See,   Body::Nothing, 4, Shape::Empty),        Nothing,    Kept,   Cost::Small),
         (REMOVE_WATCHES,          Alone)             => (node(See,   Body::Nothing, 4, Shape::Empty),        Nothing,    Kept,   Cost::Small),
         (MULTI,                   Alone)             => (Treatment::Multi(Multi),                            Ticket,     All,    Cost::Write),
-        (MULTI_READ,              Alone)             => (Treatment::Multi(MultiRead),                        Nodes,      Group,  Cost::Parts),
+        (MULTI_READ,              Alone)             => (Treatment::Multi(MultiRead),                        Nodes,      Group,  Cost::Any),
         (SET_WATCHES,             Alone)             => (Treatment::SetWatches(3),                           Events,     Kept,   Cost::Small),
         (SET_WATCHES2,            Alone)             => (Treatment::SetWatches(5),                           Events,     Kept,   Cost::Small),
         (GET_EPHEMERALS,          Alone)             => (Treatment::GetEphemerals,                           Ephemerals, All,    Cost::Any),
-        (AUTH,                    Alone)             => (Treatment::Auth,                                    Nothing,    All,    Cost::Small),
-        (SASL,                    Alone)             => (Treatment::Sasl,                                    Nothing,    All,    Cost::Small),
+        (AUTH,                    Alone)             => (Treatment::Auth,                                    Nothing,    All,    Cost::Aside),
+        (SASL,                    Alone)             => (Treatment::Sasl,                                    Nothing,    All,    Cost::Aside),
         (WHO_AM_I,                Alone)             => (Treatment::WhoAmI,                                  Nothing,    All,    Cost::Any),
         (RECONFIG,                Alone)             => (Treatment::Reconfig,                                Outside,    All,    Cost::Small),
         (PING,                    Alone)             => (Treatment::Ping,                                    Nothing,    All,    Cost::Small),

@@ -65,14 +65,14 @@ pub(super) fn translate(
     })
 }
 
-/// Finishes the frame at `start`, or makes it a ping if the enclave answers. Returns its xid.
+/// Finishes the frame at `start`, or makes it a ping if the enclave answers.
 pub(super) fn send(
     context: &mut Context,
     queue: &mut Queue,
     request: Request,
     start: usize,
     out: &mut Vec<u8>,
-) -> i32 {
+) {
     let (mut opcode, mut expected) = (request.opcode, request.expected);
     let mut claim = None;
     if let Some(vetting) = queue.vetting.as_mut().filter(|_| !expected.is_ping()) {
@@ -99,12 +99,10 @@ pub(super) fn send(
     let asks = queue.vetting.is_some() && expected.is_in_turn();
     let query = asks.then(|| Claim::query(claim.as_ref()));
     let xid = queue.push(request.client_xid, expected, claim, request.size);
-    if let Some(query) = query {
-        context.notices.ask(xid, &query);
-    }
     let head = [narrow(out.len() - start - 4), xid, opcode].map(i32::to_be_bytes);
     out[start..start + BODY].copy_from_slice(head.as_flattened());
-    xid
+    let cost = opcode::row(opcode, Scope::Alone).cost;
+    context.notices.request(&out[start..], xid, cost, query);
 }
 
 fn body(

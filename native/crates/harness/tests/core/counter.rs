@@ -114,7 +114,7 @@ fn an_enclave_keeps_its_first_role() {
     let counter = Host::of(&owner);
     number(&counter, 1, &blob).unwrap();
     assert_eq!(
-        counter.call(op::OPEN, &Message::new().i64(NOW).i32(1024)),
+        counter.call(op::OPEN, &Message::new().i64(NOW).i32(1024).i32(0)),
         Err(Fault::Role)
     );
 }

@@ -60,7 +60,7 @@ fn a_host_that_ignores_the_pause_cannot_fill_the_heap() {
 #[test]
 fn an_enclave_holds_4096_sessions() {
     let host = Host::of(&Owner::new(1));
-    let open = || host.call(op::OPEN, &Message::new().i64(NOW).i32(1024));
+    let open = || host.call(op::OPEN, &Message::new().i64(NOW).i32(1024).i32(0));
     let sessions: Vec<_> = (0..4096).map(|_| open().unwrap()).collect();
     assert_eq!(open(), Err(Fault::Full));
     host.call(op::CLOSE, &sessions[0]).unwrap();
@@ -72,7 +72,7 @@ fn calls_that_are_too_long_unknown_or_out_of_order_are_refused() {
     let pump = Message::new().i32(1).i32(0).i64(NOW).bytes("");
     let blank = Host::blank();
     assert_eq!(
-        blank.call(op::OPEN, &Message::new().i64(NOW).i32(1024)),
+        blank.call(op::OPEN, &Message::new().i64(NOW).i32(1024).i32(0)),
         Err(Fault::Order)
     );
     assert_eq!(blank.call(op::PUMP, &pump), Err(Fault::Order));

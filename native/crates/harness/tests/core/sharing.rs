@@ -117,7 +117,7 @@ fn idle_sessions_count_for_what_they_take_and_all_4096_fit() {
     let _idle: Vec<_> = (0..50).map(|_| crowd.join("idle")).collect();
     let each = (crowd.host.heap.get().now - before) / 50;
     assert!(4096 * each < 32 << 20, "{each} bytes");
-    let open = Message::new().i64(NOW).i32(Link::MAX_FRAME);
+    let open = Message::new().i64(NOW).i32(Link::MAX_FRAME).i32(0);
     let ids: Vec<_> = (51..4096)
         .map(|_| crowd.host.call(op::OPEN, &open).unwrap())
         .collect();

@@ -211,7 +211,7 @@ fn an_ended_certificate_serves_nobody() {
     link.assert_ended("replica's certificate has ended");
     assert_eq!(
         link.host
-            .call(op::OPEN, &Message::new().i64(link.now).i32(1024)),
+            .call(op::OPEN, &Message::new().i64(link.now).i32(1024).i32(0)),
         Err(Fault::Expired)
     );
 }

@@ -68,7 +68,7 @@ impl Job {
                     sent.push(Step::own(context, opcode, path, out));
                     if exempt {
                         exemptions.put_count(sent.len() - 1);
-                        exemptions.put_i32(opcode);
+                        exemptions.push((opcode == opcode::GET_CHILDREN).into());
                         exemptions.put(&out[at..out.len() - 1]);
                     }
                 };

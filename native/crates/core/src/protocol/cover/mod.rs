@@ -177,10 +177,10 @@ impl Cover {
                     (job.request, subscribes.then(Vec::new))
                 }
             };
-            let xid = request::send(context, queue, request, start, out);
             if let Some(exemptions) = notice {
-                context.notices.cover(xid, &exemptions);
+                context.notices.cover(&exemptions);
             }
+            request::send(context, queue, request, start, out);
         }
         self.jobs.shrink_to(self.jobs.len() * 2 + 4);
         Ok(())

@@ -7,6 +7,7 @@ use crate::jute::Writer;
 use crate::ledger::Switch;
 use crate::ledger::ticket::Body;
 use crate::ledger::voucher::{Facts, Query, Verdict};
+use crate::notice::Cost;
 use crate::protocol::connect::{Asked, Greeting};
 use crate::protocol::{Context, MALFORMED_REPLY, multi, opcode, xid};
 use crate::random::random;
@@ -26,11 +27,10 @@ pub(super) struct Attach {
 
 impl Vetting {
     /// Starts with the connect request.
-    pub(in crate::protocol) fn new(context: &mut Context, switch: &Switch) -> Result<Self, End> {
+    pub(in crate::protocol) fn new(switch: &Switch) -> Result<Self, End> {
         if switch.is_paused() {
             return Err(End::Owner("the ledger waits for its next generation"));
         }
-        context.notices.ask(0, &Query::Head);
         Ok(Self {
             generation: switch.founding.generation,
             connection: random(),
@@ -90,13 +90,16 @@ impl Vetting {
             xid: (i32::from_be_bytes(random()) & i32::MAX).max(1),
             tries: self.attach.tries + 1,
         };
-        let length = to_server.slot();
+        let (start, length) = (to_server.len(), to_server.slot());
         to_server.put_i32(self.attach.xid);
         to_server.put_i32(opcode::MULTI);
         multi::put_end(to_server);
         self.write_ticket(context, 0, body, to_server);
         to_server.end_bytes(length);
-        context.notices.ask(self.attach.xid, &Query::Result);
+        let (frame, query) = (&to_server[start..], Some(Query::Result));
+        context
+            .notices
+            .request(frame, self.attach.xid, Cost::Write, query);
         Ok(None)
     }
 

@@ -117,7 +117,7 @@ class EnclaveTest {
 
   @Test
   void refusesBadCallsAndLivesOn() {
-    assertThat(faultOf(enclave, Op.OPEN, direct(12).putInt(8, 1024))).isEqualTo(Fault.ORDER);
+    assertThat(faultOf(enclave, Op.OPEN, direct(16).putInt(8, 1024))).isEqualTo(Fault.ORDER);
     assertThat(faultOf(enclave, Op.LOAD, direct(0))).isEqualTo(Fault.SEAL);
     assertThat(faultOf(enclave, Op.LOAD, direct(32 << 20))).isEqualTo(Fault.SEAL);
     assertThat(faultOf(enclave, Op.LOAD, direct((32 << 20) + 1))).isEqualTo(Fault.MALFORMED);

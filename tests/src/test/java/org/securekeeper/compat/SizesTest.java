@@ -3,6 +3,7 @@ package org.securekeeper.compat;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -48,6 +49,15 @@ class SizesTest extends ComparedCases {
         assertThat(client.isHungUp()).isTrue();
       }
     }
+  }
+
+  @Test
+  void aMultiReadMayHaveAThousandParts() throws Exception {
+    Call part = Call.getData(root);
+    assertThat(call(Call.batch(OpCode.multiRead, Collections.nCopies(1_000, part))))
+        .contains(" OK ");
+    assertThat(call(Call.batch(OpCode.multiRead, Collections.nCopies(1_001, part))))
+        .endsWith("BADARGUMENTS");
   }
 
   @Test

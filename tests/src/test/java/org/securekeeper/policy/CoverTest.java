@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.gson.JsonObject;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -16,6 +17,8 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.zookeeper.AddWatchMode;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.OpResult;
 import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.Watcher.Event.EventType;
 import org.apache.zookeeper.ZooDefs.OpCode;
@@ -90,6 +93,20 @@ class CoverTest {
           .isBetween(members - 0.5, members + 0.5);
       assertThat(readOf("/wire").get("doubtBits").getAsDouble()).isBetween(2.5, 5.5);
     }
+  }
+
+  @Test
+  void onlyTheClientsOwnPartsCountTowardsZooKeepersLimitOfAThousand() throws Exception {
+    Nodes.create(zk, "/many", "");
+    for (int i = 0; i < 4; i++) {
+      Nodes.create(zk, "/many/n" + i, "value");
+    }
+    Op read = Op.getData("/many/n0");
+    assertThat(zk.multi(Collections.nCopies(1_000, read)))
+        .hasSize(1_000)
+        .hasOnlyElementsOfType(OpResult.GetDataResult.class);
+    assertThatThrownBy(() -> zk.multi(Collections.nCopies(1_001, read)))
+        .isInstanceOf(KeeperException.BadArgumentsException.class);
   }
 
   @Test

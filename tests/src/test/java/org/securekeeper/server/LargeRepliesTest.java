@@ -105,8 +105,8 @@ class LargeRepliesTest {
   @Test
   void soAreMultiReads() throws Exception {
     bystander.setData(node, new byte[LARGE], -1);
-    pipeline.add(reads() / 10, OpCode.multiRead, times(10, Op.getData(node))).send();
-    pipeline.expect(reads() / 10, Code.OK, 10 * LARGE);
+    pipeline.add(reads() / 7, OpCode.multiRead, times(7, Op.getData(node))).send();
+    pipeline.expect(reads() / 7, Code.OK, 7 * LARGE);
   }
 
   @Test
@@ -114,15 +114,15 @@ class LargeRepliesTest {
     bystander.setData(node, new byte[LARGE], -1);
     assertThatThrownBy(() -> bystander.multi(Collections.nCopies(900, Op.getData(node))))
         .isInstanceOf(KeeperException.BadArgumentsException.class);
-    assertThat(Files.readString(follower.log())).contains("longer than " + 24 * 0xfffff + " bytes");
+    assertThat(Files.readString(follower.log())).contains("longer than " + 8 * 0xfffff + " bytes");
   }
 
   @Test
   void theLimitCountsWhatEarlierRequestsWrite() throws Exception {
-    // Before it wrote any reply, ZooKeeper would copy 15,000 lists of 5,000 names.
+    // Before it wrote any reply, ZooKeeper would copy 1,000 lists of 5,000 names.
     pipeline
         .add(1, OpCode.multi, new MultiOperationRecord(children(5_000, 1)))
-        .add(1, OpCode.multiRead, times(15_000, Op.getChildren(node)))
+        .add(1, OpCode.multiRead, times(1_000, Op.getChildren(node)))
         .add(1, OpCode.multiRead, times(2, Op.getChildren(node)))
         .send();
     pipeline.expect(1, Code.OK, 0).expect(1, Code.BADARGUMENTS, 0).expect(1, Code.OK, 50_000);

@@ -91,7 +91,8 @@ final class Replica implements Hooks, AutoCloseable {
             new WitnessLinks.Party(ledger::founding, ledger::report, ledger::hearNote));
     ledger.showStatementsTo(witnesses::show);
     trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
-    entrance = new Entrance(pool, ledger, limits, trail, this::refusal, keys::unknownEpoch);
+    entrance =
+        new Entrance(pool, ledger.vouchers(), limits, trail, this::refusal, keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
     keys.start(readiness, new Reporter(ledger::report, ledger::lastSeen, () -> duty.get()));
   }

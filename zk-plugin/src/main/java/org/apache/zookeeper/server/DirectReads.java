@@ -1,7 +1,6 @@
 package org.apache.zookeeper.server;
 
 import org.apache.zookeeper.KeeperException;
-import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.server.quorum.LearnerZooKeeperServer;
 
 /**
@@ -20,8 +19,7 @@ final class DirectReads {
 
   /** Returns false, having sent nothing, if the request must take the long way. */
   boolean answer(Request request) {
-    if (!isRead(request.type)
-        || !(request.cnxn instanceof HookedCnxn cnxn && cnxn.hasNothingAhead())
+    if (HookedCnxn.wayOf(request) != HookedCnxn.Way.ANSWER
         || !(server.getZKDatabase() instanceof HookedDatabase database)
         || !sessionIsGood(request)) {
       return false;
@@ -64,18 +62,5 @@ final class DirectReads {
     } catch (ZooKeeperServer.MissingSessionException | KeeperException e) {
       return false;
     }
-  }
-
-  /** A ping is none: it must go on showing the client whether the pipeline moves. */
-  static boolean isRead(int type) {
-    return switch (type) {
-      case OpCode.getData,
-          OpCode.exists,
-          OpCode.getChildren,
-          OpCode.getChildren2,
-          OpCode.multiRead ->
-          true;
-      default -> false;
-    };
   }
 }

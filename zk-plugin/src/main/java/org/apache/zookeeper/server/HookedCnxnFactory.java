@@ -10,9 +10,7 @@ import org.securekeeper.base.ExplainedException;
 
 /** Puts a replica's handler in front of ZooKeeper's own on each connection. */
 public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
-  static final String CONNECTION_KEY = "NettyServerCnxn";
-  private static final AttributeKey<NettyServerCnxn> CONNECTION =
-      AttributeKey.valueOf(CONNECTION_KEY);
+  private static final AttributeKey<NettyServerCnxn> CONNECTION = Private.CONNECTION.get(null);
 
   /** ZooKeeper makes the factory by reflection, with no argument. A JVM runs one server. */
   private static volatile @Nullable Hooks running;
@@ -70,7 +68,8 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
     hooks().open(Members.ALONE, server::isRunning);
     server.startup();
     PrepRequestProcessor prep = (PrepRequestProcessor) server.firstProcessor;
-    CommitBatch.installBehind((SyncRequestProcessor) Private.BEHIND_PREP.get(prep));
+    SyncRequestProcessor log = (SyncRequestProcessor) Private.BEHIND_PREP.get(prep);
+    Private.BEHIND_LOG.set(log, new CommitBatch(Private.BEHIND_LOG.get(log)));
     hooks().lead(new HookedPrepProcessor(prep));
     start();
   }

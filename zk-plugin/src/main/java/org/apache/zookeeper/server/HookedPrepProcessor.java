@@ -10,6 +10,7 @@ import org.apache.jute.Record;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.common.Time;
+import org.apache.zookeeper.server.HookedCnxn.Way;
 import org.apache.zookeeper.server.quorum.LeaderRequestProcessor;
 import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
 import org.apache.zookeeper.txn.TxnHeader;
@@ -90,7 +91,7 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
   public void processRequest(Request request) {
     if (!mayBeLocal(request)) {
       super.processRequest(request);
-    } else if (request.cnxn == null || !held.isEmpty() || !prepareHere(request)) {
+    } else if (!held.isEmpty() || !prepareHere(request)) {
       held.add(request);
       super.processRequest(request);
     }
@@ -103,10 +104,11 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
 
   private boolean prepareHere(Request request) {
     request.prepStartTime = Time.currentElapsedTime();
+    Way way = HookedCnxn.wayOf(request);
     try {
-      if (DirectReads.isRead(request.type)) {
+      if (way == Way.CHECK || way == Way.ANSWER) {
         pRequest(request);
-      } else if (isQuickWrite(request.type) && submittedRequests.isEmpty() && preparing.tryLock()) {
+      } else if (way == Way.PREPARE && submittedRequests.isEmpty() && preparing.tryLock()) {
         prepareAndUnlock(request);
       } else {
         return false;
@@ -115,14 +117,6 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
       handleException(getName(), e);
     }
     return true;
-  }
-
-  /** Any other may take long: a reconfig looks up host names. */
-  private static boolean isQuickWrite(int type) {
-    return switch (type) {
-      case OpCode.create, OpCode.create2, OpCode.delete, OpCode.setData, OpCode.multi -> true;
-      default -> false;
-    };
   }
 
   @Override

@@ -1,42 +1,39 @@
 package org.apache.zookeeper.server;
 
+import io.netty.util.AttributeKey;
 import java.lang.reflect.Field;
 
-/** A private field of ZooKeeper's, in objects of type {@code O}. */
-final class Private<O, V> {
-  static final Private<PrepRequestProcessor, RequestProcessor> BEHIND_PREP =
-      new Private<>(PrepRequestProcessor.class, "nextProcessor", RequestProcessor.class);
-  static final Private<SyncRequestProcessor, RequestProcessor> BEHIND_LOG =
-      new Private<>(SyncRequestProcessor.class, "nextProcessor", RequestProcessor.class);
-  static final Private<ZooKeeperServer, RequestThrottler> THROTTLER =
-      new Private<>(ZooKeeperServer.class, "requestThrottler", RequestThrottler.class);
+/** A private field of ZooKeeper's, with values of type {@code V}. {@link HookCheck} has seen it. */
+record Private<V>(Class<?> owner, String name) {
+  static final Private<RequestProcessor> BEHIND_PREP =
+      new Private<>(PrepRequestProcessor.class, "nextProcessor");
+  static final Private<RequestProcessor> BEHIND_LOG =
+      new Private<>(SyncRequestProcessor.class, "nextProcessor");
+  static final Private<RequestThrottler> THROTTLER =
+      new Private<>(ZooKeeperServer.class, "requestThrottler");
+  static final Private<AttributeKey<NettyServerCnxn>> CONNECTION =
+      new Private<>(NettyServerCnxnFactory.class, "CONNECTION_ATTRIBUTE");
 
-  private final Field field;
-  private final Class<V> type;
-
-  private Private(Class<O> owner, String name, Class<V> type) {
+  @SuppressWarnings("unchecked")
+  V get(Object object) {
     try {
-      field = owner.getDeclaredField(name);
-    } catch (NoSuchFieldException e) {
-      throw new LinkageError(name, e);
+      return (V) field().get(object);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(toString(), e);
     }
+  }
+
+  void set(Object object, V value) {
+    try {
+      field().set(object, value);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError(toString(), e);
+    }
+  }
+
+  Field field() throws NoSuchFieldException {
+    Field field = owner.getDeclaredField(name);
     field.setAccessible(true);
-    this.type = type;
-  }
-
-  V get(O object) {
-    try {
-      return type.cast(field.get(object));
-    } catch (IllegalAccessException e) {
-      throw new LinkageError(field.toString(), e);
-    }
-  }
-
-  void set(O object, V value) {
-    try {
-      field.set(object, value);
-    } catch (IllegalAccessException e) {
-      throw new LinkageError(field.toString(), e);
-    }
+    return field;
   }
 }

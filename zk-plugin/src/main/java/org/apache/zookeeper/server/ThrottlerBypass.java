@@ -1,7 +1,5 @@
 package org.apache.zookeeper.server;
 
-import org.apache.zookeeper.ZooDefs.OpCode;
-
 /**
  * Spares each request the hop to the {@link RequestThrottler}'s thread, which only passes it on
  * unless the operator has set a limit. Once there is one, every request goes that way for as long
@@ -29,10 +27,7 @@ final class ThrottlerBypass extends RequestThrottler {
   }
 
   private static boolean throttlerIsNeedless() {
-    // An eager denial on the event loop could start ZooKeeper's frame parser inside itself.
-    return getMaxRequests() <= 0
-        && ZooKeeperServer.getThrottledOpWaitTime() <= 0
-        && !ZooKeeperServer.isEnableEagerACLCheck();
+    return getMaxRequests() <= 0 && ZooKeeperServer.getThrottledOpWaitTime() <= 0;
   }
 
   @Override
@@ -45,10 +40,6 @@ final class ThrottlerBypass extends RequestThrottler {
         ServerMetrics.getMetrics().STALE_REQUESTS.add(1);
       }
       if (!reads.answer(request)) {
-        // The connect reply takes another way out, and no request comes before it.
-        if (request.type != OpCode.createSession && request.cnxn instanceof HookedCnxn cnxn) {
-          cnxn.entersPipeline();
-        }
         server.submitRequestNow(request);
       }
     }

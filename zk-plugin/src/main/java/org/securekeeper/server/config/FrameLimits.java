@@ -8,17 +8,22 @@ import org.securekeeper.base.ExplainedException;
  * enclave on plaintext, and ZooKeeper behind it runs with a larger one.
  *
  * @param plaintextFrame the user's limit
+ * @param multiReadParts the user's limit, or at most 0 for none. The enclave enforces this too,
+ *     since a read under cover has more parts than its client asked for
+ * @param multiReadBytes the most stored bytes that a multiRead may bring back
  */
-public record FrameLimits(int plaintextFrame) {
+public record FrameLimits(int plaintextFrame, int multiReadParts, int multiReadBytes) {
   private static final String MAX_BUFFER = "jute.maxbuffer";
   private static final String EXTRA_SIZE = "zookeeper.jute.maxbuffer.extrasize";
+  private static final String MAX_PARTS = "zookeeper.multiRead.maxOps";
+  private static final String MAX_BYTES = "zookeeper.multiRead.maxResponseBytes";
   private static final int STOCK_DEFAULT = 0xfffff;
   private static final int ENCLAVE_LIMIT = 64 << 20;
 
   /** The worst growth of a request: {@code /a} is stored in 45 bytes. */
   private static final int GROWTH = 24;
 
-  /** Reads the user's limit and raises ZooKeeper's. Call it once, before any record is read. */
+  /** Reads the user's limits and sets ZooKeeper's. Call it once, before any record is read. */
   public static FrameLimits raise() {
     int user = Integer.getInteger(MAX_BUFFER, STOCK_DEFAULT);
     if (user < 1024 || user > ENCLAVE_LIMIT) {
@@ -35,18 +40,19 @@ public record FrameLimits(int plaintextFrame) {
           "ZooKeeper read jute.maxbuffer before SecureKeeper could raise it: run the server in a"
               + " JVM of its own");
     }
-    return new FrameLimits(user);
+    int parts = Integer.getInteger(MAX_PARTS, 1000);
+    long chosen = Long.getLong(MAX_BYTES, 64 << 20);
+    // What an enclave takes in one reply while it has other clients.
+    int fits = Math.min(8 * Math.max(user, STOCK_DEFAULT), grown(user));
+    int bytes = (int) (chosen > 0 ? Math.min(chosen, fits) : fits);
+    System.setProperty(MAX_PARTS, "0");
+    System.setProperty(MAX_BYTES, Integer.toString(bytes));
+    return new FrameLimits(user, parts, bytes);
   }
 
-  /** The most that an enclave takes in one reply, and that a session's ephemeral paths may fill. */
+  /** The most that a session's ephemeral paths may fill. */
   public int storedFrame() {
     return grown(plaintextFrame);
-  }
-
-  /** The most that a multiRead may bring back. An enclave with several clients takes less. */
-  public int multiReadBytes(boolean sharedEnclaves) {
-    int shared = 8 * Math.max(plaintextFrame, STOCK_DEFAULT);
-    return sharedEnclaves ? Math.min(shared, storedFrame()) : storedFrame();
   }
 
   private static int grown(int size) {

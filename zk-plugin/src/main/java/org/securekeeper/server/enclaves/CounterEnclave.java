@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
@@ -20,60 +21,58 @@ import org.slf4j.LoggerFactory;
  */
 public final class CounterEnclave {
   private static final Logger LOG = LoggerFactory.getLogger(CounterEnclave.class);
-  private static final int SCRATCH_BYTES = 16 << 10;
 
   /** The stored name and payload of a sequential node, and with the ledger on, a stamp for it. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and ZooKeeper wants an array.
   public record Numbered(String chunk, byte[] envelope, byte[] stamp) {}
 
   private final Supplier<KeyedEnclave> factory;
-  private final ByteBuf input = Unpooled.directBuffer();
-  private final ByteBuf scratch = Unpooled.directBuffer(SCRATCH_BYTES);
-  private @Nullable KeyedEnclave enclave;
+  private volatile @Nullable KeyedEnclave enclave;
 
   public CounterEnclave(Supplier<KeyedEnclave> factory) {
     this.factory = factory;
   }
 
-  public synchronized Numbered number(int sequence, byte[] pending) {
-    input.clear().writeInt(sequence).writeBytes(pending);
-    ByteBuf output = call(Op.NUMBER);
-    try {
-      String chunk = output.readCharSequence(output.readInt(), UTF_8).toString();
-      byte[] envelope = ByteBufUtil.getBytes(output.readSlice(output.readInt()));
-      return new Numbered(chunk, envelope, ByteBufUtil.getBytes(output));
-    } finally {
-      output.release();
-    }
+  public Numbered number(int sequence, byte[] pending) {
+    return call(Op.NUMBER, in -> in.writeInt(sequence).writeBytes(pending), CounterEnclave::read);
+  }
+
+  private static Numbered read(ByteBuf output) {
+    String chunk = output.readCharSequence(output.readInt(), UTF_8).toString();
+    byte[] envelope = ByteBufUtil.getBytes(output.readSlice(output.readInt()));
+    return new Numbered(chunk, envelope, ByteBufUtil.getBytes(output));
   }
 
   /** Whether this cluster's name key made this name of a child of the root. */
-  public synchronized boolean recognizes(String storedName) {
-    input.clear().writeBytes(storedName.getBytes(UTF_8));
-    ByteBuf output = call(Op.RECOGNIZE);
-    try {
-      return output.readInt() == 1;
-    } finally {
-      output.release();
-    }
+  public boolean recognizes(String storedName) {
+    return call(Op.RECOGNIZE, in -> in.writeCharSequence(storedName, UTF_8), ByteBuf::readInt) == 1;
   }
 
-  private ByteBuf call(Op op) {
-    if (enclave != null) {
+  private <T> T call(Op op, Consumer<ByteBuf> write, Function<ByteBuf, T> read) {
+    KeyedEnclave tried = enclave;
+    if (tried != null) {
       try {
-        return enclave.call(op, input, scratch);
+        return tried.call(op, write, read);
       } catch (EnclaveException e) {
         if (isAboutTheInput(e.fault())) {
           throw e;
         }
         LOG.warn("Replacing the counter enclave. {}", e.getMessage());
         Count.ENCLAVE_DEATHS.add(1);
-        enclave.close();
-        enclave = null;
+        tried.close();
       }
     }
-    enclave = factory.get();
-    return enclave.call(op, input, scratch);
+    return replace(tried).call(op, write, read);
+  }
+
+  private synchronized KeyedEnclave replace(@Nullable KeyedEnclave tried) {
+    KeyedEnclave present = enclave;
+    if (present == null || present == tried) {
+      enclave = null;
+      present = factory.get();
+      enclave = present;
+    }
+    return present;
   }
 
   private static boolean isAboutTheInput(Fault fault) {

@@ -5,13 +5,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
@@ -27,27 +23,19 @@ public final class EnclavePool {
   /** How long an enclave beyond the warm ones may lie idle. */
   private static final long SURPLUS_NANOS = SECONDS.toNanos(5);
 
-  /** An enclave with its place in the pool. The pool's monitor guards all but the enclave. */
+  /** An enclave with its place in the pool. The pool's monitor guards the private fields. */
   public static final class Slot {
-    private static final AtomicLong MADE = new AtomicLong();
+    /** No other enclave has it. */
+    public final long number;
 
-    private final long number = MADE.incrementAndGet();
-    private final KeyedEnclave enclave;
+    public final KeyedEnclave enclave;
     private int clients;
     private @Nullable Object loop;
-    private long idleSince;
+    private long lastLeft = System.nanoTime();
 
-    private Slot(KeyedEnclave enclave) {
+    private Slot(long number, KeyedEnclave enclave) {
+      this.number = number;
       this.enclave = enclave;
-    }
-
-    /** No other enclave has it. */
-    public long number() {
-      return number;
-    }
-
-    public KeyedEnclave enclave() {
-      return enclave;
     }
   }
 
@@ -58,11 +46,10 @@ public final class EnclavePool {
   private final Size size;
   private final Supplier<KeyedEnclave> factory;
   private final ScheduledExecutorService keeper;
-  private final Set<Slot> all = new HashSet<>();
-  private final Deque<Slot> idle = new ArrayDeque<>();
-  private final Set<Slot> partlyFull = new LinkedHashSet<>();
-  private final Set<Waiter> waiters = new LinkedHashSet<>();
+  private final List<Slot> slots = new ArrayList<>();
+  private final Deque<Waiter> waiters = new ArrayDeque<>();
   private long clients;
+  private long made;
   private boolean filling;
 
   public EnclavePool(Size size, Supplier<KeyedEnclave> factory, ScheduledExecutorService keeper) {
@@ -78,44 +65,41 @@ public final class EnclavePool {
    * @return null at the limit
    */
   public synchronized @Nullable CompletableFuture<Slot> take(Object loop) {
-    if (clients + waiters.size() >= (long) size.maxEnclaves() * size.clientsPerEnclave()) {
+    waiters.removeIf(waiter -> waiter.granted.isCancelled());
+    if (clients + waiters.size() >= (long) size.maxEnclaves * size.clientsPerEnclave) {
       return null;
     }
     Waiter waiter = new Waiter(loop, new CompletableFuture<>());
     waiters.add(waiter);
-    admitWaiters();
-    if (!waiter.granted.isDone()) {
-      var unused = waiter.granted.whenComplete((slot, cancelled) -> forget(waiter));
-    }
-    fillSoon();
+    settle();
     return waiter.granted;
   }
 
   /** Gives back a slot whose session has been closed in the enclave. */
   public synchronized void giveBack(Slot slot) {
-    vacate(slot);
-    admitWaiters();
+    clients--;
+    slot.clients--;
+    slot.lastLeft = System.nanoTime();
+    settle();
   }
 
   /**
-   * Destroys an enclave that has failed. Its clients still give their slots back.
+   * Destroys an enclave. Its clients still give their slots back.
    *
    * @return false if it was gone already
    */
   public synchronized boolean discard(Slot slot) {
-    if (!all.remove(slot)) {
+    if (!slots.remove(slot)) {
       return false;
     }
-    idle.remove(slot);
-    partlyFull.remove(slot);
     keeper.execute(slot.enclave::close);
-    fillSoon();
+    settle();
     return true;
   }
 
   /** Brings the current bundle to every enclave, so that no event loop has to. */
   public void catchUp() {
-    for (Slot slot : slots()) {
+    for (Slot slot : all()) {
       try {
         slot.enclave.catchUp();
       } catch (EnclaveException e) {
@@ -129,112 +113,68 @@ public final class EnclavePool {
   /** Moves the number of idle enclaves towards the setting. Call it regularly. */
   public synchronized void tend() {
     long now = System.nanoTime();
-    while (idle.size() > size.warmEnclaves() && now - idle.getLast().idleSince > SURPLUS_NANOS) {
-      discard(idle.removeLast());
-    }
-    fillSoon();
-  }
-
-  public boolean sharesEnclaves() {
-    return size.clientsPerEnclave() > 1;
+    all().stream()
+        .filter(slot -> slot.clients == 0)
+        .skip(size.warmEnclaves)
+        .filter(slot -> now - slot.lastLeft > SURPLUS_NANOS)
+        .forEach(this::discard);
+    settle();
   }
 
   public synchronized int size() {
-    return all.size();
+    return slots.size();
   }
 
   public synchronized int inUse() {
-    return all.size() - idle.size();
+    return (int) slots.stream().filter(slot -> slot.clients > 0).count();
   }
 
-  private synchronized List<Slot> slots() {
-    return new ArrayList<>(all);
+  private synchronized List<Slot> all() {
+    return List.copyOf(slots);
   }
 
-  private synchronized void forget(Waiter waiter) {
-    waiters.remove(waiter);
-  }
-
-  private void admitWaiters() {
-    while (!waiters.isEmpty() && !(idle.isEmpty() && partlyFull.isEmpty())) {
-      Waiter waiter = waiters.iterator().next();
-      waiters.remove(waiter);
-      Slot slot = occupy(waiter.loop);
-      if (!waiter.granted.complete(slot)) {
-        vacate(slot);
+  /** Serves those who wait, and has another enclave made if too few are idle then. */
+  private void settle() {
+    for (Slot slot; !waiters.isEmpty() && (slot = choose(waiters.getFirst().loop)) != null; ) {
+      Waiter waiter = waiters.remove();
+      if (waiter.granted.complete(slot)) {
+        clients++;
+        slot.loop = slot.clients++ == 0 ? waiter.loop : slot.loop;
       }
     }
-  }
-
-  private Slot occupy(Object loop) {
-    Slot slot = choose(loop);
-    clients++;
-    if (++slot.clients < size.clientsPerEnclave()) {
-      partlyFull.add(slot);
-    } else {
-      partlyFull.remove(slot);
-    }
-    return slot;
-  }
-
-  /**
-   * An enclave runs one call at a time, so event loops share one only when nothing else is free.
-   */
-  private Slot choose(Object loop) {
-    for (Slot slot : partlyFull) {
-      if (slot.loop == loop) {
-        return slot;
-      }
-    }
-    if (idle.isEmpty()) {
-      return partlyFull.iterator().next();
-    }
-    Slot slot = idle.removeFirst();
-    slot.loop = loop;
-    return slot;
-  }
-
-  private void vacate(Slot slot) {
-    clients--;
-    slot.clients--;
-    if (!all.contains(slot)) {
-      return;
-    }
-    if (slot.clients > 0) {
-      partlyFull.add(slot);
-    } else {
-      partlyFull.remove(slot);
-      rest(slot);
-    }
-  }
-
-  private void rest(Slot slot) {
-    slot.idleSince = System.nanoTime();
-    idle.addFirst(slot);
-  }
-
-  private void fillSoon() {
-    if (!filling && idle.size() < size.warmEnclaves() && all.size() < size.maxEnclaves()) {
+    if (!filling && size() - inUse() < size.warmEnclaves && size() < size.maxEnclaves) {
       filling = true;
       keeper.execute(this::addOne);
     }
   }
 
+  /**
+   * An enclave runs one call at a time, so event loops share one only when nothing else is free.
+   */
+  private @Nullable Slot choose(Object loop) {
+    Slot best = null;
+    for (Slot slot : slots) {
+      boolean hasRoom = slot.clients < size.clientsPerEnclave;
+      if (hasRoom && slot.clients > 0 && slot.loop == loop) {
+        return slot;
+      } else if (hasRoom && (best == null || (best.clients > 0 && slot.clients == 0))) {
+        best = slot;
+      }
+    }
+    return best;
+  }
+
   private void addOne() {
-    Slot slot;
     try {
-      slot = new Slot(factory.get());
+      KeyedEnclave enclave = factory.get();
+      synchronized (this) {
+        slots.add(new Slot(++made, enclave));
+        filling = false;
+        settle();
+      }
     } catch (RuntimeException e) {
       LOG.warn("Cannot start an entry enclave; trying again in a second. {}", e.getMessage());
       var unused = keeper.schedule(this::addOne, 1, SECONDS);
-      return;
-    }
-    synchronized (this) {
-      all.add(slot);
-      rest(slot);
-      admitWaiters();
-      filling = false;
-      fillSoon();
     }
   }
 }

@@ -15,7 +15,7 @@ import org.apache.zookeeper.server.HookedCnxn;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.enclaves.EnclavePool;
-import org.securekeeper.server.ledger.Ledger;
+import org.securekeeper.server.ledger.Vouchers;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 import org.securekeeper.server.monitor.TrailWriter;
@@ -26,7 +26,7 @@ public final class Entrance {
   private static final WriteBufferWaterMark UNSENT = new WriteBufferWaterMark(256 << 10, 1 << 20);
 
   final EnclavePool pool;
-  final Ledger ledger;
+  final Vouchers vouchers;
   final FrameLimits limits;
   final TrailWriter trail;
   final Supplier<@Nullable String> refusal;
@@ -39,13 +39,13 @@ public final class Entrance {
    */
   public Entrance(
       EnclavePool pool,
-      Ledger ledger,
+      Vouchers vouchers,
       FrameLimits limits,
       TrailWriter trail,
       Supplier<@Nullable String> refusal,
       IntConsumer unknownEpochs) {
     this.pool = pool;
-    this.ledger = ledger;
+    this.vouchers = vouchers;
     this.limits = limits;
     this.trail = trail;
     this.refusal = refusal;

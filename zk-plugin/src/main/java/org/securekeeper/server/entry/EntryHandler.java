@@ -1,18 +1,18 @@
 package org.securekeeper.server.entry;
 
+import static io.netty.handler.codec.ByteToMessageDecoder.MERGE_CUMULATOR;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPromise;
-import java.nio.ByteBuffer;
-import java.nio.channels.SelectionKey;
-import java.util.Comparator;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -21,41 +21,39 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Fault;
 import org.securekeeper.server.enclaves.EnclavePool;
-import org.securekeeper.server.ledger.ReplyQueue;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
 /**
  * The entry hook: moves one connection's bytes between the socket, its enclave and ZooKeeper.
  *
- * <p>Reads and replies are queued, and one ecall takes all that a {@link Turn} of the event loop
- * brought. All but {@link #wake} and {@link #post} runs on that loop.
+ * <p>Netty's events only note what has come. The work is done in the event loop's next {@link
+ * Turn}, which calls {@link #submit}, {@link #takeTurn}, {@link #writePart} and {@link #deliver}.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write or close ends in channelInactive.
 final class EntryHandler extends ChannelDuplexHandler {
   private static final SparingLog LOG = new SparingLog(EntryHandler.class);
-  static final Comparator<EntryHandler> BY_ENCLAVE =
-      Comparator.comparingLong(connection -> connection.enclaveNumber);
-
   private static final int STATE_ENDED = 1;
   private static final int STATE_FULL = 2;
+
+  /** The most that is read ahead from the client. */
+  private static final int CLIENT_BYTES = 128 << 10;
 
   /** How long a closing connection has to take its last replies. */
   private static final long LINGER_SECONDS = 10;
 
   private static final long HANG_UP_MILLIS = 50;
 
+  /** Whether it waits for a turn. */
+  final AtomicBoolean isDue = new AtomicBoolean();
+
   private final Entrance entrance;
   private final Channel channel;
   private final HookedCnxn cnxn;
-  private final Notices notices;
-  private final RequestGate gate;
-  private final ByteQueue fromClient = new ByteQueue();
-  private final ReplyQueue posted;
-  private final AtomicBoolean scheduled = new AtomicBoolean();
-  private final ReplyBudget budget = new ReplyBudget();
-  private final ReplyBacklog replies = new ReplyBacklog(budget);
   private final Turn turn;
+  private final Replies replies;
+  private final InFlight requests;
+  private final Notices notices;
 
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
   private ChannelHandlerContext ctx;
@@ -63,12 +61,13 @@ final class EntryHandler extends ChannelDuplexHandler {
   @SuppressWarnings("NullAway.Init")
   private SocketWriter socket;
 
+  private ByteBuf fromClient = Unpooled.EMPTY_BUFFER;
   private @Nullable CompletableFuture<EnclavePool.Slot> granted;
-  private @Nullable EntrySession session;
+  private volatile @Nullable EntrySession session;
+  private volatile boolean woken;
   private @Nullable Future<?> linger;
-  private long enclaveNumber;
-  private boolean woken;
-  private boolean enclaveFull;
+  private int state;
+  private boolean clientClosed;
   private boolean zooKeeperClosed;
   private boolean ended;
 
@@ -76,74 +75,36 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.entrance = entrance;
     this.channel = channel;
     this.cnxn = cnxn;
-    this.turn = Turn.of(channel.eventLoop());
-    this.posted = entrance.ledger.newReplyQueue(() -> cnxn.getSessionId(), this::pumpSoon);
-    this.notices = new Notices(entrance, cnxn, posted);
-    int multiReadBytes = entrance.limits.multiReadBytes(entrance.pool.sharesEnclaves());
-    this.gate = new RequestGate(cnxn::database, multiReadBytes);
+    this.turn = Turn.of(channel.eventLoop(), entrance.vouchers);
+    this.replies = new Replies(entrance.vouchers, this::pumpSoon);
+    this.requests = new InFlight(cnxn, replies, entrance.limits.multiReadBytes());
+    this.notices = new Notices(entrance, cnxn, requests);
   }
 
   @Override
   public void handlerAdded(ChannelHandlerContext ctx) {
     this.ctx = ctx;
     this.socket = new SocketWriter(ctx);
-    cnxn.divertReplies(this::post);
-    cnxn.refuseResults(gate::refuses);
+    // Netty would close at the end of the input, before the turn that handles its last bytes.
+    channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
+    cnxn.divertTo(requests);
     entrance.connections.add(this);
     takeSlot();
   }
 
-  /** Calls the enclave soon, even with nothing to pass. Any thread may ask. */
-  void wake() {
-    channel
-        .eventLoop()
-        .execute(
-            () -> {
-              woken = true;
-              pumpSoon();
-            });
-  }
-
   @Override
   public void channelRead(ChannelHandlerContext ctx, Object message) {
-    fromClient.add((ByteBuf) message);
     if (ended) {
-      fromClient.clear();
-    } else if (fromClient.bytes() >= EntrySession.CLIENT_BYTES) {
-      updateReading();
+      ((ByteBuf) message).release();
+      return;
     }
+    fromClient = MERGE_CUMULATOR.cumulate(ctx.alloc(), fromClient, (ByteBuf) message);
+    updateReading();
   }
 
   @Override
   public void channelReadComplete(ChannelHandlerContext ctx) {
     pumpSoon();
-  }
-
-  /** Replies come through {@link #post}. What comes this way is ZooKeeper's wait for them to go. */
-  @Override
-  public void write(ChannelHandlerContext ctx, Object message, ChannelPromise promise) {
-    ByteBuf bytes = (ByteBuf) message;
-    if (bytes.isReadable()) {
-      post(new ByteBuffer[] {ByteBuffer.wrap(ByteBufUtil.getBytes(bytes))});
-    }
-    bytes.release();
-    // ZooKeeper waits for this only to close, and close() waits for the queue.
-    promise.trySuccess();
-  }
-
-  @Override
-  public void flush(ChannelHandlerContext ctx) {}
-
-  @Override
-  public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
-    channel.closeFuture().addListener(closed -> promise.trySuccess());
-    if (session == null && !ended) {
-      abort();
-    } else if (!ended) {
-      zooKeeperClosed = true;
-      limitLinger();
-      pumpSoon();
-    }
   }
 
   @Override
@@ -153,17 +114,29 @@ final class EntryHandler extends ChannelDuplexHandler {
 
   @Override
   public void userEventTriggered(ChannelHandlerContext ctx, Object event) {
+    clientClosed |= event instanceof ChannelInputShutdownEvent;
     // ZooKeeper's throttle sets autoRead as if it were alone.
     ctx.fireUserEventTriggered(event);
     updateReading();
+    pumpSoon();
+  }
+
+  /** Replies take another way. This is ZooKeeper's wait for them to go, which it makes to close. */
+  @Override
+  public void write(ChannelHandlerContext ctx, Object empty, ChannelPromise promise) {
+    promise.trySuccess();
+  }
+
+  @Override
+  public void close(ChannelHandlerContext ctx, ChannelPromise promise) {
+    channel.closeFuture().addListener(closed -> promise.trySuccess());
+    zooKeeperClosed = true;
+    limitLinger();
+    pumpSoon();
   }
 
   @Override
   public void channelInactive(ChannelHandlerContext ctx) {
-    // What a client sent before it hung up reaches ZooKeeper, unless it is being held back.
-    while (session != null && (woken || !fromClient.isEmpty())) {
-      turn.serveNow(this);
-    }
     end();
     if (linger != null) {
       linger.cancel(false);
@@ -186,154 +159,138 @@ final class EntryHandler extends ChannelDuplexHandler {
   }
 
   private void occupy(EnclavePool.Slot slot) {
-    EntrySession opening = new EntrySession(entrance, slot);
     if (ended) {
-      opening.close();
+      entrance.pool.giveBack(slot);
       return;
     }
     try {
-      opening.open();
+      session = new EntrySession(entrance, slot);
+      pumpSoon();
     } catch (EnclaveException e) {
-      opening.close();
       if (e.fault() == Fault.DEAD) {
         takeSlot();
       } else {
         abort();
       }
-      return;
     }
-    session = opening;
-    enclaveNumber = opening.enclaveNumber();
-    pumpSoon();
   }
 
-  /** Takes a reply from any thread. Those that come before the loop's next turn share an ecall. */
-  private void post(ByteBuffer[] reply) {
-    if (budget.admit(reply)) {
-      posted.add(reply);
-    }
+  /** Calls the enclave soon, even with nothing to pass. Any thread may ask. */
+  void wake() {
+    woken = true;
     pumpSoon();
   }
 
   private void pumpSoon() {
-    if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-      turn.add(this);
-    }
+    turn.add(this);
   }
 
-  private void collectReplies() {
-    if (budget.isOverdrawn() && !ended) {
+  /** What the client sent before either side ended the connection still counts. */
+  void submit() {
+    try {
+      if (!ended && !zooKeeperClosed) {
+        requests.submit();
+      }
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+    // A reply that comes after this asks for another turn.
+    isDue.set(false);
+  }
+
+  boolean awaitsVoucher() {
+    return replies.awaitVoucher();
+  }
+
+  /** Ends the connection if that is due, and returns whether it has anything for the enclave. */
+  boolean takeTurn() {
+    if (ended) {
+      return false;
+    }
+    if (replies.areOverdrawn()) {
       LOG.warn("Dropping {}: it asks for more than it reads", channel.remoteAddress());
       Count.DROPPED_CONNECTIONS.add(1);
       abort();
-    }
-    if (!posted.release(this::collect) && !ended) {
+    } else if (replies.areStuck() || entrance.refusal.get() != null) {
       abort();
-    }
-  }
-
-  private void collect(@Nullable ByteBuffer voucher, ByteBuffer[] reply) {
-    gate.answered(reply);
-    if (!ended) {
-      replies.add(voucher, reply);
-    }
-  }
-
-  /** ZooKeeper's close comes behind the replies that still wait for a voucher. */
-  private boolean closeIsDue() {
-    return zooKeeperClosed && posted.isEmpty();
-  }
-
-  private boolean hasWork() {
-    return woken
-        || !fromClient.isEmpty()
-        || (replies.isEmpty() ? closeIsDue() : channel.isWritable());
-  }
-
-  /** As {@link #prepare}, for a connection that has waited for its turn. */
-  boolean takeTurn() {
-    scheduled.set(false);
-    return prepare();
-  }
-
-  /** Returns whether there is anything for the enclave. */
-  boolean prepare() {
-    collectReplies();
-    if (entrance.refusal.get() != null && !ended) {
-      abort();
-    }
-    return session != null && hasWork();
-  }
-
-  @Nullable EntrySession session() {
-    return session;
-  }
-
-  /** A connection that has ended since it was prepared writes an empty part. */
-  void writePart(ByteBuf input) {
-    woken = false;
-    if (session == null) {
-      input.writeInt(0);
-    } else {
-      session.writePart(input, fromClient, replies, channel.isWritable(), closeIsDue());
-    }
-  }
-
-  /** Takes the output for this connection's part. A failure here ends no other connection. */
-  void deliver(ByteBuf output) {
-    if (ended) {
-      return;
-    }
-    try {
-      distribute(output);
-      if (session != null && notices.wantedPage().isPresent()) {
-        session.givePage(notices.wantedPage().getAsInt());
-        woken = true;
-      }
-    } catch (RuntimeException e) {
-      abort();
-      if (!(e instanceof EnclaveException)) {
-        ctx.fireExceptionCaught(e);
-      }
-    }
-    updateReading();
-    if (hasWork()) {
-      pumpSoon();
-    }
-  }
-
-  private void distribute(ByteBuf output) {
-    int state = output.readInt();
-    // ZooKeeper may keep what it gets, and the output buffer is shared.
-    byte[] toZooKeeper = new byte[output.readInt()];
-    output.readBytes(toZooKeeper);
-    ByteBuf toClient = output.readSlice(output.readInt());
-    notices.handle(output);
-    socket.send(toClient);
-    enclaveFull = (state & STATE_FULL) != 0;
-    if (!zooKeeperClosed) {
-      forward(toZooKeeper);
-    }
-    if ((state & STATE_ENDED) != 0) {
+    } else if ((state & STATE_ENDED) == 0 && session != null && hasWork()) {
+      return true;
+    } else if (isOver()) {
       end();
       limitLinger();
       ctx.writeAndFlush(Unpooled.EMPTY_BUFFER).addListener(sent -> hangUp());
     }
+    return false;
   }
 
-  private void forward(byte[] toZooKeeper) {
-    if (cnxn.getSessionId() != 0) {
-      gate.add(toZooKeeper);
-      gate.release(replies.bytes(), ctx::fireChannelRead);
-    } else if (toZooKeeper.length > 0) {
-      // The connect request, or a four-letter word.
-      ctx.fireChannelRead(Unpooled.wrappedBuffer(toZooKeeper));
+  private boolean hasWork() {
+    return woken
+        || fromClient.isReadable()
+        || (replies.isEmpty() ? zooKeeperClosed : replies.haveNext() && channel.isWritable());
+  }
+
+  /** As on stock, a client that has ended its output gets only what is ready at once. */
+  private boolean isOver() {
+    return (state & STATE_ENDED) != 0 || clientClosed || (zooKeeperClosed && session == null);
+  }
+
+  EntrySession session() {
+    return Objects.requireNonNull(session);
+  }
+
+  long enclaveNumber() {
+    return session().slot.number;
+  }
+
+  boolean uses(EnclavePool.Slot slot) {
+    EntrySession own = session;
+    return own != null && own.slot == slot;
+  }
+
+  void writePart(ByteBuf input) {
+    woken = false;
+    boolean withReplies = replies.haveNext() && channel.isWritable();
+    session().writePart(input, fromClient, replies, withReplies, zooKeeperClosed);
+    if (fromClient.isReadable()) {
+      fromClient.discardSomeReadBytes();
+    } else {
+      dropInput();
+    }
+  }
+
+  /** Takes the output for this connection's part. Nothing here touches another connection. */
+  void deliver(ByteBuf output) {
+    try {
+      state = output.readInt();
+      // The output buffer is shared, and a request may have to wait.
+      ByteBuf toZooKeeper = Unpooled.copiedBuffer(output.readSlice(output.readInt()));
+      ByteBuf toClient = output.readSlice(output.readInt());
+      notices.handle(output, toZooKeeper, this::givePage);
+      socket.send(toClient);
+    } catch (RuntimeException e) {
+      fail(e);
+    }
+    updateReading();
+    if (requests.isReady() || hasWork() || isOver()) {
+      pumpSoon();
+    }
+  }
+
+  private void givePage(int number) {
+    session().givePage(number);
+    woken = true;
+  }
+
+  private void fail(RuntimeException e) {
+    abort();
+    if (!(e instanceof EnclaveException)) {
+      ctx.fireExceptionCaught(e);
     }
   }
 
   /** The Java client tells its watchers of a disconnect if the hang-up overtakes its own close. */
   private void hangUp() {
-    if (cnxn.getSessionId() == 0) {
+    if (cnxn.getSessionId() == 0 || clientClosed) {
       ctx.close();
     } else {
       ctx.executor().schedule(this::abort, HANG_UP_MILLIS, MILLISECONDS);
@@ -343,10 +300,10 @@ final class EntryHandler extends ChannelDuplexHandler {
   private void updateReading() {
     boolean read =
         !ended
-            && !enclaveFull
-            && !replies.isBehind()
-            && fromClient.bytes() < EntrySession.CLIENT_BYTES
-            && (cnxn.getInterestOps() & SelectionKey.OP_READ) != 0;
+            && (state & STATE_FULL) == 0
+            && replies.bytes() <= ReplyBudget.ALLOWANCE
+            && fromClient.readableBytes() < CLIENT_BYTES
+            && cnxn.takesRequests();
     if (read != channel.config().isAutoRead()) {
       channel.config().setAutoRead(read);
     }
@@ -356,6 +313,11 @@ final class EntryHandler extends ChannelDuplexHandler {
     if (linger == null && channel.isActive()) {
       linger = ctx.executor().schedule(this::abort, LINGER_SECONDS, SECONDS);
     }
+  }
+
+  private void dropInput() {
+    fromClient.release();
+    fromClient = Unpooled.EMPTY_BUFFER;
   }
 
   void abort() {
@@ -369,17 +331,16 @@ final class EntryHandler extends ChannelDuplexHandler {
     }
     ended = true;
     entrance.connections.remove(this);
-    fromClient.clear();
+    dropInput();
     replies.close();
     if (granted != null) {
       granted.cancel(false);
     }
-    if (session != null) {
-      if (!notices.identified()) {
-        Count.HANDSHAKE_FAILURES.add(1);
-      }
-      session.close();
-      session = null;
+    EntrySession open = session;
+    session = null;
+    if (open != null) {
+      Count.HANDSHAKE_FAILURES.add(notices.identified() ? 0 : 1);
+      open.close();
     }
   }
 }

@@ -1,11 +1,12 @@
 package org.securekeeper.server.entry;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
-import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Fault;
 import org.securekeeper.enclave.Op;
+import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.enclaves.EnclavePool;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
@@ -13,143 +14,82 @@ import org.securekeeper.server.monitor.SparingLog;
 /** One connection's slot in an entry enclave, and the calls that it makes there. */
 final class EntrySession {
   private static final SparingLog LOG = new SparingLog(EntrySession.class);
-
-  /** The most that is read ahead from the client. */
-  static final int CLIENT_BYTES = 128 << 10;
-
   private static final int ZOOKEEPER_CLOSED = 1;
 
-  /** Room for the input and the output of OPEN and CLOSE. */
-  private static final int SMALL_BYTES = 16;
-
+  final EnclavePool.Slot slot;
   private final Entrance entrance;
-  private final EnclavePool.Slot slot;
-  private boolean open;
-  private int id;
+  private final int id;
 
+  /** Gives the slot back if the enclave refuses. */
   EntrySession(Entrance entrance, EnclavePool.Slot slot) {
     this.entrance = entrance;
     this.slot = slot;
+    FrameLimits limits = entrance.limits;
+    try {
+      id =
+          watched(
+              () ->
+                  slot.enclave.call(
+                      Op.OPEN,
+                      in ->
+                          in.writeLong(now())
+                              .writeInt(limits.plaintextFrame())
+                              .writeInt(limits.multiReadParts()),
+                      ByteBuf::readInt));
+    } catch (EnclaveException e) {
+      entrance.pool.giveBack(slot);
+      throw e;
+    }
   }
 
-  void open() {
-    int frame = entrance.limits.plaintextFrame();
-    id = callSmall(Op.OPEN, input -> input.writeLong(now()).writeInt(frame));
-    open = true;
-  }
-
-  long enclaveNumber() {
-    return slot.number();
-  }
-
-  /**
-   * Appends this session's part of a call: what is ready, as far as there is room.
-   *
-   * @param takeReplies false while the socket has no room for them
-   */
+  /** Appends this session's part of a call: what is ready, as far as there is room. */
   void writePart(
-      ByteBuf input,
-      ByteQueue fromClient,
-      ReplyBacklog replies,
-      boolean takeReplies,
-      boolean zooKeeperClosed) {
+      ByteBuf input, ByteBuf fromClient, Replies replies, boolean withReplies, boolean closing) {
     int start = input.writerIndex();
     input.writeInt(0).writeInt(id).writeInt(0).writeLong(now());
-    boolean withReplies = takeReplies && !replies.isEmpty();
     int room = input.writableBytes() - Integer.BYTES;
-    int clientBytes = (int) Math.min(fromClient.bytes(), withReplies ? room / 2 : room);
-    fromClient.moveTo(input.writeInt(clientBytes), clientBytes);
+    int clientBytes = Math.min(fromClient.readableBytes(), withReplies ? room / 2 : room);
+    input.writeInt(clientBytes).writeBytes(fromClient, clientBytes);
     if (withReplies) {
-      Count.REPLIES.add(replies.moveTo(input, input.writableBytes()));
-      Count.REPLY_BATCHES.add(1);
+      replies.moveTo(input);
     }
-    if (zooKeeperClosed && replies.isEmpty()) {
+    if (closing && replies.isEmpty()) {
       input.setInt(start + 2 * Integer.BYTES, ZOOKEEPER_CLOSED);
     }
     input.setInt(start, input.writerIndex() - start - Integer.BYTES);
   }
 
-  /**
-   * Passes the parts of any sessions of this one's enclave through it.
-   *
-   * @return an output for the first part or more, to be released
-   */
-  ByteBuf pumpMany(ByteBuf parts, ByteBuf scratch) {
-    // While this holds the enclave, no other connection's record can overtake these.
-    synchronized (slot.enclave()) {
-      ByteBuf output = call(Op.PUMP_MANY, parts, scratch);
-      for (int at = 0; at < output.writerIndex(); at += Integer.BYTES + output.getInt(at)) {
-        keepRecord(output, at);
-      }
-      return output;
-    }
-  }
-
-  /** An audit record is a part's first notice, behind the state and the bytes for both sides. */
-  private void keepRecord(ByteBuf output, int part) {
-    int end = part + Integer.BYTES + output.getInt(part);
-    int at = part + 2 * Integer.BYTES;
-    at += Integer.BYTES + output.getInt(at);
-    at += Integer.BYTES + output.getInt(at);
-    if (at < end && output.getInt(at) == Notices.TRAIL) {
-      entrance.trail.add(output, at + 2 * Integer.BYTES, output.getInt(at + Integer.BYTES));
-    }
+  /** Passes the parts of any sessions of this one's enclave through it. */
+  int pumpMany(ByteBuf parts, ByteBuf scratch, Function<ByteBuf, Integer> deliver) {
+    return watched(() -> slot.enclave.call(Op.PUMP_MANY, parts, scratch, deliver));
   }
 
   void givePage(int number) {
-    try {
-      slot.enclave().givePage(id, number);
-    } catch (EnclaveException e) {
-      discard(e);
-      throw e;
-    }
+    watched(() -> slot.enclave.givePage(id, number));
   }
 
   /** Wipes the session and gives the slot back. An enclave that does not wipe is destroyed. */
   void close() {
     try {
-      if (open) {
-        callSmall(Op.CLOSE, input -> input.writeInt(id));
-      }
-    } catch (EnclaveException e) {
-      discard(e);
+      watched(() -> slot.enclave.call(Op.CLOSE, in -> in.writeInt(id), ByteBuf::readableBytes));
+    } catch (EnclaveException destroyed) {
+      // That has wiped the session too.
     } finally {
       entrance.pool.giveBack(slot);
     }
   }
 
-  /** Returns the number that is the output, or 0 if there is none. */
-  private int callSmall(Op op, Consumer<ByteBuf> write) {
-    ByteBuf both = ByteBufAllocator.DEFAULT.directBuffer(2 * SMALL_BYTES);
+  /** An enclave that fails a call is replaced, and its other clients must hear of that. */
+  private int watched(Supplier<Integer> call) {
     try {
-      write.accept(both);
-      ByteBuf output = call(op, both, both.slice(SMALL_BYTES, SMALL_BYTES));
-      int number = output.isReadable() ? output.readInt() : 0;
-      output.release();
-      return number;
-    } finally {
-      both.release();
-    }
-  }
-
-  private ByteBuf call(Op op, ByteBuf input, ByteBuf scratch) {
-    try {
-      return slot.enclave().call(op, input, scratch);
+      return call.get();
     } catch (EnclaveException e) {
-      if (e.fault() != Fault.EXPIRED) {
-        discard(e);
+      if (e.fault() != Fault.EXPIRED && entrance.pool.discard(slot)) {
+        Count.ENCLAVE_DEATHS.add(1);
+        LOG.warn("Replacing an entry enclave; its clients will reconnect. {}", e.getMessage());
+        entrance.connections.stream().filter(other -> other.uses(slot)).forEach(EntryHandler::wake);
       }
       throw e;
-    }
-  }
-
-  private void discard(EnclaveException cause) {
-    if (entrance.pool.discard(slot)) {
-      Count.ENCLAVE_DEATHS.add(1);
-      LOG.warn("Replacing an entry enclave; its clients will reconnect. {}", cause.getMessage());
-      if (entrance.pool.sharesEnclaves()) {
-        entrance.wakeAll();
-      }
     }
   }
 

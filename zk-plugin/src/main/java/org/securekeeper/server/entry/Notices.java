@@ -6,12 +6,10 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalInt;
+import java.util.function.IntConsumer;
 import org.apache.zookeeper.data.Id;
-import org.apache.zookeeper.server.CoverAid;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.securekeeper.base.SafeText;
-import org.securekeeper.server.ledger.ReplyQueue;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
 
@@ -30,22 +28,23 @@ final class Notices {
   private static final int UNKNOWN_EPOCH = 5;
   private static final int WANTS_PAGE = 6;
   private static final int ADVICE = 7;
-  private static final int ASK = 8;
+  private static final int REQUEST = 8;
   private static final int LIE = 9;
   private static final int OWNER = 10;
-  static final int TRAIL = 11;
+  private static final int TRAIL = 11;
   private static final int COVER = 12;
+  private static final Call.Cost[] COSTS = Call.Cost.values();
 
   private final Entrance entrance;
   private final HookedCnxn cnxn;
-  private final ReplyQueue replies;
+  private final InFlight requests;
   private boolean identified;
-  private OptionalInt wantedPage = OptionalInt.empty();
+  private List<ExemptPart> exempt = List.of();
 
-  Notices(Entrance entrance, HookedCnxn cnxn, ReplyQueue replies) {
-    this.replies = replies;
+  Notices(Entrance entrance, HookedCnxn cnxn, InFlight requests) {
     this.entrance = entrance;
     this.cnxn = cnxn;
+    this.requests = requests;
   }
 
   /** Whether the handshake has finished. */
@@ -53,13 +52,12 @@ final class Notices {
     return identified;
   }
 
-  /** The page of rules without which the last call could not go on. */
-  OptionalInt wantedPage() {
-    return wantedPage;
-  }
-
-  void handle(ByteBuf notices) {
-    wantedPage = OptionalInt.empty();
+  /**
+   * Call this while holding the enclave, so that its records reach the audit trail in their order.
+   *
+   * @param frames the same call's output for ZooKeeper
+   */
+  void handle(ByteBuf notices, ByteBuf frames, IntConsumer givePage) {
     while (notices.isReadable()) {
       int kind = notices.readInt();
       ByteBuf body = notices.readSlice(notices.readInt());
@@ -69,30 +67,40 @@ final class Notices {
         case DAMAGED -> damaged(body.toString(UTF_8));
         case DENIED -> Count.DENIALS.add(1);
         case UNKNOWN_EPOCH -> entrance.unknownEpochs.accept(body.readInt());
-        case WANTS_PAGE -> wantedPage = OptionalInt.of(body.readInt());
+        case WANTS_PAGE -> givePage.accept(body.readInt());
         case ADVICE ->
             LOG.warn("The client at {}: {}", cnxn.getRemoteSocketAddress(), body.toString(UTF_8));
-        case ASK -> replies.expect(body.readInt(), ByteBufUtil.getBytes(body));
+        case REQUEST -> request(body, frames);
         case LIE -> lie(body.toString(UTF_8));
         case OWNER -> cnxn.addAuthInfo(new Id("super", ""));
-        case TRAIL -> {} // The session has kept it.
+        case TRAIL -> entrance.trail.add(body, 0, body.readableBytes());
         case COVER -> cover(body);
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
       }
     }
   }
 
+  private void request(ByteBuf notice, ByteBuf frames) {
+    requests.add(
+        new Call(
+            frames.readSlice(notice.readInt()),
+            notice.readInt(),
+            COSTS[notice.readInt()],
+            notice.readInt(),
+            notice.isReadable() ? ByteBufUtil.getBytes(notice) : null,
+            exempt));
+    exempt = List.of();
+  }
+
+  /** It is about the next request. */
   private void cover(ByteBuf notice) {
-    int xid = notice.readInt();
-    List<CoverAid.Part> exempt = new ArrayList<>();
+    requests.cover();
+    exempt = new ArrayList<>();
     while (notice.isReadable()) {
-      exempt.add(
-          new CoverAid.Part(
-              notice.readInt(),
-              notice.readInt(),
-              notice.readSlice(notice.readInt()).toString(UTF_8)));
+      int index = notice.readInt();
+      boolean lists = notice.readBoolean();
+      exempt.add(new ExemptPart(index, lists, notice.readSlice(notice.readInt()).toString(UTF_8)));
     }
-    cnxn.aid(new CoverAid(xid, exempt));
   }
 
   private void identify(String id) {

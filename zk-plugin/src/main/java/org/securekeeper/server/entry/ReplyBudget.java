@@ -1,6 +1,5 @@
 package org.securekeeper.server.entry;
 
-import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -10,9 +9,6 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 final class ReplyBudget {
   static final long ALLOWANCE = 4 << 20;
-
-  /** The heap that a reply takes besides its bytes: three times those of a watch event. */
-  static final int OVERHEAD = 256;
 
   private static final long HEAP = Runtime.getRuntime().maxMemory();
 
@@ -24,17 +20,8 @@ final class ReplyBudget {
   private final AtomicLong charged = new AtomicLong();
   private volatile boolean overdrawn;
 
-  static long cost(ByteBuffer[] reply) {
-    long cost = OVERHEAD;
-    for (ByteBuffer part : reply) {
-      cost += part.remaining();
-    }
-    return cost;
-  }
-
   /** Returns whether the reply may be kept. After one that may not, no later one may. */
-  boolean admit(ByteBuffer[] reply) {
-    long cost = cost(reply);
+  boolean admit(long cost) {
     long after = charge(cost);
     // One large listing gets more room than a client that has fallen behind and gets still more.
     if (after > ALLOWANCE && borrowedByAll.get() > HEAP / (after - cost > ALLOWANCE ? 4 : 3)) {
@@ -52,6 +39,10 @@ final class ReplyBudget {
     long after = charged.addAndGet(bytes);
     settle(after - bytes, after);
     return after;
+  }
+
+  long charged() {
+    return charged.get();
   }
 
   /** Whether a reply has been refused, so that the connection must end. */

@@ -1,8 +1,12 @@
 package org.securekeeper.server.entry;
 
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.FastThreadLocal;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -10,6 +14,8 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.zookeeper.server.CommitBatch;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.server.ledger.Vouchers;
 
 /**
  * The work of one event loop. Its connections wait here until the loop has read all its sockets, so
@@ -18,49 +24,59 @@ import org.jspecify.annotations.Nullable;
 final class Turn {
   private static final FastThreadLocal<@Nullable Turn> OWN = new FastThreadLocal<>();
 
-  /** One for requests, and one for the replies to those that were answered at once. */
+  /** One for requests, and one for the replies to those that are answered at once. */
   private static final int PASSES = 2;
 
+  /**
+   * The most that one call takes. With what it grows to, it fits the buffers that the core keeps
+   * between calls; a larger batch would have them allocated anew each time.
+   */
+  private static final int INPUT_BYTES = 48 << 10;
+
+  /** With less room than this, a connection waits for the next call. */
+  private static final int LEAST_ROOM = 8 << 10;
+
   private final EventLoop loop;
+  private final Vouchers vouchers;
   private final Queue<EntryHandler> waiting = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean scheduled = new AtomicBoolean();
-  private final Runnable task = this::run;
   private final Runnable wake = this::wake;
-  private final List<EntryHandler> due = new ArrayList<>();
-  private final Batch batch = new Batch();
+  private final ByteBuf input = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(INPUT_BYTES));
+  private final ByteBuf scratch = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(384 << 10));
 
-  private Turn(EventLoop loop) {
+  private Turn(EventLoop loop, Vouchers vouchers) {
     this.loop = loop;
+    this.vouchers = vouchers;
   }
 
   /** Call this on the loop's own thread. */
-  static Turn of(EventLoop loop) {
+  static Turn of(EventLoop loop, Vouchers vouchers) {
     Turn turn = OWN.get();
     if (turn == null) {
-      turn = new Turn(loop);
+      turn = new Turn(loop, vouchers);
       OWN.set(turn);
     }
     return turn;
   }
 
-  /** Any thread may add a connection. */
+  /**
+   * Any thread may add a connection. Each caller sees to the wake-up, since the one that came first
+   * may have put it off.
+   */
   void add(EntryHandler connection) {
-    waiting.add(connection);
-    if (!scheduled.get() && scheduled.compareAndSet(false, true)) {
-      CommitBatch.afterwards(wake);
+    if (!connection.isDue.get() && connection.isDue.compareAndSet(false, true)) {
+      waiting.add(connection);
     }
-  }
-
-  /** Serves one connection out of turn. */
-  void serveNow(EntryHandler connection) {
-    if (connection.prepare()) {
-      batch.pump(List.of(connection));
+    if (!scheduled.get()) {
+      CommitBatch.afterwards(wake);
     }
   }
 
   private void wake() {
     try {
-      loop.execute(task);
+      if (!waiting.isEmpty() && scheduled.compareAndSet(false, true)) {
+        loop.execute(this::run);
+      }
     } catch (RejectedExecutionException shuttingDown) {
       waiting.clear();
     }
@@ -69,26 +85,64 @@ final class Turn {
   private void run() {
     try {
       for (int pass = 0; pass < PASSES; pass++) {
-        pass();
+        List<EntryHandler> due = new ArrayList<>();
+        for (EntryHandler next; (next = waiting.poll()) != null; ) {
+          due.add(next);
+        }
+        pass(due);
       }
     } finally {
       scheduled.set(false);
-      if (!waiting.isEmpty() && scheduled.compareAndSet(false, true)) {
-        wake();
-      }
+      wake();
     }
   }
 
-  private void pass() {
-    try {
-      for (EntryHandler next; (next = waiting.poll()) != null; ) {
-        due.add(next);
-      }
-      due.removeIf(connection -> !connection.takeTurn());
-      due.sort(EntryHandler.BY_ENCLAVE);
-      batch.pump(due);
-    } finally {
-      due.clear();
+  /** Requests go to ZooKeeper, questions to the ledger, and then all bytes through the enclaves. */
+  private void pass(List<EntryHandler> due) {
+    due.forEach(EntryHandler::submit);
+    if (due.stream().anyMatch(EntryHandler::awaitsVoucher)) {
+      vouchers.fetch();
     }
+    due.removeIf(connection -> !connection.takeTurn());
+    due.sort(Comparator.comparingLong(EntryHandler::enclaveNumber));
+    for (int first = 0, end; first < due.size(); first = end) {
+      long enclave = due.get(first).enclaveNumber();
+      input.clear();
+      for (end = first;
+          end < due.size()
+              && input.writableBytes() >= LEAST_ROOM
+              && due.get(end).enclaveNumber() == enclave;
+          end++) {
+        due.get(end).writePart(input);
+      }
+      pump(due.subList(first, end));
+    }
+  }
+
+  /** The enclave stops early once it has a lot to say, and then gets the rest again. */
+  private void pump(List<EntryHandler> together) {
+    List<EntryHandler> rest = together;
+    try {
+      while (!rest.isEmpty()) {
+        List<EntryHandler> parts = rest;
+        int done = parts.get(0).session().pumpMany(input, scratch, out -> deliver(out, parts));
+        rest = parts.subList(done, parts.size());
+      }
+    } catch (EnclaveException e) {
+      rest.forEach(EntryHandler::abort);
+    } catch (Error e) {
+      // The enclave has moved on, so a connection that missed its output cannot go on.
+      rest.forEach(EntryHandler::abort);
+      throw e;
+    }
+  }
+
+  private int deliver(ByteBuf output, List<EntryHandler> connections) {
+    int done = 0;
+    while (output.isReadable()) {
+      input.skipBytes(input.readInt());
+      connections.get(done++).deliver(output.readSlice(output.readInt()));
+    }
+    return done;
   }
 }

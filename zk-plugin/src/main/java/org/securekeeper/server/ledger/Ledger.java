@@ -13,7 +13,6 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.HookedDatabase;
@@ -158,8 +157,8 @@ public final class Ledger implements AutoCloseable {
     publisher.serve(socket, in);
   }
 
-  public ReplyQueue newReplyQueue(LongSupplier session, Runnable onVoucher) {
-    return new ReplyQueue(journal::joined, session, onVoucher);
+  public Vouchers vouchers() {
+    return new Vouchers(journal::joined);
   }
 
   /** Why the ledger lets no client be served, or null. */

@@ -40,7 +40,6 @@ class ThrottlerBypassTest {
   void stop() {
     RequestThrottler.setMaxRequests(0);
     ZooKeeperServer.setThrottledOpWaitTime(0);
-    ZooKeeperServer.setEnableEagerACLCheck(false);
     stock.shutdown();
   }
 
@@ -73,13 +72,6 @@ class ThrottlerBypassTest {
   @Test
   void aLimitOnWaitingAlsoSendsRequestsThroughTheThrottler() throws Exception {
     ZooKeeperServer.setThrottledOpWaitTime(1000);
-    submit(1);
-    assertThat(passed.poll(60, SECONDS)).isEqualTo(new Passed(1, true));
-  }
-
-  @Test
-  void eagerAclChecksStayOffTheCallersThread() throws Exception {
-    ZooKeeperServer.setEnableEagerACLCheck(true);
     submit(1);
     assertThat(passed.poll(60, SECONDS)).isEqualTo(new Passed(1, true));
   }

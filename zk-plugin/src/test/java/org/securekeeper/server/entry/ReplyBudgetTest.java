@@ -2,12 +2,11 @@ package org.securekeeper.server.entry;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.ByteBuffer;
 import org.junit.jupiter.api.Test;
 
 class ReplyBudgetTest {
-  private static final ByteBuffer[] LARGE = {ByteBuffer.allocate(1 << 20)};
-  private static final ByteBuffer[] SMALL = {ByteBuffer.allocate(1)};
+  private static final long LARGE = 1 << 20;
+  private static final long SMALL = 1;
   private static final long QUARTER = Runtime.getRuntime().maxMemory() / 4;
 
   @Test
@@ -49,7 +48,7 @@ class ReplyBudgetTest {
   private static long fill(ReplyBudget budget) {
     long kept = 0;
     while (kept < 4 * QUARTER && budget.admit(LARGE)) {
-      kept += ReplyBudget.cost(LARGE);
+      kept += LARGE;
     }
     return kept;
   }

@@ -1,0 +1,50 @@
+package org.securekeeper.server.ledger;
+
+import java.nio.ByteBuffer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Where connections get the ledger's word on their replies and events. */
+public final class Vouchers {
+  private static final int EVENT_QUERY = 4;
+
+  /** An event's type, state and the length of its path. */
+  private static final int EVENT_HEADER = 3 * Integer.BYTES;
+
+  private final Supplier<@Nullable Feed> joined;
+
+  Vouchers(Supplier<@Nullable Feed> joined) {
+    this.joined = joined;
+  }
+
+  /** No enclave has asked for an event, so its query is made of its body. */
+  public static byte[] queryOf(ByteBuffer event) {
+    int length = event.remaining() - EVENT_HEADER;
+    ByteBuffer query = ByteBuffer.allocate(2 * Integer.BYTES + length);
+    query.putInt(EVENT_QUERY).putInt(event.getInt(0)).put(event.slice(EVENT_HEADER, length));
+    return query.array();
+  }
+
+  /** Call this on the thread that made the reply: the question is about the tree as it stands. */
+  public Question ask(long session, byte[] query, Runnable onAnswer) {
+    Feed feed = joined.get();
+    Question question = new Question(session, query, onAnswer, feed);
+    if (feed != null) {
+      feed.ask(question);
+    }
+    return question;
+  }
+
+  /** Puts all questions to the ledger in one call, unless another thread is doing that. */
+  public void fetch() {
+    Feed feed = joined.get();
+    if (feed != null) {
+      feed.drain();
+    }
+  }
+
+  /** Whether it waits for a ledger that is no longer fed. */
+  public boolean isLost(Question question) {
+    return question.frame() == null && (question.feed == null || question.feed != joined.get());
+  }
+}
