@@ -4,6 +4,7 @@ import static org.apache.zookeeper.server.auth.DigestAuthenticationProvider.gene
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.securekeeper.compat.SideBySide.GUEST;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.ZooDefs.Ids;
@@ -12,6 +13,7 @@ import org.apache.zookeeper.ZooDefs.Perms;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.proto.GetACLResponse;
+import org.apache.zookeeper.proto.SetACLRequest;
 import org.junit.jupiter.api.Test;
 
 /** Each ACL scheme decides as on stock, and the host learns no credential. */
@@ -54,6 +56,20 @@ class AclTest extends ComparedCases {
     assertThat(call(Call.getAcl(node))).contains(generateDigest("ann:secret"), "x509:CN=dev");
     assertThat(call(Call.of(OpCode.whoAmI))).endsWith("[digest:ann, ip:127.0.0.1, x509:CN=dev]");
     assertThat(both.call(GUEST, Call.getData(node))).endsWith("NOAUTH");
+  }
+
+  @Test
+  void writesRightBehindASetAclMeetTheNewAcl() throws Exception {
+    List<Call> calls = new ArrayList<>();
+    for (int i = 0; i < 20; i++) {
+      String path = node + i;
+      calls.add(Call.create(path));
+      calls.add(Call.of(OpCode.setACL, new SetACLRequest(path, Ids.READ_ACL_UNSAFE, -1)));
+      calls.add(Call.setData(path, null));
+      calls.add(Call.create(path + "/s", null, CreateMode.PERSISTENT_SEQUENTIAL));
+      calls.add(Call.of(OpCode.setACL, new SetACLRequest(path, Ids.OPEN_ACL_UNSAFE, -1)));
+    }
+    assertThat(both.pipeline(0, calls)).filteredOn(line -> line.endsWith("NOAUTH")).hasSize(3 * 20);
   }
 
   @Test

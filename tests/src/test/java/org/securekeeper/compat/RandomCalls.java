@@ -40,13 +40,7 @@ final class RandomCalls {
 
   /** Calls to send without waiting for a reply. */
   List<Call> pipeline(int most) {
-    List<Call> calls = new ArrayList<>();
-    // Stock checks a write against the old ACL or the new one, as timing has it, until a setACL
-    // has been applied. So nothing follows one.
-    do {
-      calls.add(next());
-    } while (calls.size() < most && calls.get(calls.size() - 1).type() != OpCode.setACL);
-    return calls;
+    return Stream.generate(this::next).limit(most).toList();
   }
 
   /**

@@ -10,6 +10,7 @@ import org.apache.zookeeper.audit.ZKAuditProvider;
 import org.apache.zookeeper.client.FourLetterWordMain;
 import org.apache.zookeeper.server.ExitCode;
 import org.apache.zookeeper.server.GuardedStorage;
+import org.apache.zookeeper.server.HookCheck;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
 import org.apache.zookeeper.server.quorum.HookedMain;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
@@ -69,7 +70,7 @@ public final class SecureKeeperMain {
 
   private static void run(String configFile)
       throws ConfigException, IOException, AdminServerException {
-    StartupChecks.version(Version.getVersion());
+    HookCheck.run(Version.getVersion());
     QuorumPeerConfig config = new ConfigFile();
     config.parse(configFile);
     Settings settings = Settings.from(System.getProperties());

@@ -5,25 +5,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Properties;
-import java.util.regex.Pattern;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 
-/** Refuses a ZooKeeper or a configuration under which the enclave could be bypassed or misled. */
+/** Refuses a configuration under which the enclave could be bypassed or misled. */
 public final class StartupChecks {
-  /** The hooks rest on ZooKeeper's internals, so a release is refused until it has been tested. */
-  private static final Pattern SUPPORTED = Pattern.compile("3\\.9\\.7(-.*)?");
-
   private static final String FACTORY = "org.securekeeper.server.EntryCnxnFactory";
 
   private StartupChecks() {}
-
-  public static void version(String version) {
-    if (!SUPPORTED.matcher(version).matches()) {
-      throw new ExplainedException("ZooKeeper " + version + " is not supported: install 3.9.7");
-    }
-  }
 
   public static void configuration(QuorumPeerConfig config, Properties system, Path stateDir)
       throws IOException {

@@ -6,13 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Properties;
-import org.apache.zookeeper.Version;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.server.EntryCnxnFactory;
 
@@ -35,14 +33,6 @@ class StartupChecksTest {
     system.setProperty("zookeeper.serverCnxnFactory", EntryCnxnFactory.class.getName());
     system.setProperty("zookeeper.DigestAuthenticationProvider.digestAlg", "sha-1");
     assertThatCode(() -> check(dir.resolve("data-state"))).doesNotThrowAnyException();
-    assertThatCode(() -> StartupChecks.version(Version.getVersion())).doesNotThrowAnyException();
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"3.8.4-abc", "3.10.0", "3.9.60", "4.0.0"})
-  void refusesOtherReleases(String version) {
-    assertThatThrownBy(() -> StartupChecks.version(version))
-        .hasMessageContaining(version + " is not supported");
   }
 
   @ParameterizedTest
