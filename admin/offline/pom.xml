@@ -19,11 +19,10 @@
       <groupId>org.securekeeper</groupId>
       <artifactId>securekeeper-owner</artifactId>
     </dependency>
-    <!-- Only orders the build: that module runs Cargo, which makes the core's library. -->
+    <!-- For the forms in which a replica sends its tree and keeps its ledger. -->
     <dependency>
       <groupId>org.securekeeper</groupId>
-      <artifactId>securekeeper-native</artifactId>
-      <scope>provided</scope>
+      <artifactId>securekeeper-zk-plugin</artifactId>
     </dependency>
     <dependency>
       <groupId>org.xerial.snappy</groupId>

@@ -5,7 +5,9 @@ use securekeeper_core::format::envelope::{self, OpenError, Payload};
 use securekeeper_core::format::name::Place;
 use securekeeper_core::format::{Damaged, Keyset, PlainPath};
 use securekeeper_core::jute::{Malformed, Reader, Writer};
+use securekeeper_core::ledger::Review;
 use securekeeper_core::policy::Policy;
+use std::cell::RefCell;
 
 const STORE_NODE: i32 = 1;
 const OPEN_NODE: i32 = 2;
@@ -27,6 +29,7 @@ pub struct Codec {
     /// Questions about the policy need no keys.
     keys: Option<Keyset>,
     policy: Policy,
+    review: RefCell<Option<Review>>,
 }
 
 impl Codec {
@@ -36,7 +39,11 @@ impl Codec {
         let keys = input.nullable()?.map(Keyset::parse).transpose()?;
         let policy = Policy::parse(input.bytes()?)?;
         input.finish()?;
-        Ok(Self { keys, policy })
+        Ok(Self {
+            keys,
+            policy,
+            review: RefCell::default(),
+        })
     }
 
     pub fn call(&self, op: i32, input: &[u8]) -> Result<Vec<u8>, Malformed> {
@@ -67,6 +74,13 @@ impl Codec {
                 let scratch = &mut Vec::new();
                 let payload = envelope::open(self.keys()?, &path, data, version, scratch);
                 out.put_u32(payload.map_or(0, |payload| payload.writer));
+            }
+            _ if Review::OPS.contains(&op) => {
+                let (keys, mut review) = (self.keys()?, self.review.borrow_mut());
+                let review = review.get_or_insert_with(|| Review::new(keys));
+                review
+                    .call(keys, op, &mut input, &mut out)
+                    .map_err(|_| Malformed)?;
             }
             _ => return Err(Malformed),
         }

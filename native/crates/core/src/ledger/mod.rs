@@ -5,7 +5,7 @@
 //! 2. `entry`, `model`, `write` and `tree`: what a transaction does.
 //! 3. [`chain`], `messages` and `founding`: when a transaction counts as committed.
 //! 4. [`witness`]: when a voucher may leave.
-//! 5. `export` and `role`: the calls that the host can make.
+//! 5. `export` and `role`: the calls that the host can make. `review`: those of the owner's tool.
 
 pub mod chain;
 mod entry;
@@ -14,6 +14,7 @@ mod founding;
 mod keys;
 mod messages;
 mod model;
+mod review;
 mod role;
 mod session;
 pub mod ticket;
@@ -24,7 +25,9 @@ mod write;
 
 pub use founding::{Founding, Generation, Switch};
 pub use keys::{Keys, Listing, Sum};
+pub use review::Review;
 pub(crate) use role::Ledger;
+pub(crate) use session::secret_of;
 
 /// The keyed hash of a stored path.
 pub type NodeId = [u8; 16];

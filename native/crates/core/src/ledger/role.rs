@@ -47,8 +47,8 @@ enum Waiting {
 pub(crate) struct Ledger {
     /// Of the chain's generation, which need not be the bundle's.
     keys: Keys,
-    chain: Chain,
-    model: Model,
+    pub(super) chain: Chain,
+    pub(super) model: Model,
     phase: Phase,
     /// The chain's tail, with each question at the height that it is about. And each item's size.
     queue: VecDeque<(Waiting, usize)>,

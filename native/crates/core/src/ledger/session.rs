@@ -5,6 +5,7 @@ use super::ticket::Ticket;
 use super::voucher::Verdict;
 use crate::jute::{Malformed, Reader, Writer};
 use alloc::vec::Vec;
+use ring::digest::{SHA256, digest};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Session {
@@ -28,7 +29,17 @@ enum Holder {
     Secret([u8; 16]),
 }
 
+/// The ledger keeps this, so a session stays one principal's and one birth's.
+pub(crate) fn secret_of(password: &[u8; 16], principal: &[u8]) -> [u8; 16] {
+    let hash = digest(&SHA256, &[password, principal].concat());
+    core::array::from_fn(|i| hash.as_ref()[i])
+}
+
 impl Session {
+    pub(super) fn is_held_by(&self, secret: [u8; 16]) -> bool {
+        self.holder == Holder::Secret(secret)
+    }
+
     pub(super) fn born(height: i64) -> Self {
         Self {
             holder: Holder::Newcomer,

@@ -56,6 +56,11 @@ pub enum Part {
         node: NodeId,
         version: i32,
     },
+    /// The owner's restore sets the number of children ever created, unless that is higher.
+    Raise {
+        node: NodeId,
+        created: i32,
+    },
     /// A node that no ledger follows, so any outcome will do.
     Outside,
     /// A path that no node can have, so any failure will do.
@@ -167,6 +172,7 @@ impl Part {
             Self::Check { node, version } => fields(&[&[5], &node, &version.to_be_bytes()]),
             Self::Outside => out.push(6),
             Self::Bad => out.push(7),
+            Self::Raise { node, created } => fields(&[&[8], &node, &created.to_be_bytes()]),
         }
     }
 
@@ -198,6 +204,10 @@ impl Part {
             },
             [6] => Self::Outside,
             [7] => Self::Bad,
+            [8] => Self::Raise {
+                node: input.array()?,
+                created: input.i32()?,
+            },
             _ => return Err(Malformed),
         })
     }

@@ -113,8 +113,28 @@ impl Tree {
 
     /// Adds a node of the tree as the host has it, when the ledger is turned on.
     pub(super) fn plant(&mut self, keys: &Keys, input: &mut Reader) -> Result<(), Malformed> {
+        let (path, node) = Node::described(keys, input)?;
+        let id = keys.node(path);
+        let has_place = match self.get(&node.parent) {
+            Some(parent) => parent.mode != Mode::Ephemeral && self.get(&id).is_none(),
+            None => path == b"/" && node.mode == Mode::Persistent,
+        };
+        if !has_place || (node.mode == Mode::Ephemeral) != (node.owner != 0) {
+            return Err(Malformed);
+        }
+        self.insert(keys, id, node);
+        Ok(())
+    }
+}
+
+impl Node {
+    /// A node as a host has it, with its stored path. It counts no children yet.
+    pub(super) fn described<'a>(
+        keys: &Keys,
+        input: &mut Reader<'a>,
+    ) -> Result<(&'a [u8], Self), Malformed> {
         let path = input.bytes()?;
-        let node = Node {
+        let node = Self {
             parent: keys.parent(path),
             czxid: input.i64()?,
             mzxid: input.i64()?,
@@ -133,20 +153,9 @@ impl Tree {
             descendants: 0,
             sum: Sum::default(),
         };
-        let id = keys.node(path);
-        let has_place = match self.get(&node.parent) {
-            Some(parent) => parent.mode != Mode::Ephemeral && self.get(&id).is_none(),
-            None => path == b"/" && node.mode == Mode::Persistent,
-        };
-        if !has_place || (node.mode == Mode::Ephemeral) != (node.owner != 0) {
-            return Err(Malformed);
-        }
-        self.insert(keys, id, node);
-        Ok(())
+        Ok((path, node))
     }
-}
 
-impl Node {
     pub(super) fn stat(&self) -> Stat {
         // Clients see deletions counted too.
         let cversion = self.created.wrapping_mul(2).wrapping_sub(self.children);

@@ -119,6 +119,11 @@ impl<'a> Write<'a> {
                 Ok(())
             }
             Part::Check { node, version } => self.find(&node, version).map(drop),
+            Part::Raise { node, created } => {
+                let created = self.find(&node, -1)?.created.max(created);
+                self.edit(node).created = created;
+                Ok(())
+            }
             Part::Outside => Ok(()),
             Part::Bad => Err(Failure::Any),
         }

@@ -4,15 +4,14 @@
 use super::{Vetting, lie};
 use crate::fault::End;
 use crate::jute::Writer;
-use crate::ledger::Switch;
 use crate::ledger::ticket::Body;
 use crate::ledger::voucher::{Facts, Query, Verdict};
+use crate::ledger::{Switch, secret_of};
 use crate::notice::Cost;
 use crate::protocol::connect::{Asked, Greeting};
 use crate::protocol::{Context, MALFORMED_REPLY, multi, opcode, xid};
 use crate::random::random;
 use alloc::vec::Vec;
-use ring::digest::{SHA256, digest};
 
 /// An attach is void if it names too old a height, as it does on a replica that lags.
 const MAX_TRIES: u8 = 3;
@@ -73,15 +72,10 @@ impl Vetting {
             Some(_) => return Err(End::Host("a reply from ZooKeeper came before the attach's")),
         };
 
-        // The ledger keeps this, so the session stays one principal's and one birth's.
-        let secret = digest(
-            &SHA256,
-            &[&*reply.password, &*context.principal.id].concat(),
-        );
         let body = Body::Attach {
             new: asked.session == 0,
             height: self.height,
-            secret: core::array::from_fn(|i| secret.as_ref()[i]),
+            secret: secret_of(&reply.password, &context.principal.id),
         };
         self.attach = Attach {
             reply: Some(reply),

@@ -64,7 +64,10 @@ impl Vetting {
         self.watches |= matches!(proof, Proof::Watch | Proof::Events);
         Ok(Some(match proof {
             Proof::Ticket => {
-                let (call, parts) = Call::read(keys, opcode, counter + 1, input)?;
+                let (call, mut parts) = Call::read(keys, opcode, counter + 1, input)?;
+                if context.bundle.trust.is_owner(context.principal) {
+                    parts.iter_mut().for_each(read_as_owners);
+                }
                 self.write_ticket(context, call.counter, ticket::Body::Write(parts), out);
                 if 8 + out.len() - start > context.max_stored_frame {
                     return Err(Refusal(code::BAD_ARGUMENTS));
@@ -83,6 +86,18 @@ impl Vetting {
             Proof::Outside => Claim::Outside,
             Proof::Turn | Proof::Watch | Proof::Nothing => return Ok(None),
         }))
+    }
+}
+
+/// The owner's check of version -1 - N has the create behind it leave the node's counter at N.
+fn read_as_owners(part: &mut Part) {
+    if let Part::Check {
+        node,
+        version: version @ ..-1,
+    } = *part
+    {
+        let created = -2 - version;
+        *part = Part::Raise { node, created };
     }
 }
 

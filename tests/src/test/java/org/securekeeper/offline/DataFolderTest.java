@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.offline.DataFolder;
 import org.securekeeper.admin.offline.FolderState;
-import org.securekeeper.admin.offline.Znode;
+import org.securekeeper.server.backup.Znode;
 
 /** The reader tells what a crash leaves from what loses data. */
 class DataFolderTest {

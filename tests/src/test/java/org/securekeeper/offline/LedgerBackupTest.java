@@ -28,6 +28,9 @@ class LedgerBackupTest {
   private static final Path COMMITTED =
       TestClusters.checkout().resolve("tests/src/test/resources/backup-ledger-1");
 
+  /** Of the same cluster, and so under the keys that the test retires. */
+  private static final Path FILE = COMMITTED.resolveSibling("backup-format-2/backup");
+
   @Test
   void aBackupIsCheckedAndIsRestoredOnlyByTheOwnersDecision() throws Exception {
     try (LocalCluster cluster = LocalCluster.start(options("ledger-backup"))) {
@@ -65,7 +68,7 @@ class LedgerBackupTest {
   }
 
   @Test
-  void theCommittedBackupOpensGoesOnFromItsExportAndOutlivesARekey() throws Exception {
+  void theCommittedBackupOpensGoesOnFromItsExportAndItsFileOutlivesARekey() throws Exception {
     Path copy = Folders.copy(COMMITTED);
     Path data = copy.resolve("data");
     List<String> listing = Files.readAllLines(copy.resolve("listing.txt"));
@@ -86,10 +89,15 @@ class LedgerBackupTest {
 
       cluster.stopAll();
       Path rekeyed = Folders.migrated("rekey", owner, cluster.replica(1).dataDir());
-      assertThat(rekeyed.resolve("ledger")).doesNotExist();
       replaceData(cluster, rekeyed);
       assertServes(cluster, listing);
-      assertThat(status(cluster).generation()).isEqualTo(3);
+      // The owner has founded one on its own first state, and the service the next.
+      assertThat(status(cluster).generation()).isEqualTo(4);
+
+      replaceData(cluster, Files.createDirectory(Folders.unused()));
+      cluster.replica(1).start();
+      Cli.run("restore", "--owner", owner, "--from", FILE, "--all", "--yes").succeeded();
+      assertServes(cluster, listing);
     }
   }
 

@@ -9,14 +9,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZKUtil;
 import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.client.ZKClientConfig;
 import org.apache.zookeeper.data.ACL;
+import org.apache.zookeeper.server.EphemeralType;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -25,6 +31,9 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.backup.Backup;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.LocalCluster;
+import org.securekeeper.admin.offline.BackupFile;
+import org.securekeeper.admin.offline.OwnerKeys;
+import org.securekeeper.admin.owner.OwnerClient;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.MarkerSearch;
@@ -33,6 +42,7 @@ import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 
 class BackupTest {
+  private static final int LIMIT = 20_000;
   private static LocalCluster cluster;
   private static Owner owner;
 
@@ -40,7 +50,11 @@ class BackupTest {
 
   @BeforeAll
   static void start() throws Exception {
-    cluster = LocalCluster.start(TestClusters.options("backup"));
+    cluster =
+        LocalCluster.start(
+            TestClusters.options("backup")
+                .set("enforceQuota", "true")
+                .jvmFlags("-Djute.maxbuffer=" + LIMIT));
     owner = new Owner(cluster.ownerDir(), "--servers", cluster.connectString());
     Path policy = Files.writeString(cluster.dir().resolve("p.yaml"), "clients: {dev: {write: /}}");
     new Owner(owner.dir).run("policy apply", policy).succeeded();
@@ -101,6 +115,90 @@ class BackupTest {
   }
 
   @Test
+  void noCounterGoesBackAndModesStay() throws Exception {
+    try (ZooKeeper client = cluster.connect()) {
+      Nodes.create(client, "/kinds", "");
+      Nodes.create(client, "/kinds/ids", "");
+      for (int i = 0; i < 20; i++) {
+        client.delete(Nodes.create(client, "/kinds/ids/n-", "", PERSISTENT_SEQUENTIAL), 0);
+      }
+      Nodes.create(client, "/kinds/container", "", CreateMode.CONTAINER);
+      Nodes.create(client, "/kinds/container/child", "");
+      client.create(
+          "/kinds/ttl", null, Ids.OPEN_ACL_UNSAFE, CreateMode.PERSISTENT_WITH_TTL, null, 9_999_999);
+      Path file = backUp();
+      ZKUtil.deleteRecursive(client, "/kinds");
+
+      restore(file, "/kinds", "--yes").succeeded();
+
+      assertThat(Nodes.create(client, "/kinds/ids/n-", "", PERSISTENT_SEQUENTIAL))
+          .isEqualTo("/kinds/ids/n-0000000020");
+      Files.delete(file);
+      assertThat(marks(backUp()))
+          .containsEntry("/kinds/container", EphemeralType.CONTAINER_EPHEMERAL_OWNER)
+          .containsEntry("/kinds/ttl", EphemeralType.TTL.toEphemeralOwner(9_999_999));
+    }
+  }
+
+  @Test
+  void aHugeCounterIsRaisedUnderAFullQuotaAndOnlyByTheOwner() throws Exception {
+    int huge = 2_000_000_000;
+    List<Op> raise =
+        List.of(
+            Op.check("/full", -1 - huge),
+            Op.create("/full/x", null, Ids.OPEN_ACL_UNSAFE, PERSISTENT),
+            Op.delete("/full/x", -1));
+    try (ZooKeeper client = cluster.connect()) {
+      Nodes.create(client, "/full", "");
+      assertThatThrownBy(() -> client.multi(raise))
+          .isInstanceOf(KeeperException.BadVersionException.class);
+      try (ZooKeeper asOwner = connectAsOwner()) {
+        asOwner.multi(raise);
+      }
+      for (String name : List.of("a", "b")) {
+        Nodes.create(client, "/full/" + name, "");
+      }
+      Nodes.create(client, "/free", "");
+      Path file = backUp();
+      ZKUtil.deleteRecursive(client, "/full");
+      client.delete("/free", 0);
+      Nodes.create(client, "/full", "");
+      Nodes.create(client, "/zookeeper/quota/full", "");
+      Nodes.create(
+          client, "/zookeeper/quota/full/zookeeper_limits", "count=-1,bytes=-1=;countHardLimit=1");
+      Nodes.create(client, "/zookeeper/quota/full/zookeeper_stats", "count=0,bytes=0");
+
+      assertThat(restore(file, "/", "--yes").failed().out())
+          .contains("count  /full\n", "failed /full/a: a quota", "failed /full/b", "FAILED: 2 ");
+
+      assertThat(client.exists("/free", false)).isNotNull();
+      ZKUtil.deleteRecursive(client, "/zookeeper/quota/full");
+      assertThat(Nodes.create(client, "/full/n-", "", PERSISTENT_SEQUENTIAL))
+          .isEqualTo("/full/n-" + (huge + 2));
+      assertThat(cluster.replica(1).ask("mntr"))
+          .contains("zk_securekeeper_ledger_lies\t0", "zk_digest_mismatches_count\t0");
+    }
+  }
+
+  @Test
+  void aValueJustUnderTheSizeLimitComesBackWithAllBehindIt() throws Exception {
+    // A setData has its header, its path, the value's length and a version besides.
+    byte[] largest = new byte[LIMIT - 8 - (4 + "/large".length()) - 4 - 4];
+    try (ZooKeeper client = cluster.connect()) {
+      Nodes.create(client, "/large", "");
+      Nodes.create(client, "/large/child", "behind");
+      client.setData("/large", largest, 0);
+      Path file = backUp();
+      ZKUtil.deleteRecursive(client, "/large");
+
+      restore(file, "/large", "--yes").succeeded();
+
+      assertThat(client.getData("/large", false, null)).isEqualTo(largest);
+      assertThat(Nodes.read(client, "/large/child")).isEqualTo("behind");
+    }
+  }
+
+  @Test
   void everyAlteredOrMissingByteIsFound() throws Exception {
     Path file = backUp();
     byte[] good = Files.readAllBytes(file);
@@ -115,6 +213,8 @@ class BackupTest {
       }
     }
     assertThat(restore(file, "/", "--yes").failed().err()).contains("altered or cut short");
+    assertThat(new Owner(owner.dir).run("verify --from", file).failed().err())
+        .contains("altered or cut short");
     Files.write(file, good);
     assertThat(restore(file, "/nothing").failed().err()).contains("has no node '/nothing'");
     assertThat(owner.run("backup --out", file).failed().err()).contains("never overwritten");
@@ -140,6 +240,29 @@ class BackupTest {
       assertThatThrownBy(() -> Nodes.create(pretender, "/mine", ""))
           .isInstanceOf(KeeperException.NoAuthException.class);
     }
+  }
+
+  /** Each node's {@code ephemeralOwner} as it is stored, which no client sees for these kinds. */
+  private static Map<String, Long> marks(Path file) throws IOException {
+    Map<String, Long> marks = new HashMap<>();
+    try (BackupFile backup = BackupFile.open(owner.state(), file);
+        OwnerKeys keys = new OwnerKeys(owner.state())) {
+      var opener = keys.opener(backup);
+      backup.forEach(node -> marks.put(opener.apply(node).path(), node.stat().getEphemeralOwner()));
+    }
+    return marks;
+  }
+
+  private ZooKeeper connectAsOwner() throws Exception {
+    Path store =
+        Files.write(
+            dir.resolve("owner.p12"), OwnerClient.newStore(owner.state(), "secret".toCharArray()));
+    ZKClientConfig config = cluster.client().config();
+    config.setProperty("zookeeper.ssl.keyStore.location", store.toString());
+    config.setProperty("zookeeper.ssl.keyStore.type", "PKCS12");
+    config.setProperty("zookeeper.ssl.keyStore.password", "secret");
+    return ClientAccess.connect(
+        cluster.connectString(), config, Duration.ofSeconds(30), event -> {});
   }
 
   private Path backUp() {

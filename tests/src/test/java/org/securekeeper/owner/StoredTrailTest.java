@@ -41,5 +41,11 @@ class StoredTrailTest {
     assertThat(owner.run("audit --from", FIXTURES).succeeded().out())
         .contains("dev  write  create  /secrets", "(the owner)  read  getData  /secrets");
     assertThat(Backup.check(owner.state(), FIXTURES.resolve("backup")).nodes()).isEqualTo(2);
+    assertThat(
+            owner
+                .run("verify --path /secrets --from", FIXTURES.resolve("backup"))
+                .succeeded()
+                .out())
+        .contains("Checked 1 nodes", "No ledger has proved it");
   }
 }

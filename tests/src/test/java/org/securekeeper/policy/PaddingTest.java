@@ -178,7 +178,7 @@ class PaddingTest {
 
     // An owner who has not migrated yet gets the same answer from stock ZooKeeper's files.
     Path stock = host.cluster().dir().resolve("stock");
-    host.owner("migrate", "decrypt", "--from", dataDir, "--to", stock).succeeded();
+    host.owner("migrate", "decrypt", "--from", dataDir, "--to", stock, "--accept-loss").succeeded();
     assertThat(host.owner("exposure", "--from", stock).failed().err()).contains("add --plain");
     Outcome before =
         host.owner("exposure", "--from", stock, "--plain", "--policy", proposal, "--json");

@@ -8,7 +8,10 @@ import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BooleanSupplier;
@@ -25,6 +28,8 @@ import org.apache.zookeeper.server.Members;
 import org.apache.zookeeper.server.ServerMetrics;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
+import org.securekeeper.server.backup.DataFiles;
+import org.securekeeper.server.backup.OwnerDoor;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.counter.EphemeralBudget;
 import org.securekeeper.server.counter.Numbering;
@@ -49,6 +54,7 @@ import org.securekeeper.server.provision.Statement;
 
 /** Wires one server's parts together, and offers them at the points where ZooKeeper is hooked. */
 final class Replica implements Hooks, AutoCloseable {
+  final OwnerDoor door;
   private final Ledger ledger;
   private final Settings settings;
   private final Backend backend;
@@ -61,6 +67,7 @@ final class Replica implements Hooks, AutoCloseable {
   private final WitnessLinks witnesses;
   private final TrailWriter trail;
   private final Entrance entrance;
+  private final List<ExecutorService> threads = new ArrayList<>();
   private volatile BooleanSupplier inQuorum = () -> false;
   private volatile Supplier<Duty> duty = () -> Duty.NONE;
 
@@ -71,7 +78,8 @@ final class Replica implements Hooks, AutoCloseable {
       FrameLimits limits,
       Ledger.Setup setup,
       Path trailDir,
-      GuardedStorage storage) {
+      GuardedStorage storage,
+      DataFiles files) {
     this.settings = settings;
     this.backend = backend;
     this.limits = limits;
@@ -91,8 +99,10 @@ final class Replica implements Hooks, AutoCloseable {
             new WitnessLinks.Party(ledger::founding, ledger::report, ledger::hearNote));
     ledger.showStatementsTo(witnesses::show);
     trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
+    door = new OwnerDoor(keys.enrolment(), ledger, files);
     entrance =
-        new Entrance(pool, ledger.vouchers(), limits, trail, this::refusal, keys::unknownEpoch);
+        new Entrance(
+            pool, ledger.vouchers(), limits, trail, door, this::refusal, keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
     keys.start(readiness, new Reporter(ledger::report, ledger::lastSeen, () -> duty.get()));
   }
@@ -190,6 +200,7 @@ final class Replica implements Hooks, AutoCloseable {
     ledger.close();
     witnesses.close();
     keys.close();
+    threads.forEach(ExecutorService::shutdownNow);
   }
 
   private @Nullable String refusal() {
@@ -215,7 +226,9 @@ final class Replica implements Hooks, AutoCloseable {
         .registerGauge("securekeeper_" + name, gauge);
   }
 
-  private static ScheduledExecutorService thread(String name) {
-    return Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory(name, true));
+  private ScheduledExecutorService thread(String name) {
+    var thread = Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory(name, true));
+    threads.add(thread);
+    return thread;
   }
 }

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.HostLimits;
+import org.securekeeper.server.backup.DataFiles;
 import org.securekeeper.server.config.CommandLine;
 import org.securekeeper.server.config.ConfigFile;
 import org.securekeeper.server.config.FrameLimits;
@@ -90,9 +91,18 @@ public final class SecureKeeperMain {
             Settings.ledgerMaxNodes(System.getProperties()),
             StartupChecks.againstTheLedger(config, System.getProperties()));
     Path trailDir = Settings.trailDir(System.getProperties(), config.getDataDir().toPath());
-    GuardedStorage storage = new GuardedStorage(config);
-    try (Replica replica = new Replica(settings, backend, limits, ledger, trailDir, storage)) {
-      HookedMain.run(config, EntryCnxnFactory.class, replica);
+    DataFiles files = new DataFiles(config.getDataDir().toPath(), config.getDataLogDir().toPath());
+    try {
+      // After the owner's restore the server starts again, as if its process were new.
+      for (boolean restored = true; restored; ) {
+        files.install();
+        GuardedStorage storage = new GuardedStorage(config);
+        try (Replica replica =
+            new Replica(settings, backend, limits, ledger, trailDir, storage, files)) {
+          HookedMain.run(config, EntryCnxnFactory.class, replica, replica.door.restored);
+          restored = replica.door.awaitStop();
+        }
+      }
     } catch (BindException e) {
       throw new ExplainedException(
           "cannot listen on %s (%s): free that port, or change clientPort"

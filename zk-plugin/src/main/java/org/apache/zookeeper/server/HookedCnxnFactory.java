@@ -4,6 +4,7 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.util.AttributeKey;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
@@ -11,6 +12,8 @@ import org.securekeeper.base.ExplainedException;
 /** Puts a replica's handler in front of ZooKeeper's own on each connection. */
 public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
   private static final AttributeKey<NettyServerCnxn> CONNECTION = Private.CONNECTION.get(null);
+  private static final AttributeKey<HookedCnxnFactory> FACTORY =
+      AttributeKey.valueOf("securekeeper-factory");
 
   /** ZooKeeper makes the factory by reflection, with no argument. A JVM runs one server. */
   private static volatile @Nullable Hooks running;
@@ -42,7 +45,17 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
     HookedCnxn hooked = new HookedCnxn(channel, zkServer, this);
     cnxns.add(hooked);
     channel.attr(CONNECTION).set(hooked);
+    channel.attr(FACTORY).set(this);
     channel.pipeline().addFirst(hooks().admit(channel, hooked));
+  }
+
+  /** The connection is no client's after all, so no election may close it. */
+  public static void disown(Channel channel) {
+    NettyServerCnxn cnxn = channel.attr(CONNECTION).get();
+    HookedCnxnFactory factory = channel.attr(FACTORY).get();
+    if (cnxn != null && factory.cnxns.remove(cnxn)) {
+      factory.removeCnxnFromIpMap(cnxn, ((InetSocketAddress) channel.remoteAddress()).getAddress());
+    }
   }
 
   /** Under any main class but ours, the port stays shut. */

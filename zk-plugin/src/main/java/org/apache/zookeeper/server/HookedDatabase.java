@@ -1,10 +1,16 @@
 package org.apache.zookeeper.server;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.StampedLock;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.jute.InputArchive;
 import org.apache.jute.Record;
+import org.apache.zookeeper.Quotas;
+import org.apache.zookeeper.StatsTrack;
 import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
 import org.apache.zookeeper.txn.TxnDigest;
 import org.apache.zookeeper.txn.TxnHeader;
@@ -33,6 +39,12 @@ public final class HookedDatabase extends ZKDatabase {
    */
   final StampedLock tree = new StampedLock();
 
+  /** Each hears of a transaction just before it is applied, while nothing reads the tree. */
+  public final List<BiConsumer<TxnHeader, Record>> listeners = new CopyOnWriteArrayList<>();
+
+  /** This thread finds no limit in any quota. */
+  volatile Thread ignoresQuotas;
+
   private final Observer observer;
   private volatile boolean replaying;
   private boolean replaced;
@@ -46,14 +58,32 @@ public final class HookedDatabase extends ZKDatabase {
     return (GuardedStorage) snapLog;
   }
 
+  /** Any thread may read the tree in this way. Writes wait meanwhile. */
+  public <T> T betweenTransactions(Supplier<T> read) {
+    long stamp = tree.readLock();
+    try {
+      return read.get();
+    } finally {
+      tree.unlockRead(stamp);
+    }
+  }
+
   @Override
   public ProcessTxnResult processTxn(TxnHeader header, Record txn, TxnDigest digest) {
     long stamp = tree.writeLock();
     try {
+      listeners.forEach(listener -> listener.accept(header, txn));
       return observer.apply(header, txn, chosen -> super.processTxn(header, chosen, digest));
     } finally {
       tree.unlockWrite(stamp);
     }
+  }
+
+  @Override
+  public DataNode getNode(String path) {
+    return Thread.currentThread() == ignoresQuotas && path.endsWith("/" + Quotas.limitNode)
+        ? new DataNode(new StatsTrack().getStatsBytes(), null, null)
+        : super.getNode(path);
   }
 
   @Override

@@ -19,6 +19,7 @@ import org.apache.zookeeper.txn.TxnHeader;
 public final class HookedPrepProcessor extends PrepRequestProcessor {
   private final PrepRequestProcessor stock;
   private final List<PrepStep> steps;
+  private final CounterRaise raise = new CounterRaise(zks);
 
   /**
    * The requests of this replica's own clients that are queued here, or are being prepared. A count
@@ -143,6 +144,7 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
       steps.forEach(step -> step.begin(request));
       pRequest(request);
     } finally {
+      raise.reset();
       preparing.unlock();
     }
   }
@@ -159,7 +161,8 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
       for (PrepStep step : steps) {
         operation = step.check(request, operation);
       }
-      super.pRequest2Txn(type, zxid, request, operation);
+      super.pRequest2Txn(type, zxid, request, raise.before(request, operation));
+      raise.after(request);
     } catch (KeeperException | IOException | RuntimeException e) {
       steps.forEach(PrepStep::refused);
       throw e;

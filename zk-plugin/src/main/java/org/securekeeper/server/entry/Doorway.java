@@ -9,15 +9,19 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import java.util.List;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLException;
 import org.apache.zookeeper.server.command.AbstractFourLetterCommand;
 import org.apache.zookeeper.server.command.FourLetterCommands;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.backup.OwnerDoor;
 import org.securekeeper.server.monitor.Count;
 import org.securekeeper.server.monitor.SparingLog;
+import org.securekeeper.server.provision.Transfer;
 
 /**
- * Sorts a new connection by its first bytes. TLS goes to an enclave. Anything else may say one
- * four-letter word: no other byte of it ever reaches ZooKeeper, so it cannot get a session.
+ * Sorts a new connection by its first bytes. TLS goes to an enclave, and the owner to its door.
+ * Anything else may say one four-letter word: no other byte of it ever reaches ZooKeeper, so it
+ * cannot get a session.
  */
 final class Doorway extends ByteToMessageDecoder {
   private static final SparingLog LOG = new SparingLog(Doorway.class);
@@ -25,15 +29,18 @@ final class Doorway extends ByteToMessageDecoder {
 
   private final Supplier<@Nullable String> refusals;
   private final Supplier<EntryHandler> entry;
+  private final OwnerDoor door;
   private boolean shut;
 
-  Doorway(Supplier<@Nullable String> refusals, Supplier<EntryHandler> entry) {
+  Doorway(Supplier<@Nullable String> refusals, OwnerDoor door, Supplier<EntryHandler> entry) {
     this.refusals = refusals;
+    this.door = door;
     this.entry = entry;
   }
 
   @Override
-  protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out) {
+  protected void decode(ChannelHandlerContext ctx, ByteBuf in, List<Object> out)
+      throws SSLException {
     if (!shut && in.getByte(in.readerIndex()) == TLS_HANDSHAKE) {
       if (refusals.get() == null) {
         ctx.pipeline().replace(this, "entry", entry.get());
@@ -48,8 +55,13 @@ final class Doorway extends ByteToMessageDecoder {
     }
   }
 
-  private void word(ChannelHandlerContext ctx, ByteBuf in, List<Object> out) {
+  private void word(ChannelHandlerContext ctx, ByteBuf in, List<Object> out) throws SSLException {
     int word = in.getInt(in.readerIndex());
+    if (word == Transfer.MAGIC) {
+      in.skipBytes(in.readableBytes());
+      door.takeOver(ctx);
+      return;
+    }
     if (!FourLetterCommands.isKnown(word)) {
       LOG.warn(
           "Closing the connection from {}: it does not speak TLS. A Java client needs"

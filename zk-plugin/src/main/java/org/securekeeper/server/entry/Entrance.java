@@ -13,6 +13,7 @@ import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.backup.OwnerDoor;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.enclaves.EnclavePool;
 import org.securekeeper.server.ledger.Vouchers;
@@ -29,6 +30,7 @@ public final class Entrance {
   final Vouchers vouchers;
   final FrameLimits limits;
   final TrailWriter trail;
+  private final OwnerDoor door;
   final Supplier<@Nullable String> refusal;
   final IntConsumer unknownEpochs;
   final Set<EntryHandler> connections = ConcurrentHashMap.newKeySet();
@@ -42,12 +44,14 @@ public final class Entrance {
       Vouchers vouchers,
       FrameLimits limits,
       TrailWriter trail,
+      OwnerDoor door,
       Supplier<@Nullable String> refusal,
       IntConsumer unknownEpochs) {
     this.pool = pool;
     this.vouchers = vouchers;
     this.limits = limits;
     this.trail = trail;
+    this.door = door;
     this.refusal = refusal;
     this.unknownEpochs = unknownEpochs;
   }
@@ -58,7 +62,7 @@ public final class Entrance {
     Runnable check = () -> dropIfSessionless(channel, cnxn);
     Future<?> deadline = channel.eventLoop().schedule(check, timeout.toMillis(), MILLISECONDS);
     channel.closeFuture().addListener(closed -> deadline.cancel(false));
-    return new Doorway(refusal, () -> new EntryHandler(this, channel, cnxn));
+    return new Doorway(refusal, door, () -> new EntryHandler(this, channel, cnxn));
   }
 
   /** Has each connection call its enclave, and so meet whatever has changed. */
@@ -68,7 +72,7 @@ public final class Entrance {
 
   /** From here on, the session's own timeout ends a silent connection. */
   private static void dropIfSessionless(Channel channel, HookedCnxn cnxn) {
-    if (cnxn.getSessionId() == 0) {
+    if (cnxn.getSessionId() == 0 && !OwnerDoor.isOwners(channel)) {
       LOG.warn(
           "Dropping {}: no session within securekeeper.handshakeTimeoutMs",
           channel.remoteAddress());

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntConsumer;
 import org.apache.zookeeper.data.Id;
+import org.apache.zookeeper.server.CounterRaise;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.securekeeper.base.SafeText;
 import org.securekeeper.server.monitor.Count;
@@ -72,7 +73,7 @@ final class Notices {
             LOG.warn("The client at {}: {}", cnxn.getRemoteSocketAddress(), body.toString(UTF_8));
         case REQUEST -> request(body, frames);
         case LIE -> lie(body.toString(UTF_8));
-        case OWNER -> cnxn.addAuthInfo(new Id("super", ""));
+        case OWNER -> cnxn.addAuthInfo(CounterRaise.OWNER);
         case TRAIL -> entrance.trail.add(body, 0, body.readableBytes());
         case COVER -> cover(body);
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);

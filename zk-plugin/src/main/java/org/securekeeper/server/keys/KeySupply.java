@@ -55,6 +55,10 @@ public final class KeySupply implements AutoCloseable {
     }
   }
 
+  public Enrolment enrolment() {
+    return enrolment;
+  }
+
   /** Hands over the sealed file, if one is usable, before it returns. The rest comes later. */
   public void start(BundleListener sink, Reporter reporter) {
     SealedBundle current = new SealedBundle(backend, enrolment, stateDir, sink, reporter);

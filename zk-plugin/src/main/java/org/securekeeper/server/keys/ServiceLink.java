@@ -16,16 +16,12 @@ import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.handler.codec.LengthFieldPrepender;
-import io.netty.handler.ssl.OpenSsl;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.handler.ssl.util.FingerprintTrustManagerFactory;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.cert.CertificateException;
-import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -37,12 +33,9 @@ import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Request;
 import org.securekeeper.server.provision.WitnessCall;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A TLS connection to the attestation service, made anew whenever it has broken. */
 final class ServiceLink implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(ServiceLink.class);
   private static final int CONNECT_MILLIS = 3_000;
   private static final int REPORT_SECONDS = 5;
 
@@ -141,19 +134,7 @@ final class ServiceLink implements AutoCloseable {
 
   private SslContext tls() throws SSLException {
     if (tls == null) {
-      // Netty prefers ZooKeeper's own BoringSSL, which encrypts straight from direct buffers.
-      if (!OpenSsl.isAvailable()) {
-        LOG.warn("netty-tcnative is missing, so a heap dump may hold the enrolment's credential");
-      }
-      // The credential goes only to the holder of the one certificate that the enrolment names.
-      tls =
-          SslContextBuilder.forClient()
-              .protocols("TLSv1.3")
-              .trustManager(
-                  FingerprintTrustManagerFactory.builder("SHA-256")
-                      .fingerprints(HexFormat.of().formatHex(enrolment.serviceFingerprint()))
-                      .build())
-              .build();
+      tls = ServiceTls.of(enrolment);
     }
     return tls;
   }

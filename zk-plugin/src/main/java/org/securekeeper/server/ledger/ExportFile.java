@@ -16,11 +16,16 @@ import org.securekeeper.enclave.Op;
  * replica that needs an export may have no log of them, and they may commit only once it has
  * endorsed them.
  */
-final class ExportFile {
+public final class ExportFile {
   /** "SKX1". */
   private static final int MAGIC = 0x534b5831;
 
   private static final long MAX_TAIL_BYTES = 64 << 20;
+
+  /** One of a ledger's calls, in an enclave or in the owner's process. */
+  public interface Call<E extends Exception> {
+    byte[] run(byte[] input) throws E;
+  }
 
   private interface Chunks<E extends Exception> {
     void take(byte[] chunk) throws E;
@@ -28,27 +33,42 @@ final class ExportFile {
 
   private ExportFile() {}
 
-  /** Replies wait meanwhile. */
-  static void write(Feed feed, DataOutputStream out) throws IOException {
-    feed.inspect(
+  /** Returns the zxid of the committed state. Replies wait meanwhile. */
+  static long write(Feed feed, DataOutputStream out) throws IOException {
+    return feed.inspect(
         tail -> {
-          out.writeInt(MAGIC);
-          out.writeInt(tail.size());
-          for (Entry entry : tail) {
-            Frames.write(out, entry.bytes());
-          }
-          export(feed.ledger, chunk -> Frames.write(out, chunk));
-          return out;
+          write(
+              tail.stream().map(Entry::bytes).toList(),
+              input -> feed.ledger.call(Op.EXPORT, input),
+              out);
+          return feed.progress().committedZxid();
         });
+  }
+
+  public static void write(List<byte[]> tail, Call<IOException> export, DataOutputStream out)
+      throws IOException {
+    out.writeInt(MAGIC);
+    out.writeInt(tail.size());
+    for (byte[] entry : tail) {
+      Frames.write(out, entry);
+    }
+    export(export, chunk -> Frames.write(out, chunk));
   }
 
   /** Gives a ledger the state that {@code in} holds. */
   static Feed load(DataInputStream in, LedgerEnclave ledger, Runnable onNewHead)
       throws IOException {
+    List<byte[]> tail = read(in, chunk -> ledger.call(Op.IMPORT, chunk));
+    return feed(ledger, tail.stream().map(Entry::new).toList(), onNewHead);
+  }
+
+  /** Reads just to the export's end, and returns the entries that are not committed. */
+  public static List<byte[]> read(DataInputStream in, Call<IOException> importer)
+      throws IOException {
     if (in.readInt() != MAGIC) {
       throw new ProtocolException("it is no export, or one of a later release");
     }
-    List<Entry> tail = new ArrayList<>();
+    List<byte[]> tail = new ArrayList<>();
     long weight = 0;
     for (int count = in.readInt(); count > 0; count--) {
       Entry entry = new Entry(Frames.read(in));
@@ -56,19 +76,19 @@ final class ExportFile {
       if (entry.bytes().length < Entry.HEADER || weight > MAX_TAIL_BYTES) {
         throw new ProtocolException("its entries are damaged");
       }
-      tail.add(entry);
+      tail.add(entry.bytes());
     }
     for (boolean done = false; !done; ) {
-      done = flag(ledger.call(Op.IMPORT, Frames.read(in)));
+      done = flag(importer.run(Frames.read(in)));
     }
-    return feed(ledger, tail, onNewHead);
+    return tail;
   }
 
   /** Gives a ledger another's state, with no need of a disk. */
   static Feed copy(Feed from, LedgerEnclave to, Runnable onNewHead) {
     return from.inspect(
         tail -> {
-          export(from.ledger, chunk -> to.call(Op.IMPORT, chunk));
+          export(input -> from.ledger.call(Op.EXPORT, input), chunk -> to.call(Op.IMPORT, chunk));
           return feed(to, tail, onNewHead);
         });
   }
@@ -79,10 +99,10 @@ final class ExportFile {
     return feed;
   }
 
-  private static <E extends Exception> void export(LedgerEnclave ledger, Chunks<E> taker) throws E {
+  private static <E extends Exception> void export(Call<E> ledger, Chunks<E> taker) throws E {
     boolean done = false;
     for (int index = 0; !done; index++) {
-      byte[] output = ledger.call(Op.EXPORT, new FieldWriter().i32(index).toBytes());
+      byte[] output = ledger.run(new FieldWriter().i32(index).toBytes());
       taker.take(Arrays.copyOfRange(output, Integer.BYTES, output.length));
       done = flag(output);
     }

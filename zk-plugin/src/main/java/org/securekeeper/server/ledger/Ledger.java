@@ -3,9 +3,12 @@ package org.securekeeper.server.ledger;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
@@ -209,6 +212,17 @@ public final class Ledger implements AutoCloseable {
     if (feed != null) {
       feed.hear(Feed.NOTE, note);
       feed.drain();
+    }
+  }
+
+  /** Writes the committed state into a file, and returns its zxid. Any thread may call this. */
+  public long exportTo(Path file) throws IOException {
+    Feed feed = journal.joined();
+    if (feed == null) {
+      throw new IOException("its ledger has no state");
+    }
+    try (var out = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(file)))) {
+      return ExportFile.write(feed, out);
     }
   }
 

@@ -11,6 +11,7 @@ import org.apache.zookeeper.data.StatPersisted;
 import org.apache.zookeeper.server.DataNode;
 import org.apache.zookeeper.server.EphemeralType;
 import org.apache.zookeeper.server.ZKDatabase;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldWriter;
 import org.securekeeper.enclave.Op;
 
@@ -51,14 +52,14 @@ final class Planting {
   }
 
   private static byte[] describe(String path, DataNode node) {
-    StatPersisted stat = node.stat;
-    byte[] data = Objects.requireNonNullElse(node.getData(), new byte[0]);
-    int mode =
-        switch (EphemeralType.get(stat.getEphemeralOwner())) {
-          case VOID -> PERSISTENT;
-          case NORMAL -> EPHEMERAL;
-          case CONTAINER, TTL -> REAPABLE;
-        };
+    boolean ephemeral = EphemeralType.get(node.stat.getEphemeralOwner()) == EphemeralType.NORMAL;
+    return describe(path, node.getData(), node.stat, ephemeral);
+  }
+
+  static byte[] describe(
+      String path, byte @Nullable [] stored, StatPersisted stat, boolean ephemeral) {
+    byte[] data = Objects.requireNonNullElse(stored, new byte[0]);
+    int mode = ephemeral ? EPHEMERAL : stat.getEphemeralOwner() == 0 ? PERSISTENT : REAPABLE;
     return new FieldWriter()
         .string(path)
         .i64(stat.getCzxid())

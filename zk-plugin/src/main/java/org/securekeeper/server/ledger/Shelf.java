@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -61,11 +62,7 @@ final class Shelf {
     this.disk = disk;
     if (disk.has(RESIGNATIONS)) {
       try (DataInputStream file = disk.open(RESIGNATIONS)) {
-        FieldReader in = new FieldReader(file.readAllBytes());
-        if (in.i32() != MAGIC) {
-          throw new ProtocolException("it is of another kind, or of a later release");
-        }
-        in.list(Shelf::readResignation).forEach(each -> resignations.put(ledgerOf(each), each));
+        decode(file.readAllBytes()).forEach(each -> resignations.put(ledgerOf(each), each));
       } catch (IOException e) {
         TROUBLE.warn(
             "Cannot read the ledger's resignations, so the last stop may look like a crash: {}",
@@ -213,7 +210,7 @@ final class Shelf {
   void saveResignationsInRoom() {
     try {
       if (resignationsUnsaved) {
-        disk.writeOver(ROOM, RESIGNATIONS, encodedResignations());
+        disk.writeOver(ROOM, RESIGNATIONS, encode(resignations.values()));
         resignationsUnsaved = false;
       }
     } catch (IOException e) {
@@ -237,7 +234,7 @@ final class Shelf {
   private void saveResignations() {
     try {
       if (resignationsUnsaved) {
-        disk.write(RESIGNATIONS, out -> out.write(encodedResignations()));
+        disk.write(RESIGNATIONS, out -> out.write(encode(resignations.values())));
         resignationsUnsaved = false;
       }
     } catch (IOException e) {
@@ -245,8 +242,16 @@ final class Shelf {
     }
   }
 
-  private byte[] encodedResignations() {
-    return new FieldWriter().i32(MAGIC).list(resignations.values(), FieldWriter::bytes).toBytes();
+  static byte[] encode(Collection<byte[]> resignations) {
+    return new FieldWriter().i32(MAGIC).list(resignations, FieldWriter::bytes).toBytes();
+  }
+
+  static List<byte[]> decode(byte[] file) throws ProtocolException {
+    FieldReader in = new FieldReader(file);
+    if (in.i32() != MAGIC) {
+      throw new ProtocolException("it is of another kind, or of a later release");
+    }
+    return in.list(Shelf::readResignation);
   }
 
   /** 2 in the founding's generation, 1 in that which it starts from, and else 0. */

@@ -3,7 +3,6 @@ package org.securekeeper.admin.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.securekeeper.admin.offline.Migrator;
-import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.OwnerFolder;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,23 +26,13 @@ final class MigrateCommand {
     Migrator.Result migrate(Migrator migrator, Path target) throws IOException {
       return migrator.encrypt(target);
     }
-
-    /** The switch stays as it is: this may be a rehearsal beside a cluster that serves. */
-    @Override
-    void advise(OwnerFolder folder) throws IOException {
-      if (ClusterStatus.of(folder).ledger().generation() != null) {
-        say(
-            "The ledger is on, and does not know this data. Delete each replica's dataDir/ledger,"
-                + " start them, and run 'securekeeper ledger recover --accept-loss'.");
-      }
-    }
   }
 
   @Command(name = "decrypt", description = "Decrypt data for stock ZooKeeper.", sortOptions = false)
-  static final class Decrypt extends Step {
+  static final class Decrypt extends OfEncrypted {
     @Override
     Migrator.Result migrate(Migrator migrator, Path target) throws IOException {
-      return migrator.decrypt(target);
+      return migrator.acceptLoss(acceptLoss).decrypt(target);
     }
   }
 
@@ -51,16 +40,24 @@ final class MigrateCommand {
       name = "rekey",
       description = "Encrypt data under new keys, and retire all old ones.",
       sortOptions = false)
-  static final class Rekey extends Step {
+  static final class Rekey extends OfEncrypted {
     @Override
     Migrator.Result migrate(Migrator migrator, Path target) throws IOException {
-      return migrator.rekey(target);
+      return migrator.acceptLoss(acceptLoss).rekey(target);
     }
 
     @Override
-    void advise(OwnerFolder folder) {
+    void advise() {
       say("Back up the owner's folder now: older copies cannot read this data.");
     }
+  }
+
+  private abstract static class OfEncrypted extends Step {
+    @Option(
+        names = "--accept-loss",
+        description =
+            "Go on though the ledger does not prove that this is the cluster's last state.")
+    boolean acceptLoss;
   }
 
   private abstract static class Step extends OwnerAction {
@@ -80,7 +77,7 @@ final class MigrateCommand {
 
     abstract Migrator.Result migrate(Migrator migrator, Path target) throws IOException;
 
-    void advise(OwnerFolder folder) throws IOException {}
+    void advise() {}
 
     @Override
     void run() throws IOException {
@@ -90,7 +87,7 @@ final class MigrateCommand {
       sayf("Wrote %,d nodes at zxid 0x%x to %s", result.nodes(), result.zxid(), target);
       say(
           "Give every replica a copy of its version-2 folder, in place of its old snapshots and logs.");
-      advise(folder);
+      advise();
     }
   }
 }

@@ -13,7 +13,8 @@ final class SourceOptions {
       required = true,
       arity = "1..*",
       paramLabel = "DATA",
-      description = "A ZooKeeper dataDir. Of several replicas' folders, the newest is used.")
+      description =
+          "A ZooKeeper dataDir. Of several, the newest is used. verify also takes a backup.")
   private List<Path> dataDirs = new ArrayList<>();
 
   @Option(

@@ -11,7 +11,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "verify",
-    description = "Say whether a backup is genuine and, against a checkpoint, complete.",
+    description = "Say whether a backup or a data folder is genuine and complete.",
     sortOptions = false)
 final class VerifyCommand extends OwnerAction {
   @Mixin JsonOption json;
@@ -33,6 +33,7 @@ final class VerifyCommand extends OwnerAction {
         new Backups(owner.open(), this::say, this::note).verify(from.source(), checkpoint, path);
     json.facts.putAll(
         Map.of("nodes", verdict.nodes(), "zxid", verdict.zxid(), "problems", verdict.problems()));
+    json.facts.put("proved", verdict.proved());
     sayf("Checked %,d nodes at zxid 0x%x.", verdict.nodes(), verdict.zxid());
     Backups.Checkpoint signed = verdict.checkpoint();
     if (signed != null) {
@@ -43,6 +44,10 @@ final class VerifyCommand extends OwnerAction {
     failed = problems > 0;
     if (failed) {
       sayf("FAILED: %,d problem%s.", problems, problems == 1 ? "" : "s");
+    } else if (verdict.taken() != null) {
+      sayf("Genuine, and taken at %s. %s", verdict.taken(), BackupCommands.proof(verdict.proved()));
+    } else if (verdict.proved()) {
+      say("Genuine, and as its ledger has it at that zxid.");
     } else if (signed == null) {
       say("Genuine. Only --checkpoint can show that no node is missing or out of date.");
     } else {

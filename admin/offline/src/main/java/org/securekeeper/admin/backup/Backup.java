@@ -1,90 +1,111 @@
 package org.securekeeper.admin.backup;
 
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.zookeeper.Quotas;
 import org.securekeeper.admin.CommandException;
-import org.securekeeper.admin.offline.NodePaths;
+import org.securekeeper.admin.offline.BackupFile;
+import org.securekeeper.admin.offline.Capture;
 import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.owner.ReplicaLink;
+import org.securekeeper.server.provision.Endpoint;
+import org.securekeeper.server.provision.Transfer;
 
-/** Copies a running cluster's tree into one encrypted and signed file. */
+/** Copies a running cluster's tree, as it is at one zxid, into one encrypted and signed file. */
 public final class Backup {
-  private static final Duration REPORT = Duration.ofSeconds(2);
-
-  /** What the owner's signature covers. The root is the file's SHA-256 up to there, in hex. */
-  public record Summary(long nodes, Instant time, String root) {}
+  /**
+   * What the owner's signature covers.
+   *
+   * @param root the file's SHA-256 up to the signature, in hex
+   * @param zxid 0 in a file of format 1
+   * @param proved whether the tree was checked against the ledger
+   */
+  public record Summary(long nodes, Instant time, String root, long zxid, boolean proved) {
+    static Summary of(BackupFile walked) {
+      return new Summary(
+          walked.size(), walked.time(), walked.root(), walked.zxid(), walked.proved());
+    }
+  }
 
   private Backup() {}
 
-  /** The file appears only once it has been read back whole. */
+  /**
+   * Takes the first tree that passes all checks. The file appears only once it has been read back.
+   *
+   * @param servers a connect string; {@link Servers#ofRoster} gives the usual one
+   */
   public static Summary take(OwnerState state, String servers, Path file, Consumer<String> progress)
       throws IOException, InterruptedException {
     if (Files.exists(file)) {
       throw new CommandException(
           file + " exists, and a backup is never overwritten. Give --out a new name.");
     }
+    List<Endpoint> replicas = Servers.parse(servers);
     Path folder = Files.createDirectories(file.toAbsolutePath().getParent());
     Path unfinished = Files.createTempFile(folder, ".backup-", ".unfinished");
     unfinished.toFile().deleteOnExit();
-    try (LiveTree tree = LiveTree.connect(state, servers);
-        FileChannel channel = FileChannel.open(unfinished, StandardOpenOption.WRITE)) {
-      BackupFile out = new BackupFile(state, Channels.newOutputStream(channel));
-      walk(tree, out, progress);
-      out.finish();
-      channel.force(true);
-      Summary summary = check(state, unfinished);
-      Files.move(unfinished, file);
-      return summary;
+    List<String> failures = new ArrayList<>();
+    try (FileChannel channel = FileChannel.open(unfinished, StandardOpenOption.WRITE)) {
+      for (Endpoint replica : replicas) {
+        channel.truncate(0);
+        try {
+          takeFrom(replica, state, channel, progress);
+        } catch (IOException e) {
+          failures.add(replica + ": " + Servers.why(e));
+          progress.accept("No backup from " + failures.get(failures.size() - 1));
+          continue;
+        }
+        channel.force(true);
+        Summary summary = check(state, unfinished, progress);
+        Files.move(unfinished, file);
+        return summary;
+      }
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
     } finally {
       Files.deleteIfExists(unfinished);
     }
+    throw new CommandException(
+        "No replica gave a tree that passes, and nothing was written. Check --servers and 'securekeeper status --check', and overwrite or delete any node that is damaged. "
+            + String.join(". ", failures)
+            + ".");
   }
 
   /** Fails unless the file is this owner's, and whole. */
   public static Summary check(OwnerState state, Path file)
       throws IOException, InterruptedException {
-    return BackupFile.read(state, file, node -> {});
+    return check(state, file, step -> {});
   }
 
-  private static void walk(LiveTree tree, BackupFile out, Consumer<String> progress)
+  private static Summary check(OwnerState state, Path file, Consumer<String> progress)
+      throws IOException {
+    try (BackupFile backup = BackupFile.open(state, file)) {
+      backup.check(node -> true, progress);
+      return Summary.of(backup);
+    }
+  }
+
+  private static void takeFrom(
+      Endpoint replica, OwnerState state, FileChannel file, Consumer<String> progress)
       throws IOException, InterruptedException {
-    tree.catchUp();
-    Deque<String> waiting = new ArrayDeque<>(List.of("/"));
-    long copied = 0;
-    long reported = System.nanoTime();
-    while (!waiting.isEmpty()) {
-      List<String> window = new ArrayList<>();
-      while (window.size() < LiveTree.WINDOW && !waiting.isEmpty()) {
-        window.add(waiting.pop());
-      }
-      for (LiveTree.Found found : tree.fetch(window).stream().flatMap(Optional::stream).toList()) {
-        String path = found.node().path();
-        if (found.stat().getEphemeralOwner() != 0 || path.equals(Quotas.procZookeeper)) {
-          continue;
-        }
-        out.add(found.node());
-        copied++;
-        if (found.stat().getNumChildren() > 0) {
-          tree.children(path).forEach(name -> waiting.push(NodePaths.child(path, name)));
-        }
-      }
-      if (System.nanoTime() - reported >= REPORT.toNanos()) {
-        reported = System.nanoTime();
-        progress.accept(String.format(Locale.ROOT, "Copied: %,d nodes", copied));
-      }
+    // The session comes first, and on the same replica, so that the tree has its attach.
+    try (ReplicaLink link = ReplicaLink.dial(state, replica);
+        LiveTree session = LiveTree.connect(state, replica.toString())) {
+      session.catchUp();
+      link.ask(Transfer.BACKUP);
+      var out = new BufferedOutputStream(Channels.newOutputStream(file));
+      Capture.write(state, session.proof(), link.in, out, progress);
+    } catch (CommandException e) {
+      throw new IOException("it serves no client", e);
     }
   }
 }

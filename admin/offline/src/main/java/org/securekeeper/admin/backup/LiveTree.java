@@ -14,6 +14,8 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
+import org.apache.zookeeper.Op;
+import org.apache.zookeeper.Watcher;
 import org.apache.zookeeper.Watcher.Event.KeeperState;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
@@ -21,6 +23,7 @@ import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.offline.Capture;
 import org.securekeeper.admin.owner.OwnerClient;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.base.PrivateFiles;
@@ -34,25 +37,36 @@ final class LiveTree implements AutoCloseable {
   private static final int CONNECT_SECONDS = 20;
   private static final int ATTEMPTS = 10;
 
-  record Found(Node node, Stat stat) {}
+  @SuppressWarnings("ArrayRecordComponent") // Its data is compared by content.
+  record Found(byte @Nullable [] data, boolean damaged, List<ACL> acl, Stat stat) {}
 
   interface Read<T> {
     T run() throws KeeperException, InterruptedException;
   }
 
-  final ZooKeeper client;
-  private final Path store;
+  private static final class Client extends ZooKeeper {
+    Client(String servers, Watcher watcher, ZKClientConfig config) throws IOException {
+      super(servers, SESSION_MILLIS, watcher, config);
+    }
 
-  private LiveTree(ZooKeeper client, Path store) {
+    long lastZxid() {
+      return cnxn.getLastZxid();
+    }
+  }
+
+  private final Client client;
+  private final Path store;
+  private final byte[] principal;
+
+  private LiveTree(Client client, Path store, byte[] principal) {
+    this.principal = principal;
     this.client = client;
     this.store = store;
   }
 
   static LiveTree connect(OwnerState state, String servers)
       throws IOException, InterruptedException {
-    if (servers.contains("/")) {
-      throw new CommandException("--servers takes no chroot. Give host:port pairs only.");
-    }
+    Servers.parse(servers);
     // ZooKeeper's client reads its key from a file. The password never leaves this process.
     String password = UUID.randomUUID().toString();
     Path store = Files.createTempFile("securekeeper-", ".p12");
@@ -61,17 +75,16 @@ final class LiveTree implements AutoCloseable {
     CountDownLatch connected = new CountDownLatch(1);
     LiveTree tree;
     try {
-      ZooKeeper client =
-          new ZooKeeper(
+      Client client =
+          new Client(
               servers,
-              SESSION_MILLIS,
               event -> {
                 if (event.getState() == KeeperState.SyncConnected) {
                   connected.countDown();
                 }
               },
               config(store, password));
-      tree = new LiveTree(client, store);
+      tree = new LiveTree(client, store, OwnerClient.principal(state));
     } catch (IllegalArgumentException e) {
       throw new CommandException("Cannot use --servers. Give it as host:port,host:port.", e);
     }
@@ -84,6 +97,33 @@ final class LiveTree implements AutoCloseable {
     return tree;
   }
 
+  /** Each write gives ZooKeeper's code. */
+  CompletableFuture<Integer> multi(List<Op> parts) {
+    CompletableFuture<Integer> outcome = new CompletableFuture<>();
+    client.multi(parts, (code, at, context, results) -> outcome.complete(code), null);
+    return outcome;
+  }
+
+  CompletableFuture<Integer> set(String path, byte @Nullable [] data, int version) {
+    CompletableFuture<Integer> outcome = new CompletableFuture<>();
+    client.setData(path, data, version, (code, at, context, stat) -> outcome.complete(code), null);
+    return outcome;
+  }
+
+  CompletableFuture<Integer> setAcl(String path, List<ACL> acl, int version) {
+    CompletableFuture<Integer> outcome = new CompletableFuture<>();
+    client.setACL(path, acl, version, (code, at, context, stat) -> outcome.complete(code), null);
+    return outcome;
+  }
+
+  long lastZxid() {
+    return client.lastZxid();
+  }
+
+  Capture.Session proof() {
+    return new Capture.Session(client.getSessionId(), client.getSessionPasswd(), principal);
+  }
+
   /** Each node's state, or nothing for one that is not there. */
   List<Optional<Found>> fetch(List<String> paths) throws InterruptedException {
     return retrying(
@@ -94,17 +134,6 @@ final class LiveTree implements AutoCloseable {
             found.add(await(answer));
           }
           return found;
-        });
-  }
-
-  List<String> children(String path) throws InterruptedException {
-    return retrying(
-        () -> {
-          try {
-            return client.getChildren(path, false);
-          } catch (KeeperException.NoNodeException e) {
-            return List.of();
-          }
         });
   }
 
@@ -122,7 +151,8 @@ final class LiveTree implements AutoCloseable {
     return (stat.getCversion() + stat.getNumChildren()) >>> 1;
   }
 
-  static <T> T await(CompletableFuture<T> answer) throws KeeperException, InterruptedException {
+  private static <T> T await(CompletableFuture<T> answer)
+      throws KeeperException, InterruptedException {
     try {
       return answer.get();
     } catch (ExecutionException e) {
@@ -133,16 +163,9 @@ final class LiveTree implements AutoCloseable {
     }
   }
 
-  static CommandException failure(KeeperException e) {
-    String remedy =
-        switch (e.code()) {
-          case DATAINCONSISTENCY ->
-              "That node is damaged: overwrite or delete it, or try another replica";
-          case NOAUTH -> "Upgrade SecureKeeper on every replica";
-          default -> "Repeat the command";
-        };
+  private static CommandException failure(KeeperException e) {
     return new CommandException(
-        "The cluster answered: %s. %s.".formatted(e.getMessage(), remedy), e);
+        "The cluster answered: %s. Repeat the command.".formatted(e.getMessage()), e);
   }
 
   @Override
@@ -157,30 +180,30 @@ final class LiveTree implements AutoCloseable {
   }
 
   private CompletableFuture<Optional<Found>> ask(String path) {
-    CompletableFuture<Optional<List<ACL>>> acl = new CompletableFuture<>();
+    CompletableFuture<Optional<Found>> acl = new CompletableFuture<>();
     CompletableFuture<Optional<Found>> value = new CompletableFuture<>();
     client.getACL(
-        path, null, (code, at, context, list, stat) -> settle(acl, code, path, list), null);
+        path,
+        null,
+        (code, at, context, list, stat) ->
+            settle(acl, code, path, stat == null ? null : new Found(null, true, list, stat)),
+        null);
     client.getData(
         path,
         false,
         (code, at, context, data, stat) ->
             settle(
                 value,
-                code,
+                code == Code.DATAINCONSISTENCY.intValue() ? Code.OK.intValue() : code,
                 path,
-                stat == null ? null : new Found(new Node(path, data, List.of(), 0), stat)),
+                stat == null ? null : new Found(data, false, List.of(), stat)),
         null);
-    return value.thenCombine(
-        acl,
-        (found, list) ->
-            found.flatMap(
-                it ->
-                    list.map(
-                        entries ->
-                            new Found(
-                                new Node(path, it.node().data(), entries, counter(it.stat())),
-                                it.stat()))));
+    // A node that has an ACL and gives no value counts as damaged, and is overwritten.
+    return acl.thenCombine(
+        value,
+        (node, read) ->
+            node.map(
+                it -> read.map(got -> new Found(got.data, false, it.acl, got.stat)).orElse(it)));
   }
 
   private static <T> void settle(

@@ -15,9 +15,9 @@ import org.securekeeper.admin.offline.FolderState;
 import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.offline.OwnerKeys;
 import org.securekeeper.admin.offline.PlainNode;
-import org.securekeeper.admin.offline.Znode;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.server.backup.Znode;
 
 /** Walks a data folder, and gives an exposure each node's stored size, now and under a proposal. */
 public record Survey(FolderState data, CorePolicy proposal, Exposure exposure) {

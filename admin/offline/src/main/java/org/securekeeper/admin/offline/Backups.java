@@ -3,28 +3,46 @@ package org.securekeeper.admin.offline;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.ProtocolException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.StreamSupport;
 import org.apache.zookeeper.common.PathUtils;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.LedgerHistory;
 import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.server.backup.Znode;
 
 /** Signs the state of a backup, and says later whether a backup is genuine and complete. */
 public final class Backups {
   /** A signed state. The root of its hash tree is in hex. */
   public record Checkpoint(int nodes, long zxid, Instant time, String root) {}
 
-  /** The backup passes if there are no problems. The checkpoint is the one it was compared with. */
-  public record Verdict(long nodes, long zxid, int problems, @Nullable Checkpoint checkpoint) {}
+  /**
+   * The backup passes if there are no problems.
+   *
+   * @param checkpoint the one that it was compared with
+   * @param proved whether it was compared with the ledger: now, or when the file was written
+   * @param taken when {@code backup} wrote the file; null for a data folder
+   */
+  public record Verdict(
+      long nodes,
+      long zxid,
+      int problems,
+      @Nullable Checkpoint checkpoint,
+      boolean proved,
+      @Nullable Instant taken) {}
 
   private final OwnerFolder owner;
   private final Consumer<String> findings;
@@ -46,11 +64,10 @@ public final class Backups {
           file + " exists, and a checkpoint is never overwritten. Give --out a new name.");
     }
     try (OwnerKeys keys = new OwnerKeys(owner)) {
-      FolderState state = source.read(progress);
+      List<DataFolder> folders = source.newestFirst(progress);
+      FolderState state = Source.read(folders.get(0), progress);
       Encrypted form = keys.formOf(state);
-      Inspection inspection = new Inspection(state, form, "/");
-      inspection.authenticate(new Progress(progress, "Authenticating", state.size()));
-      if (inspection.report(findings) > 0) {
+      if (authenticate(folders, state, form, "/").problems() > 0) {
         throw new CommandException(
             "The data is damaged, and nothing was signed. Use another replica's folder.");
       }
@@ -61,33 +78,90 @@ public final class Backups {
     }
   }
 
-  /** Checks the subtree at {@code path}. Only a checkpoint shows a node that is missing or old. */
+  /**
+   * Checks the subtree at {@code path}, in data folders or in the file of a backup. Only a ledger
+   * or a checkpoint shows a node that is missing or old.
+   */
   public Verdict verify(Source source, @Nullable Path checkpoint, String path) throws IOException {
     String top = subtree(path);
-    try (OwnerKeys keys = new OwnerKeys(owner);
-        var signed =
-            checkpoint == null ? null : new CheckpointReader(checkpoint, keys.ownerKey())) {
-      FolderState state = source.read(progress);
-      Encrypted form = signed == null ? keys.formOf(state) : keys.formOf(state, signed.header());
-      String stored = form.storedPath(top);
-      Inspection inspection = new Inspection(state, form, stored);
-      long size = StreamSupport.stream(state.subtree(stored).spliterator(), false).count();
-      Progress verifying = new Progress(progress, "Verifying", size);
-      if (signed == null) {
-        inspection.authenticate(verifying);
+    OwnerState now = owner.read();
+    Path file = source.file().orElse(null);
+    Verdict verdict;
+    try (OwnerKeys keys = new OwnerKeys(now);
+        var signed = checkpoint == null ? null : new CheckpointReader(checkpoint, keys.ownerKey());
+        var backup = file == null ? null : BackupFile.open(now, file)) {
+      if (backup != null) {
+        verdict = verify(backup, keys, signed, top);
       } else {
-        inspection.compare(signed, verifying);
+        List<DataFolder> folders = source.newestFirst(progress);
+        FolderState state = Source.read(folders.get(0), progress);
+        verdict =
+            signed == null
+                ? authenticate(folders, state, keys.formOf(state), top)
+                : compare(state, keys, signed, top);
       }
-      int problems = inspection.report(findings);
-      if (problems == 0 && size == 0) {
-        throw new CommandException("There is no node at the given --path. Check its spelling.");
-      }
-      return new Verdict(
-          size,
-          state.zxid(),
-          problems,
-          signed == null ? null : summary(signed.header(), signed.root()));
     }
+    if (verdict.problems == 0 && verdict.nodes == 0) {
+      throw new CommandException("There is no node at the given --path. Check its spelling.");
+    }
+    return verdict;
+  }
+
+  /** The owner signed the file after all checks, so its signature stands for them. */
+  private Verdict verify(
+      BackupFile backup, OwnerKeys keys, @Nullable CheckpointReader signed, String top)
+      throws IOException {
+    if (signed != null) {
+      throw new CommandException("A backup's file is signed itself. Leave --checkpoint out.");
+    }
+    String stored = keys.storedPath(backup, top);
+    long nodes = backup.check(node -> NodePaths.within(node.path(), stored), progress);
+    return new Verdict(nodes, backup.zxid(), 0, null, backup.proved(), backup.time());
+  }
+
+  private Verdict authenticate(
+      List<DataFolder> folders, FolderState state, Encrypted form, String top) throws IOException {
+    String stored = form.storedPath(top);
+    try (FolderLedger found = ledgerOf(folders, state, form)) {
+      OwnersLedger ledger = found == null ? null : found.ledger();
+      Inspection inspection = new Inspection(state, form, stored, ledger, findings);
+      inspection.authenticate(progressOver(state, stored));
+      return new Verdict(
+          inspection.nodes(), state.zxid(), inspection.finish(), null, ledger != null, null);
+    }
+  }
+
+  private Verdict compare(FolderState state, OwnerKeys keys, CheckpointReader signed, String top)
+      throws IOException {
+    Encrypted form = keys.formOf(state, signed.header());
+    String stored = form.storedPath(top);
+    // No finding counts before the checkpoint's signature, at its end, has passed.
+    List<String> found = new ArrayList<>();
+    Inspection inspection = new Inspection(state, form, stored, null, found::add);
+    inspection.compare(signed, progressOver(state, stored));
+    int problems = inspection.finish();
+    found.forEach(findings);
+    Checkpoint checkpoint = summary(signed.header(), signed.root());
+    return new Verdict(inspection.nodes(), state.zxid(), problems, checkpoint, false, null);
+  }
+
+  private @Nullable FolderLedger ledgerOf(
+      List<DataFolder> folders, FolderState state, Encrypted form) throws IOException {
+    byte[] founding = LedgerHistory.founding(owner.read()).orElse(null);
+    try {
+      return FolderLedger.of(folders.get(0), state.zxid(), folders, form.keyset(), founding);
+    } catch (ProtocolException e) {
+      if (founding != null) {
+        findings.accept(
+            Finding.ofFile("note", "no ledger vouches for the data: " + e.getMessage()));
+      }
+      return null;
+    }
+  }
+
+  private Progress progressOver(FolderState state, String stored) {
+    long size = StreamSupport.stream(state.subtree(stored).spliterator(), false).count();
+    return new Progress(progress, "Verifying", size);
   }
 
   private static Checkpoint summary(CheckpointHeader header, byte[] root) {
@@ -125,7 +199,8 @@ public final class Backups {
     }
   }
 
-  static String subtree(String path) {
+  /** The path without a slash at its end. It must be a legal one. */
+  public static String subtree(String path) {
     String top =
         path.length() > 1 && path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
     try {

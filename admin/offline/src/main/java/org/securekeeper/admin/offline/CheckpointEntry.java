@@ -10,6 +10,7 @@ import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.data.ACL;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.server.backup.Znode;
 
 /**
  * What a checkpoint keeps of one node. All of it derives from the stored form: it has no secret.

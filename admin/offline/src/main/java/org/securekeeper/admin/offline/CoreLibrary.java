@@ -104,7 +104,7 @@ final class CoreLibrary implements AutoCloseable {
     return message.length;
   }
 
-  private void reserve(int length) {
+  synchronized void reserve(int length) {
     if (length > buffer.capacity()) {
       buffer = ByteBuffer.allocateDirect(length + length / 2);
     }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.zookeeper.server.persistence.FileSnap;
@@ -19,10 +20,11 @@ import org.apache.zookeeper.server.persistence.FileTxnLog;
 import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.server.util.ZxidUtils;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.server.backup.DataFiles;
 
 /** A ZooKeeper data folder of version 3.4 to 3.9, plain or encrypted. It is only ever read. */
 public final class DataFolder {
-  static final String VERSION_FOLDER = "version-2";
+  static final String VERSION_FOLDER = DataFiles.VERSION_FOLDER;
   static final String CURRENT_EPOCH = "currentEpoch";
   static final String ACCEPTED_EPOCH = "acceptedEpoch";
 
@@ -109,9 +111,7 @@ public final class DataFolder {
   long lastZxid() throws IOException {
     AtomicLong last =
         new AtomicLong(snapshots().stream().mapToLong(SnapshotFile::zxid).max().orElse(0));
-    for (LogFile log : logsAfter(last.get())) {
-      log.read(txn -> last.accumulateAndGet(txn.zxid(), Math::max), new ArrayList<>());
-    }
+    readLog(last.get(), txn -> last.accumulateAndGet(txn.zxid(), Math::max));
     return last.get();
   }
 
@@ -139,6 +139,22 @@ public final class DataFolder {
       // Reading the folder reports the damage, which is the more useful message.
       return false;
     }
+  }
+
+  /** Passes on the transactions of every log that can have one after {@code zxid}. */
+  void readLog(long zxid, Consumer<Transaction> sink) throws IOException {
+    for (LogFile log : logsAfter(zxid)) {
+      log.read(sink, new ArrayList<>());
+    }
+  }
+
+  /** Where a server would find one of the ledger's files, whether or not it is there. */
+  Path ledgerFile(String name) {
+    Path files = versionFolder(dataDir).toAbsolutePath().normalize();
+    Path owners = files.resolve(DataFiles.LEDGER_PREFIX + name);
+    return Files.exists(owners)
+        ? owners
+        : files.resolveSibling(DataFiles.LEDGER_FOLDER).resolve(name);
   }
 
   Path dataDir() {

@@ -3,20 +3,23 @@ package org.securekeeper.admin.offline;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Id;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.owner.Keyset;
+import org.securekeeper.server.backup.Znode;
 
 /** Nodes as SecureKeeper stores them under one keyset. */
 final class Encrypted implements Form {
   private final Codec codec;
+  private final Keyset keyset;
+  private final Map<List<ACL>, List<ACL>> plainAcls = new HashMap<>();
 
-  /** ZooKeeper shares one list among all nodes with the same ACL. */
-  private final IdentityHashMap<List<ACL>, List<ACL>> plainAcls = new IdentityHashMap<>();
-
-  Encrypted(Codec codec) {
+  Encrypted(Keyset keyset, Codec codec) {
+    this.keyset = keyset;
     this.codec = codec;
   }
 
@@ -51,6 +54,10 @@ final class Encrypted implements Form {
   @Override
   public List<ACL> storedAcl(List<ACL> acl) {
     return acl.stream().map(e -> new ACL(e.getPerms(), codec.storedId(e.getId()))).toList();
+  }
+
+  Keyset keyset() {
+    return keyset;
   }
 
   Codec codec() {

@@ -10,15 +10,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.TreeMap;
-import org.apache.zookeeper.server.DataNode;
 import org.apache.zookeeper.server.DataTree;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.backup.Znode;
 
-/**
- * What a data folder holds once its log is replayed. Iteration gives each node before its children,
- * and siblings in the order of their stored names.
- */
-public final class FolderState implements Iterable<Znode> {
+/** What a data folder holds once its log is replayed. */
+public final class FolderState implements StoredTree {
   final DataTree tree = new DataTree();
   final Map<Long, Integer> sessions = new TreeMap<>();
   final List<String> faults = new ArrayList<>();
@@ -27,25 +24,38 @@ public final class FolderState implements Iterable<Znode> {
 
   FolderState() {}
 
-  /** The last transaction that the state includes. */
+  @Override
   public long zxid() {
     return tree.lastProcessedZxid;
   }
 
-  /** The number of nodes, with the root and ZooKeeper's own. */
+  @Override
   public int size() {
     // ZooKeeper files the root under both "" and "/".
     return tree.getNodeCount() - 1;
   }
 
-  /** Damage to the files, one sentence each. If there is any, the state may be wrong. */
+  @Override
+  public Map<Long, Integer> sessions() {
+    return sessions;
+  }
+
+  @Override
+  public boolean hasOrphans() {
+    return hasOrphans;
+  }
+
+  @Override
   public List<String> faults() {
     return Collections.unmodifiableList(faults);
   }
 
   public @Nullable Znode node(String path) {
-    DataNode node = tree.getNode(path);
-    return node == null ? null : new Znode(tree, path, node);
+    return Znode.in(tree, path);
+  }
+
+  String[] childNames(String path) {
+    return tree.getNode(path).getChildren().toArray(String[]::new);
   }
 
   @Override
@@ -53,8 +63,8 @@ public final class FolderState implements Iterable<Znode> {
     return new Walk("/");
   }
 
-  /** The node at {@code path}, if there is one, and all below it. */
-  Iterable<Znode> subtree(String path) {
+  @Override
+  public Iterable<Znode> subtree(String path) {
     return () -> new Walk(path);
   }
 
@@ -81,7 +91,7 @@ public final class FolderState implements Iterable<Znode> {
         throw new NoSuchElementException();
       }
       if (current.childCount() > 0) {
-        String[] names = current.childNames();
+        String[] names = childNames(current.path());
         Arrays.sort(names);
         String prefix = current.path().equals("/") ? "/" : current.path() + "/";
         levels.push(new Level(prefix, Arrays.asList(names).iterator()));

@@ -4,6 +4,7 @@ import java.util.List;
 import org.apache.zookeeper.common.PathUtils;
 import org.apache.zookeeper.data.ACL;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.backup.Znode;
 
 /** How a data folder stores nodes. A migration reads one form and writes another. */
 interface Form {

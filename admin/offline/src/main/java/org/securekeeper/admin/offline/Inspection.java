@@ -1,36 +1,101 @@
 package org.securekeeper.admin.offline;
 
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.offline.CheckpointReader.Located;
+import org.securekeeper.admin.offline.OwnersLedger.Match;
+import org.securekeeper.server.backup.Znode;
 
-/** Checks one subtree of an encrypted folder, by itself or against a checkpoint. */
+/** Checks one subtree: by itself, against a ledger, or against a checkpoint. */
 final class Inspection {
-  private final FolderState state;
+  private final StoredTree state;
   private final Encrypted form;
   private final String top;
-  private final List<Finding> findings = new ArrayList<>();
+  private final @Nullable OwnersLedger ledger;
+  private final Consumer<String> findings;
+  private int problems;
+  private long nodes;
   private boolean provenByCheckpoint;
 
   /**
    * @param top the stored path of the subtree
+   * @param ledger at the tree's zxid
    */
-  Inspection(FolderState state, Encrypted form, String top) {
+  Inspection(
+      StoredTree state,
+      Encrypted form,
+      String top,
+      @Nullable OwnersLedger ledger,
+      Consumer<String> findings) {
     this.state = state;
     this.form = form;
     this.top = top;
+    this.ledger = ledger;
+    this.findings = findings;
   }
 
-  /** Finds nodes that the owner's keys did not make. */
-  void authenticate(Progress progress) {
-    for (Znode node : state.subtree(top)) {
+  /**
+   * Finds nodes that the owner's keys did not make, and those that are not as the ledger has them.
+   */
+  void authenticate(Progress progress) throws IOException {
+    walk(true, progress);
+  }
 
-      add(form.open(node).damage());
+  /** Finds only what the keys cannot show: nodes that are genuine, and yet not the ledger's. */
+  void compareWithLedger(Progress progress) throws IOException {
+    walk(false, progress);
+  }
+
+  private void walk(boolean findsDamage, Progress progress) throws IOException {
+    String previous = null;
+    for (Znode node : state.subtree(top)) {
+      nodes++;
       progress.step();
+      // The count of the ledger's nodes proves nothing if one can come twice.
+      if (!follows(previous, node.path())) {
+        add(
+            new Finding(
+                Finding.ALTERED, NodePaths.printable(node.path()), "it is out of its place"));
+        continue;
+      }
+      previous = node.path();
+      Match match = ledger == null ? Match.SAME : ledger.compare(node);
+      if (findsDamage || match != Match.SAME) {
+        PlainNode plain = form.open(node);
+        if (!plain.damaged()) {
+          add(mismatch(match, plain.path()));
+        } else if (findsDamage) {
+          add(plain.damage());
+        }
+      }
     }
+    long missing = ledger != null && top.equals("/") ? ledger.unmatched() : 0;
+    if (missing > 0) {
+      add(new Finding(Finding.MISSING, "/", "nodes that only the ledger has: " + missing));
+    } else if (nodes == 0 && top.equals("/")) {
+      add(new Finding(Finding.MISSING, "/", "there is no root"));
+    }
+  }
+
+  private boolean follows(@Nullable String previous, String path) {
+    return previous == null
+        ? path.equals(top)
+        : path.startsWith("/")
+            && NodePaths.compare(previous, path) < 0
+            && NodePaths.within(previous, NodePaths.parent(path));
+  }
+
+  private static @Nullable Finding mismatch(Match match, String path) {
+    return switch (match) {
+      case SAME -> null;
+      case UNKNOWN -> new Finding(Finding.ADDED, path, "the ledger does not have it");
+      case OTHER_VALUE -> new Finding(Finding.VERSION, path, "its value is not the ledger's");
+      case OTHER_CHILDREN ->
+          new Finding(Finding.ALTERED, path, "the ledger gives it another number of children");
+      case OTHER_STAT ->
+          new Finding(Finding.ALTERED, path, "its Stat, counter or mode is not the ledger's");
+    };
   }
 
   /** Also finds genuine nodes that are missing, added or of another version. */
@@ -38,7 +103,7 @@ final class Inspection {
     // Both sides are in the same order, so one pass merges them.
     Located signed = nextInSubtree(checkpoint);
     for (Znode node : state.subtree(top)) {
-
+      nodes++;
       while (signed != null && NodePaths.compare(signed.path(), node.path()) < 0) {
         add(missing(signed));
         signed = nextInSubtree(checkpoint);
@@ -58,14 +123,23 @@ final class Inspection {
     provenByCheckpoint = true;
   }
 
-  /** Tells what is wrong, and returns how many things are. */
-  int report(Consumer<String> out) {
+  long nodes() {
+    return nodes;
+  }
+
+  /** How many nodes are wrong. */
+  int problems() {
+    return problems;
+  }
+
+  /** Tells what is wrong with the files, and returns how many things are wrong in all. */
+  int finish() {
     // A subtree that matches the signed root is sound, whatever befell the rest of the files.
-    boolean filesMatter = top.equals("/") || !provenByCheckpoint || state.hasOrphans;
-    state.faults.forEach(
-        fault -> out.accept(Finding.ofFile(filesMatter ? "damaged" : "note", fault)));
-    findings.forEach(finding -> out.accept(finding.toString()));
-    return findings.size() + (filesMatter ? state.faults.size() : 0);
+    boolean filesMatter = top.equals("/") || !provenByCheckpoint || state.hasOrphans();
+    for (String fault : state.faults()) {
+      findings.accept(Finding.ofFile(filesMatter ? "damaged" : "note", fault));
+    }
+    return problems + (filesMatter ? state.faults().size() : 0);
   }
 
   private @Nullable Located nextInSubtree(CheckpointReader checkpoint) {
@@ -111,7 +185,8 @@ final class Inspection {
 
   private void add(@Nullable Finding finding) {
     if (finding != null) {
-      findings.add(finding);
+      problems++;
+      findings.accept(finding.toString());
     }
   }
 }

@@ -13,6 +13,7 @@ import org.securekeeper.admin.owner.Keyset;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerKey;
 import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.server.backup.Znode;
 
 /** The owner's current and retired keysets, and which of them a data folder is under. */
 public final class OwnerKeys implements AutoCloseable {
@@ -22,18 +23,17 @@ public final class OwnerKeys implements AutoCloseable {
   /** Enough nodes to tell the keys by, though some of them be damaged. */
   private static final int SAMPLE = 1000;
 
-  /** New keys that count only once {@code adopt} has run. */
-  record Successor(Encrypted form, Staging.Commit adopt) {}
-
-  private final OwnerFolder folder;
   private final OwnerState state;
   private final Set<String> allowedSchemes;
   private final List<Codec> codecs = new ArrayList<>();
   private final List<Encrypted> forms = new ArrayList<>();
 
   public OwnerKeys(OwnerFolder folder) throws IOException {
-    this.folder = folder;
-    this.state = folder.read();
+    this(folder.read());
+  }
+
+  public OwnerKeys(OwnerState state) {
+    this.state = state;
     this.allowedSchemes = state.authSchemes();
     forms.add(form(state.keyset()));
     state.retiredKeysets().forEach(retired -> forms.add(form(retired)));
@@ -51,9 +51,27 @@ public final class OwnerKeys implements AutoCloseable {
     return BUILT_IN_SCHEMES.contains(scheme) || allowedSchemes.contains(scheme);
   }
 
-  Successor successor() {
-    Keyset next = state.keyset().successor();
-    return new Successor(form(next), () -> folder.update("migrate rekey", s -> s.retireKeys(next)));
+  /** New keys, which count only once the owner's folder has retired the old ones for them. */
+  Encrypted successor() {
+    return form(state.keyset().successor());
+  }
+
+  /** Opens the nodes of a backup, until this is closed. */
+  public Function<Znode, PlainNode> opener(BackupFile backup) {
+    return backup.isOfClientReads() ? new Form.Plain()::open : formOf(backup)::open;
+  }
+
+  /** The path under which a backup has a node. */
+  public String storedPath(BackupFile backup, String path) {
+    return backup.isOfClientReads() ? path : formOf(backup).storedPath(path);
+  }
+
+  /** No two keysets share a key epoch, and the file has opened with this one. */
+  Encrypted formOf(BackupFile backup) {
+    return forms.stream()
+        .filter(form -> form.keyset().epochs().contains(backup.keyEpoch()))
+        .findFirst()
+        .orElseThrow();
   }
 
   /** Opens the nodes of {@code data} with the keys that it is under, until this is closed. */
@@ -107,7 +125,7 @@ public final class OwnerKeys implements AutoCloseable {
   private Encrypted form(Keyset keyset) {
     Codec codec = Codec.of(keyset.encode(), state.policy());
     codecs.add(codec);
-    return new Encrypted(codec);
+    return new Encrypted(keyset, codec);
   }
 
   private @Nullable Encrypted maker(List<Znode> sample) {
@@ -138,7 +156,7 @@ public final class OwnerKeys implements AutoCloseable {
       if (path.equals("/") && value != null && value.length > 0) {
         sample.add(parent);
       }
-      Stream.of(parent.childNames())
+      Stream.of(data.childNames(path))
           .map(name -> NodePaths.child(path, name))
           .filter(child -> !NodePaths.isLeftPlain(child))
           .limit(SAMPLE)

@@ -45,7 +45,7 @@ public final class PlainNode {
   }
 
   /** Empty if the ACL is damaged. */
-  List<ACL> acl() {
+  public List<ACL> acl() {
     return acl;
   }
 

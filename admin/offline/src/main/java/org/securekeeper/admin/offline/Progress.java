@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** Reports a walk over many nodes, in whole lines so that it reads well in a log too. */
-final class Progress {
+public final class Progress {
   private static final long INTERVAL = TimeUnit.SECONDS.toNanos(2);
 
   private final Consumer<String> listener;
@@ -14,14 +14,17 @@ final class Progress {
   private long done;
   private long lastReport = System.nanoTime();
 
-  Progress(Consumer<String> listener, String verb, long total) {
+  /** A total of 0 is not known. */
+  public Progress(Consumer<String> listener, String verb, long total) {
     this.listener = listener;
     this.verb = verb;
     this.total = total;
-    report();
+    if (total > 0) {
+      report();
+    }
   }
 
-  void step() {
+  public void step() {
     done++;
     if (done == total || System.nanoTime() - lastReport >= INTERVAL) {
       report();
@@ -30,6 +33,7 @@ final class Progress {
 
   private void report() {
     lastReport = System.nanoTime();
-    listener.accept(String.format(Locale.ROOT, "%s: %,d of %,d nodes", verb, done, total));
+    String of = total > 0 ? String.format(Locale.ROOT, " of %,d", total) : "";
+    listener.accept(String.format(Locale.ROOT, "%s: %,d%s nodes", verb, done, of));
   }
 }

@@ -4,8 +4,6 @@ import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.zip.Adler32;
@@ -29,8 +27,7 @@ final class SnapshotWriter implements Closeable {
   private final CheckedOutputStream out;
   private final OutputArchive archive;
 
-  SnapshotWriter(Path path) throws IOException {
-    OutputStream file = Files.newOutputStream(path);
+  SnapshotWriter(OutputStream file) {
     out = new CheckedOutputStream(new BufferedOutputStream(file, 1 << 16), new Adler32());
     archive = BinaryOutputArchive.getArchive(out);
   }

@@ -1,9 +1,12 @@
 package org.securekeeper.admin.offline;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
@@ -27,26 +30,34 @@ public final class Source {
     return Stream.concat(dataDirs.stream(), logDirs.stream()).toList();
   }
 
+  /** The one file that is given in place of folders, which must then be a backup. */
+  Optional<Path> file() {
+    return dataDirs.size() == 1
+        ? dataDirs.stream().filter(Files::isRegularFile).findAny()
+        : Optional.empty();
+  }
+
   /** The folder whose replica would win an election: the latest epoch, then the latest zxid. */
   public DataFolder newest(Consumer<String> progress) throws IOException {
+    return newestFirst(progress).get(0);
+  }
+
+  /** By what each folder claims. */
+  List<DataFolder> newestFirst(Consumer<String> progress) throws IOException {
+    record Claim(DataFolder folder, long epoch, long zxid) {}
     List<DataFolder> folders = folders();
-    DataFolder newest = folders.get(0);
     if (folders.size() == 1) {
-      return newest;
+      return folders;
     }
-    long newestEpoch = -1;
-    long newestZxid = -1;
+    List<Claim> claims = new ArrayList<>();
     for (DataFolder folder : folders) {
-      long epoch = folder.epoch(DataFolder.CURRENT_EPOCH);
-      long zxid = folder.lastZxid();
-      progress.accept("%s is at epoch %s, zxid 0x%x".formatted(folder.dataDir(), epoch, zxid));
-      if (epoch > newestEpoch || (epoch == newestEpoch && zxid > newestZxid)) {
-        newest = folder;
-        newestEpoch = epoch;
-        newestZxid = zxid;
-      }
+      Claim claim = new Claim(folder, folder.epoch(DataFolder.CURRENT_EPOCH), folder.lastZxid());
+      progress.accept(
+          "%s is at epoch %s, zxid 0x%x".formatted(folder.dataDir(), claim.epoch, claim.zxid));
+      claims.add(claim);
     }
-    return newest;
+    claims.sort(Comparator.comparingLong(Claim::epoch).thenComparingLong(Claim::zxid).reversed());
+    return claims.stream().map(Claim::folder).toList();
   }
 
   public FolderState read(Consumer<String> progress) throws IOException {

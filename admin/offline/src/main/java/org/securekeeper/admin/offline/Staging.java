@@ -2,7 +2,9 @@ package org.securekeeper.admin.offline;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,8 +78,8 @@ final class Staging implements AutoCloseable {
     return staging;
   }
 
-  Path file(String name) {
-    return folder.resolve(name);
+  OutputStream file(String name) throws IOException {
+    return new BufferedOutputStream(Files.newOutputStream(folder.resolve(name)));
   }
 
   /** Forces the files to disk, runs {@code commit} and shows the result. Ctrl-C waits for it. */

@@ -5,6 +5,7 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.server.backup.Znode;
 
 /** Reads from a stored value who wrote it. */
 public final class Writers {

@@ -52,7 +52,7 @@ class BackupsTest {
     Backups.Checkpoint signed = backups.checkpoint(source("whole"), file);
 
     assertThat(backups.verify(source("whole"), file, "/"))
-        .isEqualTo(new Backups.Verdict(6, 7, 0, signed));
+        .isEqualTo(new Backups.Verdict(6, 7, 0, signed, false, null));
     assertThat(backups.verify(source("short"), null, "/").problems()).isZero();
     assertThat(backups.verify(source("short"), file, "/b").problems()).isOne();
     assertThat(findings).containsExactly("missing   /b: only the checkpoint has it");

@@ -1,5 +1,7 @@
 package org.securekeeper.admin.owner;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -8,6 +10,9 @@ import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
+import org.bouncycastle.asn1.ASN1Encodable;
+import org.bouncycastle.asn1.ASN1Sequence;
+import org.securekeeper.base.FieldWriter;
 
 /** The owner as a client of its own cluster, whom neither the policy nor an ACL stops. */
 public final class OwnerClient {
@@ -15,6 +20,18 @@ public final class OwnerClient {
   public static final String SUBJECT = "OU=SecureKeeper owner";
 
   private OwnerClient() {}
+
+  /** The id under which an enclave knows this client: its CA's key, and its subject. */
+  public static byte[] principal(OwnerState state) throws IOException {
+    ASN1Sequence info =
+        ASN1Sequence.getInstance(
+            state.clients().authority().certificate().getPublicKey().getEncoded());
+    FieldWriter content = new FieldWriter();
+    for (ASN1Encodable field : info) {
+      content.raw(field.toASN1Primitive().getEncoded());
+    }
+    return new FieldWriter().bytes(content.toBytes()).raw(SUBJECT.getBytes(UTF_8)).toBytes();
+  }
 
   /** A PKCS#12 store with a new key, its certificate for a day, and the server CA. */
   public static byte[] newStore(OwnerState state, char[] password) throws IOException {

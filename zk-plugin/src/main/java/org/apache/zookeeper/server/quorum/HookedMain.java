@@ -1,6 +1,7 @@
 package org.apache.zookeeper.server.quorum;
 
 import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import javax.security.sasl.SaslException;
 import org.apache.zookeeper.server.DatadirCleanupManager;
 import org.apache.zookeeper.server.HookedCnxnFactory;
@@ -17,23 +18,34 @@ public final class HookedMain extends QuorumPeerMain {
     this.hooks = hooks;
   }
 
-  /** Returns once the server has stopped. */
+  /** Returns once the server has stopped: after an error, or because {@code stop} has come. */
   public static void run(
-      QuorumPeerConfig config, Class<? extends HookedCnxnFactory> factory, Hooks hooks)
+      QuorumPeerConfig config,
+      Class<? extends HookedCnxnFactory> factory,
+      Hooks hooks,
+      CompletableFuture<?> stop)
       throws IOException, AdminServerException {
     HookedCnxnFactory.use(factory, hooks);
-    new DatadirCleanupManager(
+    var purging =
+        new DatadirCleanupManager(
             config.getDataDir(),
             config.getDataLogDir(),
             config.getSnapRetainCount(),
-            config.getPurgeInterval())
-        .start();
+            config.getPurgeInterval());
+    purging.start();
     if (config.isDistributed()) {
-      new HookedMain(hooks).runFromConfig(config);
+      HookedMain member = new HookedMain(hooks);
+      var unused = stop.thenRun(member::close);
+      member.runFromConfig(config);
     } else {
       ServerConfig alone = new ServerConfig();
       alone.readFrom(config);
-      new ZooKeeperServerMain().runFromConfig(alone);
+      ZooKeeperServerMain server = new ZooKeeperServerMain();
+      var unused = stop.thenRun(server::close);
+      server.runFromConfig(alone);
+    }
+    if (config.getPurgeInterval() > 0) {
+      purging.shutdown();
     }
   }
 
