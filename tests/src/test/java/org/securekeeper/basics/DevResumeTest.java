@@ -30,7 +30,7 @@ class DevResumeTest {
   @Test
   void resumesAfterAKillAndARebuild() throws Exception {
     String connect;
-    try (Child dev = dev("--ledger", "--port", "0", "--backend", TestClusters.backend().label())) {
+    try (Child dev = dev("--port", "0", "--backend", TestClusters.backend().label())) {
       connect = Files.readString(dir.resolve("connect")).strip();
       assertThat(connect).as("one replica by default").matches("127.0.0.1:\\d+");
       try (ZooKeeper client = connect()) {
@@ -49,6 +49,8 @@ class DevResumeTest {
             "remove",
             "--owner",
             dir.resolve("owner"),
+            "--skip",
+            "replica-1",
             "--this-build",
             TestClusters.backend())
         .succeeded();

@@ -18,7 +18,6 @@ import org.securekeeper.admin.dev.Cluster;
 import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.StockCluster;
-import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.enclave.Backend;
 
 /**
@@ -72,10 +71,7 @@ public final class TestClusters {
 
   /** Without the options for a quick start, which cost more than they save in a long run. */
   public static ClusterOptions forLongRun(String name) {
-    return ClusterOptions.in(newFolder(name))
-        .backend(backend())
-        .ledger(true)
-        .afterCrash(AfterCrash.ASK);
+    return ClusterOptions.in(newFolder(name)).backend(backend());
   }
 
   /** One standalone SecureKeeper replica. */

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.Nodes;
@@ -43,7 +44,7 @@ class EnsembleLedgerTest {
     cluster =
         LocalCluster.start(
             TestClusters.options("ledger-ensemble")
-                .ledger(true)
+                .afterCrash(AfterCrash.ASK) // As a production ensemble has it.
                 .replicas(3)
                 .set("tickTime", "500")
                 .set("initLimit", "40")

@@ -25,8 +25,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
-import org.securekeeper.admin.owner.ClusterStatus;
-import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.Nodes;
@@ -84,8 +82,7 @@ class LiesTest {
         LocalCluster.open(
             TestClusters.options("lies-off").ledger(false).mainClass(LyingHost.class));
     off.replica(1).start();
-    on =
-        LocalCluster.start(TestClusters.options("lies-on").ledger(true).mainClass(LyingHost.class));
+    on = LocalCluster.start(TestClusters.options("lies-on").mainClass(LyingHost.class));
     off.startAll();
   }
 
@@ -197,9 +194,6 @@ class LiesTest {
     try (ZooKeeper client = off.connect()) {
       assertThat(Nodes.read(client, "/value")).isEqualTo("old");
     }
-    Ledgers.awaitNeedOfRecovery(on.replica(1));
-    assertThat(Mntr.read(on.replica(1), "securekeeper_serving")).isZero();
-    assertThat(on.replica(1).log()).content().contains("securekeeper ledger recover");
     Ledgers.patiently()
         .until(
             () ->
@@ -207,6 +201,7 @@ class LiesTest {
                     .failed()
                     .err()
                     .contains("--accept-loss"));
+    assertThat(Mntr.read(on.replica(1), "securekeeper_serving")).isZero();
   }
 
   /** The copy is of a clean stop and has the sealed file, so all in it agrees with itself. */
@@ -222,9 +217,6 @@ class LiesTest {
     cluster.startAll();
     try (ZooKeeper client = cluster.connect()) {
       Nodes.write(client, "/value", "new");
-      if (cluster == on) {
-        awaitSeenByTheService(client.exists("/value", false).getMzxid());
-      }
     }
     replica.stop();
     Ledgers.delete(replica.dataDir());
@@ -232,18 +224,6 @@ class LiesTest {
     Files.move(copy.resolve("data"), replica.dataDir());
     Files.move(copy.resolve("state"), replica.stateDir());
     replica.start();
-  }
-
-  /**
-   * The cluster stands still either way, but the owner can be warned only of what it has heard.
-   * This one's ledger is as old as its log, so each height is the zxid.
-   */
-  private static void awaitSeenByTheService(long height) throws IOException {
-    OwnerFolder owner = OwnerFolder.open(on.ownerDir());
-    Ledgers.patiently()
-        .until(
-            () -> ClusterStatus.of(owner).ledger().committedHeight(),
-            heard -> heard != null && heard >= height);
   }
 
   /** A false answer to a read is an error. One to a write ends the connection: its fate is open. */

@@ -20,7 +20,6 @@ import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.dev.StockCluster;
-import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.LedgerStatus;
@@ -34,7 +33,7 @@ import org.securekeeper.cluster.TestClusters;
 class PowerCutTest {
   @Test
   void aStateThatIsOneWriteShortIsRefusedAndTheWholeOneServesItsSessions() throws Exception {
-    try (LocalCluster cluster = LocalCluster.start(witnessed("power-cut-lone"));
+    try (LocalCluster cluster = LocalCluster.start(TestClusters.options("power-cut-lone"));
         ZooKeeper client = cluster.connect()) {
       Replica replica = cluster.replica(1);
       Path earlier = replica.dir().resolve("earlier");
@@ -76,7 +75,7 @@ class PowerCutTest {
     InetSocketAddress spare =
         new InetSocketAddress(InetAddress.getLoopbackAddress(), FreePorts.consecutive(1));
     ClusterOptions options =
-        witnessed("power-cut-standby")
+        TestClusters.options("power-cut-standby")
             .replicas(3)
             .editConfig(
                 (id, config) ->
@@ -129,7 +128,8 @@ class PowerCutTest {
   void sessionsAreBackWithinTwiceStocksTime() throws Exception {
     ClusterOptions plain = TestClusters.options("power-cut-stock").replicas(3);
     try (StockCluster stock = StockCluster.open(plain, StockCluster.Transport.TLS_JDK);
-        LocalCluster ours = LocalCluster.open(witnessed("power-cut-timed").replicas(3))) {
+        LocalCluster ours =
+            LocalCluster.open(TestClusters.options("power-cut-timed").replicas(3))) {
       List<Double> ratios = new ArrayList<>();
       for (int round = 0; round < 5; round++) {
         double theirs = secondsUntilASessionIsBack(stock);
@@ -158,10 +158,6 @@ class PowerCutTest {
     } finally {
       cluster.stopAll();
     }
-  }
-
-  private static ClusterOptions witnessed(String name) {
-    return TestClusters.options(name).afterCrash(AfterCrash.WITNESS);
   }
 
   /** The service runs in this JVM, and writes nothing when it stops. DevResumeTest kills one. */

@@ -16,6 +16,7 @@ import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
@@ -25,7 +26,7 @@ class StandaloneLedgerTest {
   @Test
   void aCleanStopResumesAndACrashWaitsForTheOwner() throws Exception {
     try (LocalCluster cluster =
-            LocalCluster.start(TestClusters.options("ledger-stops").ledger(true));
+            LocalCluster.start(TestClusters.options("ledger-stops").afterCrash(AfterCrash.ASK));
         ZooKeeper client = cluster.connect()) {
       Replica replica = cluster.replica(1);
       Nodes.create(client, "/mine", "held", CreateMode.EPHEMERAL);
@@ -49,8 +50,7 @@ class StandaloneLedgerTest {
 
   @Test
   void aDeleteThatRacesASessionsEndRaisesNoAlarm() throws Exception {
-    try (LocalCluster cluster =
-            LocalCluster.start(TestClusters.options("ledger-race").ledger(true));
+    try (LocalCluster cluster = LocalCluster.start(TestClusters.options("ledger-race"));
         ZooKeeper client = cluster.connect()) {
       deleteParentsAsTheirEphemeralsGo(cluster, client);
       Ledgers.assertNoAlarm(cluster);

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -132,7 +133,12 @@ final class Replica implements Hooks, AutoCloseable {
 
   @Override
   public void listen(int port, Supplier<String> mode) {
-    duty = () -> new Duty(inQuorum.getAsBoolean() && refusal() == null ? mode.get() : "", port);
+    duty =
+        () ->
+            new Duty(
+                inQuorum.getAsBoolean() && refusal() == null ? mode.get() : "",
+                port,
+                Objects.toString(ledger.obstacle(), ""));
   }
 
   @Override

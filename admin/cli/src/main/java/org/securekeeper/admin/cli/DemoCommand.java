@@ -76,7 +76,8 @@ final class DemoCommand extends Action {
 
   private void show(ClusterOptions options)
       throws IOException, InterruptedException, KeeperException {
-    try (LocalCluster cluster = LocalCluster.open(options.mainClass(RollbackHost.class))) {
+    try (LocalCluster cluster =
+        LocalCluster.open(options.mainClass(RollbackHost.class).ledger(false))) {
       say("Starting three replicas in " + cluster.dir());
       cluster.startAll();
       say("Writing to replica 1 and reading from replica 3, with ZooKeeper's stock client");

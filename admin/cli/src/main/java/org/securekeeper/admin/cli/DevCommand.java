@@ -83,7 +83,8 @@ final class DevCommand extends Action {
     backend.chosen().ifPresent(options::backend);
     settings.forEach(options::set);
     ledger.afterCrash().ifPresent(options::afterCrash);
-    return options.ledger(ledger.on);
+    ledger.on().ifPresent(options::ledger);
+    return options;
   }
 
   private void printHowToConnect(LocalCluster cluster) {

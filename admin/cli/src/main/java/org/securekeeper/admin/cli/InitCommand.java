@@ -99,8 +99,8 @@ final class InitCommand extends OwnerAction {
       state.setCertificateLifetime(lifetime);
     }
     ledger.afterCrash().ifPresent(state::setAfterCrash);
-    if (ledger.on) {
-      state.enableLedger();
+    if (!ledger.on().orElse(true)) {
+      state.disableLedger();
     }
     if (policy != null) {
       state.setPolicy(PolicyFile.load(policy, state.clients().future()).closed());

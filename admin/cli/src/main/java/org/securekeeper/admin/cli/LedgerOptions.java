@@ -2,6 +2,7 @@ package org.securekeeper.admin.cli;
 
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.AfterCrash;
 import picocli.CommandLine.Option;
 
@@ -9,8 +10,14 @@ import picocli.CommandLine.Option;
 final class LedgerOptions {
   @Option(
       names = "--ledger",
-      description = "Turn the ledger on, so that no host can serve old values.")
-  boolean on;
+      description = "Keep the ledger, so that no host can serve old values. This is the default.")
+  private boolean on;
+
+  @Option(
+      names = "--insecure-no-ledger",
+      description =
+          "Do without the ledger. A host can then serve old values, and give one lock to two clients.")
+  private boolean off;
 
   @Option(
       names = "--after-crash",
@@ -20,6 +27,15 @@ final class LedgerOptions {
               + " witness of each write, or the hosts' word. Default: witness for dev and for a"
               + " lone replica, else ask.")
   private @Nullable AfterCrash afterCrash;
+
+  /** Empty if neither option is given. */
+  Optional<Boolean> on() {
+    if (off && (on || afterCrash != null)) {
+      throw new CommandException(
+          "--insecure-no-ledger contradicts --ledger and --after-crash. Leave one side out.");
+    }
+    return on || off ? Optional.of(on) : Optional.empty();
+  }
 
   Optional<AfterCrash> afterCrash() {
     return Optional.ofNullable(afterCrash);

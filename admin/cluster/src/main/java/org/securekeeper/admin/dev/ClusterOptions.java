@@ -20,7 +20,7 @@ public final class ClusterOptions {
   int observers;
   int firstPort;
   Backend backend = Backend.SOFTWARE;
-  boolean ledger;
+  @Nullable Boolean ledger;
   @Nullable AfterCrash afterCrash;
   @Nullable Class<?> mainClass;
   @Nullable String collateral;
@@ -84,7 +84,8 @@ public final class ClusterOptions {
   }
 
   /**
-   * Turns the ledger on. Without this, a folder keeps its last setting. Not for a stock cluster.
+   * Without this, a folder keeps its last choice, and otherwise has the ledger. Not for a stock
+   * cluster.
    */
   public ClusterOptions ledger(boolean on) {
     ledger = on;

@@ -5,6 +5,7 @@ import static org.securekeeper.admin.dev.FreePorts.LOOPBACK;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -16,6 +17,7 @@ import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Enrolments;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
+import org.securekeeper.admin.owner.Rollout;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.evidence.EvidenceRefusedException;
@@ -93,19 +95,13 @@ public final class LocalCluster extends Cluster {
     OwnerFolder owner =
         OwnerFolder.exists(ownerDir())
             ? OwnerFolder.open(ownerDir())
-            : OwnerFolder.init(ownerDir(), backend.isolates(), null, LocalCluster::openUp);
+            : OwnerFolder.init(
+                ownerDir(), backend.isolates(), null, state -> openUp(state, options));
     owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
     if (backend.isolates()) {
       trustThisMachine(owner, options.collateral);
     }
-    if (options.ledger) {
-      owner.update("ledger enable", OwnerState::enableLedger);
-    }
-    AfterCrash choice =
-        Optional.ofNullable(options.afterCrash)
-            .or(owner.read()::afterCrash)
-            .orElse(AfterCrash.WITNESS);
-    owner.update("after-crash " + choice, state -> state.setAfterCrash(choice));
+    chooseLedger(owner, options);
     ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
     for (Replica replica : replicas()) {
       Path enrolment = replica.dir().resolve("enrolment");
@@ -121,8 +117,25 @@ public final class LocalCluster extends Cluster {
     startAttestationService();
   }
 
+  private static void chooseLedger(OwnerFolder owner, ClusterOptions options)
+      throws IOException, InterruptedException {
+    OwnerState before = owner.read();
+    if (Boolean.FALSE.equals(options.ledger)) {
+      // No replica runs yet, so none is waited for.
+      new Rollout(owner, Duration.ZERO, before.roster().names(), step -> {}).disableLedger();
+    } else if (options.ledger != null || !before.hasChosenLedger()) {
+      owner.update("ledger enable", OwnerState::enableLedger);
+    }
+    AfterCrash choice =
+        Optional.ofNullable(options.afterCrash).or(before::afterCrash).orElse(AfterCrash.WITNESS);
+    owner.update("after-crash " + choice, state -> state.setAfterCrash(choice));
+  }
+
   /** Every client has the whole tree, and this machine passes with whatever its cache serves. */
-  private static void openUp(OwnerState state) {
+  private static void openUp(OwnerState state, ClusterOptions options) {
+    if (Boolean.FALSE.equals(options.ledger)) {
+      state.disableLedger();
+    }
     state.setPolicy(Policy.NONE);
     state.setTrust(state.trust().withTcbList(TcbList.STANDARD).withMinTcbEvaluation(0));
   }

@@ -73,6 +73,7 @@ final class Attester {
   void tend(Admitted admitted) throws IOException {
     if (!Standby.is(folder)) {
       Rotation.finishIfAllRead(folder, admitted.state);
+      LedgerDefault.turnOnIfReady(folder, admitted.state);
       Floor.raise(folder, admitted.state);
     }
   }

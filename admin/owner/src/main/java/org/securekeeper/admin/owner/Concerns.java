@@ -34,6 +34,7 @@ final class Concerns {
     Concerns concerns = new Concerns(state, now);
     Fork.of(folder).ifPresent(it -> concerns.add("No replica gets a bundle: %s.", it.reason()));
     LedgerStatus.of(folder, state).concerns().forEach(it -> concerns.add("%s", it));
+    LedgerDefault.concern(folder, state).ifPresent(it -> concerns.add("%s", it));
     if (state.keyset().rotating()) {
       concerns.add("A rotation is unfinished. Run 'securekeeper keys rotate'.");
     }

@@ -80,8 +80,7 @@ final class Generations {
       return false;
     }
     Founding founding = ledger.inForce();
-    // Ledgers that were asked to end it are about to resign, and would leave dead seats behind.
-    if (!founding.witnesses().isEmpty() && (!founding.ending() || seen.hasLasted(GRACE))) {
+    if (!founding.witnesses().isEmpty()) {
       new Witness(store).close(founding.number(), founding.generation());
       if (new WitnessRoll(store).provesWhole(founding, statement)) {
         return offer.found(store, false, "ledger: go on after a crash, proved whole");

@@ -54,8 +54,15 @@ record LedgerSetting(
     return mode == Mode.ON && statement.generation().equals(generation());
   }
 
+  /** Whether the ledger was ever turned on or off. */
+  boolean isChosen() {
+    return since > 0;
+  }
+
   LedgerSetting in(Mode next, long serial) {
-    return next == mode ? this : new LedgerSetting(next, generations, "", serial, afterCrash);
+    return next == mode && isChosen()
+        ? this
+        : new LedgerSetting(next, generations, "", serial, afterCrash);
   }
 
   LedgerSetting with(AfterCrash choice) {

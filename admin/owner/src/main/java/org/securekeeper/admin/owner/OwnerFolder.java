@@ -59,6 +59,9 @@ public final class OwnerFolder {
     requireUnused(path);
     OwnerState state = OwnerState.generate(hardware);
     setup.accept(state);
+    if (!state.hasChosenLedger()) {
+      state.enableLedger();
+    }
     OwnerFolder folder = protectedBy(path, passphrase);
     PrivateFiles.createFolder(path);
     Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));

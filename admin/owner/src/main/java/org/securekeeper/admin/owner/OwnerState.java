@@ -310,10 +310,15 @@ public final class OwnerState {
     }
   }
 
-  void disableLedger() {
-    if (ledger.mode() != LedgerSetting.Mode.OFF) {
-      switchLedger(LedgerSetting.Mode.DISABLING);
-    }
+  /** Lets hosts serve old values. On a running cluster, use {@link Rollout#disableLedger}. */
+  public void disableLedger() {
+    boolean off = ledger.mode() == LedgerSetting.Mode.OFF;
+    switchLedger(off ? LedgerSetting.Mode.OFF : LedgerSetting.Mode.DISABLING);
+  }
+
+  /** False only in a folder from a release in which the ledger was off by default. */
+  public boolean hasChosenLedger() {
+    return ledger.isChosen();
   }
 
   /** Empty unless the owner has chosen. A lone replica then has a witness, and an ensemble asks. */

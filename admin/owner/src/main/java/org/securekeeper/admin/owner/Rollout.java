@@ -136,6 +136,10 @@ public final class Rollout {
 
   /** Turns the ledger on, and returns when the replicas serve with it. */
   public void enableLedger() throws IOException, InterruptedException {
+    Optional<String> obstacle = LedgerDefault.obstacle(folder, folder.read());
+    if (obstacle.isPresent() && folder.read().ledger().mode() == Mode.OFF) {
+      throw new CommandException("Nothing was changed: " + obstacle.get() + ".");
+    }
     apply("ledger enable", OwnerState::enableLedger);
     await(folder.read(), Until.ALL_SERVE);
     progress.accept("The ledger is on.");

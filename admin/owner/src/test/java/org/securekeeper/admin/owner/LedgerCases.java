@@ -26,6 +26,7 @@ abstract class LedgerCases {
   @BeforeEach
   void askForTheLedger() throws IOException {
     owner = new TestOwner(dir, "zk1", "zk2");
+    owner.folder.update("as it was", state -> state.setLedger(LedgerSetting.NEVER_ON));
     beforeTheLedger = owner.newest();
     owner.folder.update("enable", OwnerState::enableLedger);
   }

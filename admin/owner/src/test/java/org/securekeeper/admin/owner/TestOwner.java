@@ -30,6 +30,7 @@ final class TestOwner {
   Optional<LedgerReport> ledger = Optional.empty();
   byte[] receipt = new byte[0];
   boolean idle;
+  String ledgerObstacle = "";
 
   TestOwner(Path dir, String... replicas) throws IOException {
     this.dir = dir;
@@ -105,7 +106,7 @@ final class TestOwner {
             evidence,
             ledger,
             receipt,
-            new Duty(idle ? "" : "follower", 2181),
+            new Duty(idle ? "" : "follower", 2181, ledgerObstacle),
             Optional.empty());
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());

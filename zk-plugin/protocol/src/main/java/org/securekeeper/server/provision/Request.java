@@ -96,6 +96,7 @@ public record Request(
         .bytes(receipt)
         .string(duty.mode())
         .i32(duty.clientPort())
+        .string(duty.ledgerObstacle())
         .bytes(trail.map(TrailPiece::encode).orElse(new byte[0]))
         .toBytes();
   }
@@ -121,7 +122,7 @@ public record Request(
             in.bytes(),
             LedgerReport.decode(in.bytes()),
             in.bytes(),
-            new Duty(in.text(16), in.i32()),
+            new Duty(in.text(16), in.i32(), in.text(1024)),
             TrailPiece.decode(in.bytes()));
     in.end();
     if (request.unknownEpochs.size() > MAX_UNKNOWN_EPOCHS) {

@@ -1,0 +1,65 @@
+package org.securekeeper.admin.owner;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.server.provision.Protocol;
+
+/**
+ * Brings the ledger to a cluster from a release in which it was off, unless the owner has chosen.
+ */
+final class LedgerDefault {
+  private static final Duration LATELY = Duration.ofSeconds(20);
+
+  private LedgerDefault() {}
+
+  /** For the service only: nobody is served until the ledger has its first generation. */
+  static void turnOnIfReady(OwnerFolder folder, OwnerState state) throws IOException {
+    if (!state.hasChosenLedger() && hindrance(folder, state).isEmpty()) {
+      folder.update(
+          "ledger enable, since every replica is upgraded",
+          latest -> {
+            if (!latest.hasChosenLedger()) {
+              latest.enableLedger();
+            }
+          });
+    }
+  }
+
+  static Optional<String> concern(OwnerFolder folder, OwnerState state) throws IOException {
+    if (state.hasChosenLedger()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        "The ledger is off, so a host can serve old values. 'securekeeper attest' turns it on once it can"
+            + hindrance(folder, state).map(it -> ", but " + it).orElse("")
+            + ". To go without, run 'securekeeper ledger disable'.");
+  }
+
+  /** Why some replica would serve nobody with the ledger on, by its own word. */
+  static Optional<String> obstacle(OwnerFolder folder, OwnerState state) throws IOException {
+    for (String replica : state.roster().names()) {
+      String obstacle = folder.sightings().of(replica).duty().ledgerObstacle();
+      if (!obstacle.isEmpty()) {
+        return Optional.of(replica + " says that " + obstacle);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<String> hindrance(OwnerFolder folder, OwnerState state)
+      throws IOException {
+    long lately = Instant.now().minus(LATELY).getEpochSecond();
+    for (String replica : state.roster().names()) {
+      Sighting last = folder.sightings().of(replica);
+      if (last.seen() > 0 && last.version() != Protocol.VERSION) {
+        return Optional.of(replica + " is not upgraded");
+      } else if (last.seen() < lately || !last.duty().serves()) {
+        return Optional.of(replica + " does not serve");
+      }
+    }
+    return obstacle(folder, state);
+  }
+}
