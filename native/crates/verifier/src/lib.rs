@@ -1,9 +1,10 @@
-//! DCAP quote verification behind one C function, which `client-lib` calls through JNA.
+//! DCAP quotes and Nitro documents, verified behind one C function that `client-lib` calls.
 //!
 //! The library says whether a quote is genuine and what it reports. Whether that is acceptable is
 //! the trust policy's decision, in Java.
 
 mod dates;
+mod nitro;
 mod quote;
 mod refusal;
 
@@ -16,6 +17,9 @@ const IDENTIFY: i32 = 1;
 const VERIFY: i32 = 2;
 /// Tells the age of collateral. Fields: the TCB info and the QE identity.
 const DESCRIBE: i32 = 3;
+/// Verifies a Nitro document at the time given, or else at its own. Fields: it and the root.
+const VERIFY_NITRO: i32 = 4;
+const VERIFY_NITRO_AS_MADE: i32 = 5;
 
 /// Runs one operation on `input`, which is a run of fields, each a big-endian `u32` length and
 /// that many bytes. Writes `key=value` lines to `output`, cut to `capacity`, and returns their
@@ -52,6 +56,8 @@ pub unsafe extern "C" fn securekeeper_verifier_call(
 fn run(operation: i32, now: u64, input: &[u8]) -> Result<String, Refusal> {
     match (operation, fields(input).as_deref()) {
         (IDENTIFY, Some(&[quote])) => quote::identify(quote),
+        (VERIFY_NITRO, Some(&[document, root])) => nitro::verify(document, root, Some(now)),
+        (VERIFY_NITRO_AS_MADE, Some(&[document, root])) => nitro::verify(document, root, None),
         (DESCRIBE, Some(&[tcb_info, qe_identity])) => dates::describe(tcb_info, qe_identity),
         (
             VERIFY,

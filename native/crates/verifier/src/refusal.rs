@@ -32,6 +32,13 @@ impl Refusal {
         }
     }
 
+    pub fn quote(reason: impl Into<String>) -> Self {
+        Self {
+            check: "QUOTE",
+            reason: reason.into(),
+        }
+    }
+
     pub fn collateral(reason: String) -> Self {
         Self {
             check: "COLLATERAL",

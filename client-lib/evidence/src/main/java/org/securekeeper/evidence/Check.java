@@ -6,11 +6,11 @@ import java.util.Locale;
 public enum Check {
   /** The evidence is missing or does not parse. */
   FORMAT,
-  /** The policy wants hardware, and the evidence is from a backend without isolation. */
+  /** The evidence is from a backend without isolation, or from Nitro, and the policy takes none. */
   BACKEND,
   /** Correctly signed collateral that is current, and as new as the policy asks, is not at hand. */
   COLLATERAL,
-  /** The quote is not from a genuine quoting enclave, or its certificate is revoked. */
+  /** Neither Intel nor AWS vouches for the proof, or its certificate is revoked or has ended. */
   QUOTE,
   /** The enclave runs in debug mode, in which the host can read its memory. */
   DEBUG,

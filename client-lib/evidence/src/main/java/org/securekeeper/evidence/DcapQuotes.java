@@ -82,13 +82,13 @@ final class DcapQuotes {
     return new Report(
         answer.get("measurement"),
         answer.get("reportData"),
-        new Report.Hardware(
+        answer.get("platform"),
+        new Report.Sgx(
             new Launch(
                 answer.number("flags"),
                 answer.number("xfrm"),
                 answer.number("miscSelect"),
                 !answer.get("extras").equals("false")),
-            answer.get("platform"),
             answer.get("status"),
             advisories.isEmpty() ? List.of() : List.of(advisories.split(",", -1)),
             answer.number("evaluation"),

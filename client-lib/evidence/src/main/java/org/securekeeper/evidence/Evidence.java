@@ -21,10 +21,9 @@ public final class Evidence {
   public static final String CERTIFICATE_EXTENSION =
       "1.2.840.113556.1.8000.2554.41203.9182.52740.19377.40221.7731946.10284113";
 
-  /** A quote with its certificate chain takes about 5 KiB. */
+  /** A quote or a document with its certificate chain takes about 5 KiB. */
   public static final int MAX_BYTES = 64 * 1024;
 
-  static final int MEASUREMENT_BYTES = 32;
   private static final int REPORT_DATA_BYTES = 64;
   private static final byte[] MAGIC = "SKC1".getBytes(StandardCharsets.US_ASCII);
   private static final int OWNER_KEY_AT = MAGIC.length;
@@ -35,11 +34,13 @@ public final class Evidence {
 
   private static final int HYBRID_KEY_BYTES = 1216;
 
-  /** Where evidence comes from. Only {@link #SGX} proves anything. */
+  /** Where evidence comes from. Only {@link #SGX} and {@link #NITRO} prove anything. */
   public enum Kind {
     SOFTWARE("software"),
     SGX_SIM("sgx-sim"),
-    SGX("sgx");
+    SGX("sgx"),
+    NITRO("nitro"),
+    NITRO_SIM("nitro-sim");
 
     private final String backend;
 
@@ -50,6 +51,10 @@ public final class Evidence {
     /** The backend's name, as {@code securekeeper.backend} spells it. */
     public String backend() {
       return backend;
+    }
+
+    boolean isSigned() {
+      return this == SGX || this == NITRO;
     }
   }
 
@@ -90,7 +95,8 @@ public final class Evidence {
           || !Arrays.equals(claims, 0, MAGIC.length, MAGIC, 0, MAGIC.length)) {
         throw malformed("its claims are of an unknown version");
       }
-      if (kind != Kind.SGX && proof.length != MEASUREMENT_BYTES + REPORT_DATA_BYTES) {
+      if (!kind.isSigned()
+          && proof.length != UnsignedValidator.MEASUREMENT_BYTES + REPORT_DATA_BYTES) {
         throw malformed("its proof has the wrong length");
       }
       return new Evidence(copy, claims, kind, proof, hybridKey);
@@ -175,6 +181,8 @@ public final class Evidence {
       case 1 -> Kind.SOFTWARE;
       case 2 -> Kind.SGX_SIM;
       case 3 -> Kind.SGX;
+      case 4 -> Kind.NITRO;
+      case 5 -> Kind.NITRO_SIM;
       default -> throw malformed("its kind, " + number + ", is unknown");
     };
   }

@@ -9,7 +9,7 @@ import java.security.spec.X509EncodedKeySpec;
 import java.time.Clock;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.List;
+import java.util.function.Function;
 import org.bouncycastle.asn1.sec.SECObjectIdentifiers;
 import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
 import org.bouncycastle.asn1.x509.SubjectPublicKeyInfo;
@@ -17,11 +17,11 @@ import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
 
 /**
  * Checks evidence against a trust policy. Safe for many threads. Checking a quote may block while
- * collateral is fetched; no other evidence needs collateral or native code.
+ * collateral is fetched; no other evidence needs collateral.
  */
 public final class EvidenceVerifier {
   private final TrustPolicy policy;
-  private final DcapQuotes quotes;
+  private final Function<Evidence.Kind, Validator> validators;
   private final boolean wait;
 
   public EvidenceVerifier(TrustPolicy policy, CollateralSource collateral) {
@@ -29,9 +29,23 @@ public final class EvidenceVerifier {
   }
 
   EvidenceVerifier(TrustPolicy policy, DcapQuotes quotes, boolean wait) {
+    this(policy, validators(quotes, Root.trusted), wait);
+  }
+
+  private EvidenceVerifier(
+      TrustPolicy policy, Function<Evidence.Kind, Validator> validators, boolean wait) {
     this.policy = policy;
-    this.quotes = quotes;
+    this.validators = validators;
     this.wait = wait;
+  }
+
+  private static Function<Evidence.Kind, Validator> validators(DcapQuotes quotes, Root root) {
+    return kind ->
+        switch (kind) {
+          case SOFTWARE, SGX_SIM, NITRO_SIM -> new UnsignedValidator(kind);
+          case SGX -> new SgxValidator(quotes);
+          case NITRO -> new NitroValidator(Clock.systemUTC(), root);
+        };
   }
 
   /**
@@ -40,7 +54,7 @@ public final class EvidenceVerifier {
    * refusal.
    */
   public EvidenceVerifier withoutWaiting() {
-    return new EvidenceVerifier(policy, quotes, false);
+    return new EvidenceVerifier(policy, validators, false);
   }
 
   /**
@@ -83,7 +97,9 @@ public final class EvidenceVerifier {
 
   private VerifiedEvidence verifyEnclave(Evidence evidence, byte[] ownerKey, boolean owner)
       throws EvidenceRefusedException {
-    Report report = report(evidence);
+    Validator validator = validators.apply(evidence.kind());
+    Validator.Occasion occasion = new Validator.Occasion(policy, owner, wait);
+    Report report = validator.read(evidence.proof(), occasion);
     if (!report.reportData().equals(HexFormat.of().formatHex(evidence.reportData()))) {
       throw new EvidenceRefusedException(
           Check.REPORT_DATA, "the keys or the nonce are not the ones that the enclave reported");
@@ -100,58 +116,12 @@ public final class EvidenceVerifier {
       throw new EvidenceRefusedException(
           Check.MEASUREMENT, "the measurement " + report.measurement() + " is not trusted");
     }
-    if (report.hardware() != null) {
-      report.hardware().launch().check();
-      checkPatches(report.hardware(), owner);
-    }
+    validator.judge(report, occasion);
     if (!evidence.bindsHybridKey()) {
       throw new EvidenceRefusedException(
           Check.REPORT_DATA, "the hybrid key is not the one that the enclave made");
     }
     return new VerifiedEvidence(evidence, report, tlsKey(evidence));
-  }
-
-  private Report report(Evidence evidence) throws EvidenceRefusedException {
-    if (evidence.kind() == Evidence.Kind.SGX) {
-      return quotes.verify(evidence.proof(), policy.tcbList(), wait);
-    }
-    if (policy.hardware()) {
-      throw new EvidenceRefusedException(
-          Check.BACKEND,
-          "hardware is required, and the %s backend gives no isolation"
-              .formatted(evidence.kind().backend()));
-    }
-    return Report.unsigned(evidence.proof());
-  }
-
-  private void checkPatches(Report.Hardware hardware, boolean owner)
-      throws EvidenceRefusedException {
-    // Older lists are validly signed too, and call an unpatched machine up to date.
-    if (hardware.evaluation() < policy.minTcbEvaluation()) {
-      throw new EvidenceRefusedException(
-          Check.COLLATERAL,
-          "its TCB evaluation number is %d, below the floor of %d. %s"
-              .formatted(
-                  hardware.evaluation(),
-                  policy.minTcbEvaluation(),
-                  policy.tcbList() == TcbList.EARLY
-                      ? "Refresh the cache or the folder from Intel's early list"
-                      : "Refresh the cache or the folder; the standard list may be too far behind, so that only the early one will do"));
-    }
-    String advice = Advisories.advice(hardware.tcbStatus(), hardware.advisories(), owner);
-    if (!policy.tcbStatuses().contains(hardware.tcbStatus())) {
-      throw new EvidenceRefusedException(
-          Check.TCB,
-          "the platform's status is %s, and only %s is accepted. %s"
-              .formatted(hardware.tcbStatus(), policy.tcbStatuses(), advice));
-    }
-    List<String> open =
-        hardware.advisories().stream().filter(id -> !policy.advisories().contains(id)).toList();
-    if (!open.isEmpty()) {
-      throw new EvidenceRefusedException(
-          Check.ADVISORY,
-          "these apply to the platform and are not accepted: " + open + ". " + advice);
-    }
   }
 
   /** A genuine enclave on a stranger's machine is open to physical attack at leisure. */

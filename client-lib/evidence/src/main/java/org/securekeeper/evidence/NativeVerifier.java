@@ -18,6 +18,8 @@ final class NativeVerifier {
   static final int IDENTIFY = 1;
   static final int VERIFY = 2;
   static final int DESCRIBE = 3;
+  static final int VERIFY_NITRO = 4;
+  static final int VERIFY_NITRO_AS_MADE = 5;
 
   private static final int MAX_ANSWER_BYTES = 16 * 1024;
 

@@ -22,6 +22,15 @@ public record QuotedPlatform(String id, String fmspc, String ca) {
     return of(quote(evidence));
   }
 
+  /** The id by which a policy lists the machine, for SGX and for Nitro. */
+  public static String idOf(Evidence evidence) throws EvidenceRefusedException {
+    if (evidence.kind() != Evidence.Kind.NITRO) {
+      return of(evidence).id();
+    }
+    NitroValidator nitro = new NitroValidator(Clock.systemUTC(), Root.trusted);
+    return Objects.requireNonNull(nitro.verify(evidence.proof(), true).platform());
+  }
+
   /**
    * What Intel says of a machine.
    *
@@ -34,7 +43,7 @@ public record QuotedPlatform(String id, String fmspc, String ca) {
       throws EvidenceRefusedException {
     Report report =
         new DcapQuotes(source, Clock.systemUTC(), Root.trusted).verify(quote(evidence), list, true);
-    Report.Hardware found = Objects.requireNonNull(report.hardware());
+    Report.Sgx found = Objects.requireNonNull(report.sgx());
     found.launch().check();
     String advice = Advisories.advice(found.tcbStatus(), found.advisories(), true);
     return new Patches(found.tcbStatus(), found.advisories(), found.evaluation(), advice);

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The certificate at which every chain must end.
  *
- * @param der empty for Intel's, which is compiled into the native verifier
+ * @param der empty for Intel's and AWS's, which are compiled into the native verifier
  * @param crl the distribution point that it names. One from a quote or a service is never followed.
  */
 @SuppressWarnings("ArrayRecordComponent") // Only carried to the verifier, and never compared.

@@ -16,8 +16,10 @@ import java.util.stream.Collectors;
  * users.
  *
  * @param hardware whether to refuse backends without isolation
- * @param measurements enclave measurements (MRENCLAVE), in hex
- * @param platforms machines, by the PPID in their PCK certificate, in hex
+ * @param measurements in hex: SGX's MRENCLAVE, or the hash of a Nitro image's PCR0 to PCR2. To list
+ *     one of Nitro's is to trust AWS.
+ * @param platforms SGX machines, by the PPID in their PCK certificate, and EC2 instances, by their
+ *     id or its PCR4
  * @param tcbStatuses Intel's TCB statuses, such as {@code UpToDate}
  * @param advisories Intel's advisories that may apply to a platform, such as {@code INTEL-SA-00615}
  * @param minTcbEvaluation the lowest {@code tcbEvaluationDataNumber} that collateral may have.
@@ -70,7 +72,7 @@ public record TrustPolicy(
     return new TrustPolicy(true, Set.of(), Set.of(), Set.of("UpToDate"), Set.of());
   }
 
-  /** Also accepts {@code software} and {@code sgx-sim} evidence, which any host can make up. */
+  /** Also accepts the evidence of backends without isolation, which any host can make up. */
   public static TrustPolicy insecureAllowSoftware() {
     return new TrustPolicy(false, Set.of(), Set.of(), Set.of("UpToDate"), Set.of());
   }
@@ -137,12 +139,21 @@ public record TrustPolicy(
 
   /** A measurement as this policy spells it. */
   public static String measurement(String text) {
-    return hex(text, 64, "measurement");
+    String value = digits(text);
+    return value.matches("[0-9a-f]{96}") ? value : hex(text, 64, "measurement", " (96 for Nitro)");
+  }
+
+  /** Whether a measurement or platform, as this policy spells it, is one of Nitro's. */
+  public static boolean isOfNitro(String value) {
+    return value.matches("[0-9a-f]{96}|i-[0-9a-f]{8}|i-[0-9a-f]{17}");
   }
 
   /** A platform as this policy spells it. */
   public static String platform(String text) {
-    return hex(text, 32, "platform id (PPID)");
+    String value = digits(text);
+    return isOfNitro(value)
+        ? value
+        : hex(text, 32, "platform id (PPID)", ", nor an EC2 instance's id");
   }
 
   /** A TCB status as this policy spells it. */
@@ -168,10 +179,18 @@ public record TrustPolicy(
   }
 
   static String hex(String text, int digits, String what) {
-    String value = text.toLowerCase(Locale.ROOT).replaceAll("[\\s:]", "").replaceFirst("^0x", "");
+    return hex(text, digits, what, "");
+  }
+
+  private static String digits(String text) {
+    return text.toLowerCase(Locale.ROOT).replaceAll("[\\s:]", "").replaceFirst("^0x", "");
+  }
+
+  private static String hex(String text, int digits, String what, String otherwise) {
+    String value = digits(text);
     if (!value.matches("[0-9a-f]{" + digits + "}")) {
       throw new IllegalArgumentException(
-          "'%s' is not a %s, which has %d hex digits".formatted(text, what, digits));
+          "'%s' is not a %s, which has %d hex digits%s".formatted(text, what, digits, otherwise));
     }
     return value;
   }

@@ -24,7 +24,7 @@ public final class VerifiedEvidence {
     return evidence;
   }
 
-  /** {@code software}, {@code sgx-sim} or {@code sgx}. */
+  /** As {@code securekeeper.backend} spells it. */
   public String backend() {
     return evidence.kind().backend();
   }
@@ -34,28 +34,28 @@ public final class VerifiedEvidence {
     return report.measurement();
   }
 
-  /** Empty without hardware. */
+  /** Only SGX has it. */
   public Optional<String> tcbStatus() {
-    return hardware().map(Report.Hardware::tcbStatus);
+    return sgx().map(Report.Sgx::tcbStatus);
   }
 
-  /** The TCB evaluation number of the collateral that gave the status. Empty without hardware. */
+  /** The TCB evaluation number of the collateral that gave the status. Only SGX has it. */
   public Optional<Long> tcbEvaluation() {
-    return hardware().map(Report.Hardware::evaluation);
+    return sgx().map(Report.Sgx::evaluation);
   }
 
-  /** When the first part of that collateral ends. Empty without hardware. */
+  /** When the first part of that collateral ends. Only SGX has it. */
   public Optional<Instant> collateralEnds() {
-    return hardware().map(Report.Hardware::collateralEnds);
+    return sgx().map(Report.Sgx::collateralEnds);
   }
 
-  /** The machine's PPID in lower-case hex. Empty without hardware. */
+  /** The machine, as the policy lists it. Empty without hardware. */
   public Optional<String> platform() {
-    return hardware().map(Report.Hardware::platform);
+    return Optional.ofNullable(report.platform());
   }
 
   public List<String> advisories() {
-    return hardware().map(Report.Hardware::advisories).orElse(List.of());
+    return sgx().map(Report.Sgx::advisories).orElse(List.of());
   }
 
   /** The 64 bytes that a grant for this enclave is bound to. */
@@ -73,7 +73,7 @@ public final class VerifiedEvidence {
     return tlsKey;
   }
 
-  private Optional<Report.Hardware> hardware() {
-    return Optional.ofNullable(report.hardware());
+  private Optional<Report.Sgx> sgx() {
+    return Optional.ofNullable(report.sgx());
   }
 }

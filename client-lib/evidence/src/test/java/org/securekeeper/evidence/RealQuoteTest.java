@@ -40,14 +40,13 @@ class RealQuoteTest {
   @Test
   void acceptsItWithCollateralFromFiles() throws Exception {
     Report report = verify(CollateralSource.parse(folder.toString()));
-    assertThat(report.hardware().tcbStatus()).isEqualTo("ConfigurationAndSWHardeningNeeded");
-    assertThat(report.hardware().advisories()).containsExactly("INTEL-SA-00289", "INTEL-SA-00615");
-    assertThat(report.hardware().platform()).matches("[0-9a-f]{32}");
-    assertThat(report.hardware().launch()).isEqualTo(new Launch(5, 0xe7, 0, false));
-    assertThat(report.hardware().evaluation()).isEqualTo(17);
+    assertThat(report.sgx().tcbStatus()).isEqualTo("ConfigurationAndSWHardeningNeeded");
+    assertThat(report.sgx().advisories()).containsExactly("INTEL-SA-00289", "INTEL-SA-00615");
+    assertThat(report.platform()).matches("[0-9a-f]{32}");
+    assertThat(report.sgx().launch()).isEqualTo(new Launch(5, 0xe7, 0, false));
+    assertThat(report.sgx().evaluation()).isEqualTo(17);
     assertThat(QuotedPlatform.of(sample.quote()))
-        .isEqualTo(
-            new QuotedPlatform(report.hardware().platform(), IntelSample.FMSPC, "processor"));
+        .isEqualTo(new QuotedPlatform(report.platform(), IntelSample.FMSPC, "processor"));
     assertThat(report.measurement()).isEqualTo(HexFormat.of().formatHex(sample.quote(), 112, 144));
     assertThat(report.reportData()).isEqualTo(HexFormat.of().formatHex(sample.quote(), 368, 432));
   }

@@ -51,7 +51,7 @@ class UnsignedEvidenceTest {
     assertMalformed(Arrays.copyOf(hybrid, hybrid.length + 1), "follow the end");
     assertMalformed(ByteBuffer.wrap(good.clone()).putInt(0, -1).array(), "cut short");
     assertMalformed(ByteBuffer.wrap(good.clone()).put(7, (byte) '2').array(), "unknown version");
-    assertMalformed(enclave.encode(4, enclave.unsignedProof()), "kind, 4,");
+    assertMalformed(enclave.encode(6, enclave.unsignedProof()), "kind, 6,");
     assertMalformed(enclave.encode(1, new byte[95]), "wrong length");
     assertMalformed(enclave.encode(3, new byte[Evidence.MAX_BYTES]), "longer than");
   }
