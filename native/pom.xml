@@ -33,6 +33,7 @@
         <targetPath>${native.resources}</targetPath>
         <includes>
           <include>libsecurekeeper_*.so</include>
+          <include>securekeeper-guest</include>
           <include>enclave-*.signed.so</include>
         </includes>
         <excludes>

@@ -12,6 +12,9 @@ use crate::sdk::{self, Aligned, Attributes};
 
 pub struct Sgx;
 
+const SIMULATED: ProofKind = ProofKind(2);
+const DCAP: ProofKind = ProofKind(3);
+
 // The SDK reads a sealed blob in place, so it needs 8-byte alignment. Every block of its heap has it.
 impl Platform for Sgx {
     fn seal(&self, plain: &[u8]) -> Result<Vec<u8>, Fault> {
@@ -66,10 +69,10 @@ impl Platform for Sgx {
             // Not even the shape of a report leaves the simulator, so nothing can be quoted from it.
             let report = report(None, data)?;
             let proof = [&report[sdk::REPORT_MEASUREMENT], data].concat();
-            return Ok((ProofKind::Simulated, proof));
+            return Ok((SIMULATED, proof));
         }
         let target = Aligned(target.try_into().map_err(|_| Fault::Malformed)?);
-        Ok((ProofKind::Dcap, report(Some(&target), data)?.to_vec()))
+        Ok((DCAP, report(Some(&target), data)?.to_vec()))
     }
 }
 

@@ -33,7 +33,7 @@ impl<F: Fn()> Platform for During<F> {
 
     fn prove(&self, _: &[u8], data: &[u8; 64]) -> Result<(ProofKind, Vec<u8>), Fault> {
         (self.0)();
-        Ok((ProofKind::Software, data.to_vec()))
+        Ok((ProofKind(1), data.to_vec()))
     }
 }
 

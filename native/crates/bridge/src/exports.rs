@@ -4,13 +4,16 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr;
+use std::path::Path;
+use std::time::Duration;
+use std::{io, ptr};
 
 use jni_sys::{jbyteArray, jclass, jint, jlong, jobject};
 use securekeeper_boundary::Call;
 
 use crate::instance::{Instance, spin};
 use crate::java::Java;
+use crate::link::Link;
 use crate::quote::{Quoter, with_quoter};
 use crate::runtime::Runtime;
 
@@ -56,6 +59,37 @@ unsafe extern "system" fn Java_org_securekeeper_enclave_Bridge_createSgx(
         Ok(enclave) => handle(Instance::Sgx(enclave)),
         Err(status) => -jlong::from(status),
     }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_org_securekeeper_enclave_Bridge_connectUnix(
+    java: Java,
+    _: jclass,
+    path: jbyteArray,
+    patience_millis: jlong,
+) -> jlong {
+    // SAFETY: Java's promise.
+    let path = unsafe { java.read(path) };
+    let patience = Duration::from_millis(patience_millis as u64);
+    connected(java, || {
+        Link::unix(Path::new(OsStr::from_bytes(&path)), patience)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_org_securekeeper_enclave_Bridge_connectVsock(
+    java: Java,
+    _: jclass,
+    cid: jint,
+    patience_millis: jlong,
+) -> jlong {
+    let patience = Duration::from_millis(patience_millis as u64);
+    connected(java, || Link::vsock(cid as u32, patience))
+}
+
+fn connected(java: Java, connect: impl FnOnce() -> io::Result<Link>) -> jlong {
+    java.throwing(|| connect().map_err(|error| error.to_string()))
+        .map_or(0, |link| handle(Instance::Guest(link.into())))
 }
 
 #[unsafe(no_mangle)]

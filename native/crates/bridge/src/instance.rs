@@ -1,17 +1,20 @@
 //! One enclave of any backend, as a Java handle names it.
 
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+use std::slice;
+use std::sync::{Mutex, Once};
 
-use securekeeper_boundary::{Call, DEAD, Gate};
+use securekeeper_boundary::{BOUNDARY, Call, DEAD, Gate};
 use securekeeper_core::Platform;
 use securekeeper_software::SoftwarePlatform;
 
+use crate::link::Link;
 use crate::runtime::SgxEnclave;
 
 pub enum Instance {
     Software(Box<Gate<SoftwarePlatform>>, [u8; 32]),
     Sgx(SgxEnclave),
+    Guest(Mutex<Link>),
 }
 
 impl Instance {
@@ -38,8 +41,37 @@ impl Instance {
                     contain(gate, || SoftwarePlatform::new(*measurement), call)
                 }
                 Self::Sgx(enclave) => enclave.call(call),
+                Self::Guest(link) => link.lock().map_or(DEAD, |mut link| send(&mut link, call)),
             }
         }
+    }
+}
+
+/// # Safety
+/// The call's ranges are mapped, or null.
+unsafe fn send(link: &mut Link, call: Call) -> i32 {
+    if (call.input.is_null() && call.input_len > 0)
+        || (call.output.is_null() && call.output_len > 0)
+    {
+        return BOUNDARY;
+    }
+    let input = match call.input_len {
+        0 => &[],
+        // SAFETY: the caller's promise.
+        length => unsafe { slice::from_raw_parts(call.input, length) },
+    };
+    match link.call(call.op, input) {
+        Ok(output) => {
+            if !output.is_empty() && output.len() <= call.output_len {
+                // SAFETY: the caller's promise, and the range is long enough.
+                unsafe {
+                    call.output
+                        .copy_from_nonoverlapping(output.as_ptr(), output.len())
+                };
+            }
+            output.len() as i32
+        }
+        Err(fault) => fault,
     }
 }
 

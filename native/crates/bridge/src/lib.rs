@@ -5,6 +5,7 @@
 mod exports;
 mod instance;
 mod java;
+mod link;
 mod quote;
 mod runtime;
 mod signals;

@@ -4,13 +4,8 @@ use crate::Fault;
 use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
-/// What vouches for an enclave. Only `Dcap` proves anything.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ProofKind {
-    Software = 1,
-    Simulated = 2,
-    Dcap = 3,
-}
+/// What vouches for an enclave. Each backend has its number in `docs/enclave-interface.md`.
+pub struct ProofKind(pub i32);
 
 pub trait Platform {
     /// Encrypts and authenticates `plain` for enclaves of this measurement.

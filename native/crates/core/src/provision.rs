@@ -63,7 +63,7 @@ impl Attestation {
         let report_data = Reader::new(digest::digest(&digest::SHA512, &claims).as_ref()).array()?;
         let (kind, proof) = platform.prove(target_info, &report_data)?;
         out.put_bytes(&claims);
-        out.put_i32(kind as i32);
+        out.put_i32(kind.0);
         out.put_bytes(&proof);
         out.put_bytes(&hybrid_public);
         Ok(Self {

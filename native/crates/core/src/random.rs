@@ -1,4 +1,4 @@
-//! Randomness: the CPU's in an SGX enclave, the kernel's on the software backend.
+//! Randomness: the CPU's in an SGX enclave, the kernel's on the other backends.
 
 use ring::rand::{SecureRandom, SystemRandom};
 

@@ -6,14 +6,15 @@
 
 extern crate alloc;
 
+mod seal_key;
+
 use alloc::vec::Vec;
-use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
-use ring::hkdf::{HKDF_SHA256, Salt};
-use ring::rand::{SecureRandom, SystemRandom};
 use securekeeper_core::{Fault, Platform, ProofKind};
 use zeroize::Zeroizing;
 
-const SALT: usize = 32;
+pub use seal_key::SealKey;
+
+const SOFTWARE: ProofKind = ProofKind(1);
 
 pub struct SoftwarePlatform {
     measurement: [u8; 32],
@@ -23,45 +24,15 @@ impl SoftwarePlatform {
     pub fn new(measurement: [u8; 32]) -> Self {
         Self { measurement }
     }
-
-    /// Each file has a salt and so a key of its own, which is why the nonce can be constant.
-    fn key(&self, salt: &[u8; SALT]) -> Result<(LessSafeKey, Nonce), Fault> {
-        let secret = Salt::new(HKDF_SHA256, salt).extract(&self.measurement);
-        let key = secret
-            .expand(&[b"securekeeper software seal"], &AES_256_GCM)
-            .map_err(|_| Fault::Platform)?;
-        Ok((
-            LessSafeKey::new(UnboundKey::from(key)),
-            Nonce::assume_unique_for_key([0; 12]),
-        ))
-    }
 }
 
 impl Platform for SoftwarePlatform {
     fn seal(&self, plain: &[u8]) -> Result<Vec<u8>, Fault> {
-        let mut salt = [0; SALT];
-        SystemRandom::new()
-            .fill(&mut salt)
-            .map_err(|_| Fault::Platform)?;
-        let (key, nonce) = self.key(&salt)?;
-        let mut sealed = [&salt, plain].concat();
-        let tag = key
-            .seal_in_place_separate_tag(nonce, Aad::empty(), &mut sealed[SALT..])
-            .map_err(|_| Fault::Platform)?;
-        sealed.extend_from_slice(tag.as_ref());
-        Ok(sealed)
+        SealKey::new(self.measurement).seal(plain)
     }
 
     fn unseal(&self, sealed: &[u8]) -> Result<Zeroizing<Vec<u8>>, Fault> {
-        let (salt, body) = sealed.split_first_chunk().ok_or(Fault::Seal)?;
-        let (key, nonce) = self.key(salt)?;
-        let mut plain = Zeroizing::new(body.to_vec());
-        let length = key
-            .open_in_place(nonce, Aad::empty(), &mut plain)
-            .map_err(|_| Fault::Seal)?
-            .len();
-        plain.truncate(length);
-        Ok(plain)
+        SealKey::new(self.measurement).unseal(sealed)
     }
 
     fn prove(
@@ -69,9 +40,6 @@ impl Platform for SoftwarePlatform {
         _target_info: &[u8],
         report_data: &[u8; 64],
     ) -> Result<(ProofKind, Vec<u8>), Fault> {
-        Ok((
-            ProofKind::Software,
-            [&self.measurement[..], report_data].concat(),
-        ))
+        Ok((SOFTWARE, [&self.measurement[..], report_data].concat()))
     }
 }

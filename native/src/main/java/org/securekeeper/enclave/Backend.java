@@ -1,8 +1,10 @@
 package org.securekeeper.enclave;
 
+import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.securekeeper.base.UnavailableException;
 
 /** Where the trusted core runs. One that is unavailable is an error: none stands in for another. */
@@ -12,9 +14,15 @@ public enum Backend {
   /** The enclave under the SGX SDK's simulator. No isolation. */
   SGX_SIM("sgx-sim"),
   /** The enclave on SGX hardware. */
-  SGX("sgx");
+  SGX("sgx"),
+  /** The guest as a process of its own. No isolation from root. */
+  NITRO_SIM("nitro-sim"),
+  /** The guest in an AWS Nitro enclave. */
+  NITRO("nitro");
 
   private static final Map<Backend, Launcher> LAUNCHERS = new EnumMap<>(Backend.class);
+
+  private static final Map<Backend, GuestSetup> SETUPS = new ConcurrentHashMap<>();
 
   private final String label;
 
@@ -34,7 +42,7 @@ public enum Backend {
       }
     }
     throw new IllegalArgumentException(
-        "There is no backend '" + label + "'. Choose software, sgx-sim or sgx.");
+        "There is no backend '" + label + "'. Choose software, sgx-sim, sgx, nitro-sim or nitro.");
   }
 
   /** The name in config files, commands and metrics. */
@@ -44,11 +52,57 @@ public enum Backend {
 
   /** Whether the host is unable to read the enclave's memory and sealed files. */
   public boolean isolates() {
-    return this == SGX;
+    return this == SGX || this == NITRO;
+  }
+
+  /** Whether the enclaves run in a guest, which outlives this process. */
+  public boolean hasGuest() {
+    return this == NITRO || this == NITRO_SIM;
   }
 
   /**
-   * The 32 bytes that this build's enclave has in its evidence. Needs no SGX on this machine.
+   * Says which guest this process uses from now on. Other backends have none.
+   *
+   * @throws UnavailableException if its image cannot be used
+   */
+  public void use(GuestSetup setup) {
+    if (hasGuest()) {
+      synchronized (LAUNCHERS) {
+        LAUNCHERS.put(this, guestLauncher(setup));
+        SETUPS.put(this, setup);
+      }
+    }
+  }
+
+  /** What {@link #use} was last given. */
+  public GuestSetup guestSetup() {
+    return SETUPS.getOrDefault(this, GuestSetup.USUAL);
+  }
+
+  /**
+   * A number that changes when the guest is another, and so opens no earlier sealed file. This
+   * starts a guest if none answers, which can take a minute. Without a guest it never changes.
+   *
+   * @throws UnavailableException if none can be started
+   */
+  public long boot() {
+    return launcher().boot();
+  }
+
+  /** Ends the guest that this process uses, with all that it holds. */
+  public void endGuest() {
+    launcher().end();
+  }
+
+  /** Ends the guest of a replica that does not run. */
+  public void endGuest(Path folder) {
+    if (hasGuest()) {
+      guest(guestSetup().in(folder)).end();
+    }
+  }
+
+  /**
+   * What this build's enclave has in its evidence, or for Nitro the image's. Needs no hardware.
    *
    * @throws UnavailableException if this build has no such enclave
    */
@@ -77,7 +131,23 @@ public enum Backend {
   }
 
   private Launcher newLauncher() {
-    return this == SOFTWARE ? new SoftwareLauncher() : new SgxLauncher(this, EnclaveImage.of(this));
+    return switch (this) {
+      case SOFTWARE -> new SoftwareLauncher();
+      case SGX_SIM, SGX -> new SgxLauncher(this, EnclaveImage.of(this));
+      case NITRO_SIM, NITRO -> guestLauncher(GuestSetup.USUAL);
+    };
+  }
+
+  private Launcher guestLauncher(GuestSetup setup) {
+    Launcher launcher = new GuestLauncher(guest(setup), GuestLauncher.PATIENCE);
+    if (setup.folder() == null) {
+      Runtime.getRuntime().addShutdownHook(new Thread(launcher::end, "securekeeper-guest-end"));
+    }
+    return launcher;
+  }
+
+  private Guest guest(GuestSetup setup) {
+    return this == NITRO ? new NitroGuest(setup, NitroHost.local()) : new SimulatedGuest(setup);
   }
 
   @Override

@@ -2,6 +2,9 @@ package org.securekeeper.enclave;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.time.Duration;
 import org.securekeeper.base.NativeFiles;
 
 /** The JNI functions of native/crates/bridge. A handle belongs to one {@link Enclave}. */
@@ -32,6 +35,15 @@ final class Bridge {
 
   /** A handle, or the SDK's status negated. */
   static native long createSgx(long runtime, byte[] image);
+
+  static long connect(Path socket, Duration patience) throws IOException {
+    Charset charset = Charset.forName(System.getProperty("native.encoding"));
+    return connectUnix(socket.toAbsolutePath().toString().getBytes(charset), patience.toMillis());
+  }
+
+  private static native long connectUnix(byte[] path, long patienceMillis) throws IOException;
+
+  static native long connectVsock(int cid, long patienceMillis) throws IOException;
 
   static native byte[] quoteTarget() throws IOException;
 

@@ -20,7 +20,10 @@ final class Diagnosis {
   private void run(Backend backend) {
     SgxHost host = SgxHost.local();
     check("native library", Bridge::load);
-    if (backend != Backend.SOFTWARE) {
+    if (backend.hasGuest() && check("guest image", backend::measurement)) {
+      backend.launcher().needs(this::check);
+    }
+    if (backend == Backend.SGX || backend == Backend.SGX_SIM) {
       check("enclave image", backend::measurement);
       check("CPU instructions", host::requireInstructions);
     }

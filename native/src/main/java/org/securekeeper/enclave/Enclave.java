@@ -16,6 +16,7 @@ public final class Enclave implements AutoCloseable {
   private final Launcher launcher;
   private final long modelledCycles;
   private long handle;
+  private boolean kept;
 
   Enclave(Backend backend, Launcher launcher, long modelledCycles) {
     this.backend = backend;
@@ -117,13 +118,36 @@ public final class Enclave implements AutoCloseable {
         .array();
   }
 
+  /** In a guest, makes this the one enclave that outlives this process, unless it is closed. */
+  public synchronized void keep() {
+    if (backend.hasGuest()) {
+      call(Op.KEEP, NOTHING, NOTHING);
+      kept = true;
+    }
+  }
+
+  /**
+   * Becomes the enclave that was last kept, in place of a new one. Returns whether there is one.
+   */
+  public synchronized boolean resume() {
+    kept = backend.hasGuest() && handle != 0 && tell(Op.RESUME);
+    return kept;
+  }
+
   /** Destroys the enclave with its keys, once a call under way has returned. May be repeated. */
   @Override
   public synchronized void close() {
     if (handle != 0) {
+      if (kept) {
+        tell(Op.RELEASE);
+      }
       Bridge.destroy(handle);
       handle = 0;
     }
+  }
+
+  private boolean tell(Op op) {
+    return Bridge.call(handle, op.code, NOTHING, 0, 0, NOTHING, 0, 0, 0) == 0;
   }
 
   private static byte[] bytes(ByteBuffer message) {

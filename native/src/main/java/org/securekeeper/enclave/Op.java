@@ -20,7 +20,12 @@ public enum Op {
   EXPORT(15),
   IMPORT(16),
   RESIGN(17),
-  PUMP_MANY(18);
+  PUMP_MANY(18),
+  // Only a guest knows these.
+  BOOT(100),
+  KEEP(101),
+  RESUME(102),
+  RELEASE(103);
 
   final int code;
 

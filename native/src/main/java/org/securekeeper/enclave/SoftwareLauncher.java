@@ -1,7 +1,5 @@
 package org.securekeeper.enclave;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import org.securekeeper.base.NativeFiles;
 
 /** Runs the core inside the bridge library itself, with no isolation. */
@@ -10,11 +8,7 @@ final class SoftwareLauncher implements Launcher {
 
   SoftwareLauncher() {
     Bridge.load();
-    try {
-      measurement = MessageDigest.getInstance("SHA-256").digest(NativeFiles.read(Bridge.LIBRARY));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("Every JDK has SHA-256.", e);
-    }
+    measurement = Digests.of("SHA-256", NativeFiles.read(Bridge.LIBRARY));
   }
 
   @Override

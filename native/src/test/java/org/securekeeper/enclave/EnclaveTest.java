@@ -11,6 +11,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -31,8 +32,8 @@ class EnclaveTest {
 
   static List<Backend> backends() {
     return System.getenv().getOrDefault("SGX_SDK", "").isEmpty()
-        ? List.of(Backend.SOFTWARE)
-        : List.of(Backend.SOFTWARE, Backend.SGX_SIM);
+        ? List.of(Backend.SOFTWARE, Backend.NITRO_SIM)
+        : List.of(Backend.SOFTWARE, Backend.NITRO_SIM, Backend.SGX_SIM);
   }
 
   @BeforeEach
@@ -54,7 +55,9 @@ class EnclaveTest {
     byte[] claims = new byte[evidence.getInt()];
     evidence.get(claims);
     assertThat(claims).containsSequence(owner).containsSequence(nonce);
-    assertThat(evidence.getInt()).isEqualTo(backend == Backend.SOFTWARE ? 1 : 2);
+    assertThat(evidence.getInt())
+        .isEqualTo(
+            Map.of(Backend.SOFTWARE, 1, Backend.SGX_SIM, 2, Backend.NITRO_SIM, 5).get(backend));
     byte[] proof = new byte[evidence.getInt()];
     evidence.get(proof);
     assertThat(proof)

@@ -32,8 +32,9 @@ class HostTest {
     assertThat(Backend.fromLabel(" SGX-Sim\r")).isEqualTo(Backend.SGX_SIM);
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Backend.fromLabel("sim"))
-        .withMessageContaining("software, sgx-sim or sgx");
-    assertThat(Arrays.stream(Backend.values()).filter(Backend::isolates)).containsOnly(Backend.SGX);
+        .withMessageContaining("software, sgx-sim, sgx, nitro-sim or nitro");
+    assertThat(Arrays.stream(Backend.values()).filter(Backend::isolates))
+        .containsOnly(Backend.SGX, Backend.NITRO);
   }
 
   @Test

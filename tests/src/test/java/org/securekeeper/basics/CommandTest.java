@@ -70,7 +70,7 @@ class CommandTest {
     assertThat(typo.exit()).isEqualTo(2);
     assertThat(typo.err()).contains("Did you mean: securekeeper shell", "securekeeper --help");
     assertThat(Cli.run("dev", "--backend", "tdx").failed().err())
-        .contains("Choose software, sgx-sim or sgx");
+        .contains("Choose software, sgx-sim, sgx, nitro-sim or nitro");
   }
 
   @Test

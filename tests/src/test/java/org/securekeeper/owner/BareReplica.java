@@ -58,6 +58,9 @@ final class BareReplica implements BundleListener, AutoCloseable {
   }
 
   @Override
+  public void lose() {}
+
+  @Override
   public void waiting(String reason) {
     waitingFor = reason;
   }

@@ -45,7 +45,7 @@ class PlatformCommandsTest {
   @Test
   void doctorRefusesOptionsThatWouldHaveNoEffect() {
     assertThat(Cli.run("doctor", "--platform-id", "--backend", "software").failed().err())
-        .contains("only the sgx backend has a platform");
+        .contains("only the sgx and nitro backends have a platform");
     assertThat(Cli.run("doctor", "--collateral", dir).failed().err()).contains("goes with --full");
   }
 
@@ -85,7 +85,8 @@ class PlatformCommandsTest {
     assertRefused(
         Cli.run("measure", Files.writeString(dir.resolve("text"), "hello")), "not an ELF");
     assertRefused(Cli.run("measure", dir, "--backend", "sgx"), "not both");
-    assertRefused(Cli.run("doctor", "--backend", "tdx"), "software, sgx-sim or sgx");
+    assertRefused(
+        Cli.run("doctor", "--backend", "tdx"), "software, sgx-sim, sgx, nitro-sim or nitro");
   }
 
   /** An ELF header, one note section, and the SDK's metadata as far as the measurement. */

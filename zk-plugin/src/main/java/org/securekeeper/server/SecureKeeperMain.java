@@ -80,8 +80,9 @@ public final class SecureKeeperMain {
     QuorumPeerConfig.configureSSLAuth();
 
     Backend backend = Backend.fromLabel(settings.backend());
+    backend.use(settings.guest());
     backend.requireAvailable();
-    if (backend.isolates()) {
+    if (backend == Backend.SGX) {
       HostLimits.local().require(settings.maxEnclaves(), settings.clientsPerEnclave());
     }
     announce(backend, settings);
@@ -119,10 +120,11 @@ public final class SecureKeeperMain {
           settings.maxEnclaves());
     } else {
       LOG.warn(
-          "SecureKeeper runs on the backend {}, which gives NO ISOLATION: whoever can read this"
-              + " process's memory or {} has the keys",
+          "SecureKeeper runs on the backend {}, which gives NO ISOLATION: whoever can read {} has the keys",
           backend,
-          settings.stateDir());
+          backend.hasGuest()
+              ? "its guest's memory"
+              : "this process's memory or " + settings.stateDir());
     }
     if (settings.modelledEcallCycles() > 0) {
       LOG.warn("Each ecall spins for {} cycles, as a model", settings.modelledEcallCycles());

@@ -6,14 +6,18 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
+import org.securekeeper.enclave.Backend;
+import org.securekeeper.enclave.GuestSetup;
 import org.securekeeper.enclave.HostLimits;
 import org.securekeeper.server.config.OwnKeys;
 
 /**
  * The {@code securekeeper.*} keys of zoo.cfg.
  *
- * @param backend {@code software}, {@code sgx-sim} or {@code sgx}
+ * @param backend the label of a {@link Backend}
  * @param stateDir holds sealed files and the offline exchange
  * @param enrolment the file that {@code replica add} wrote
  * @param attestationService {@code host:port}, in place of the enrolment's
@@ -27,11 +31,13 @@ public record Settings(
     int warmEnclaves,
     int maxEnclaves,
     Duration handshakeTimeout,
-    long modelledEcallCycles) {
+    long modelledEcallCycles,
+    GuestSetup guest) {
 
   private static final int SHARED = 256;
   private static final int LEAST_WARM = 4;
-  private static final List<String> BACKENDS = List.of("software", "sgx-sim", "sgx");
+  private static final List<String> BACKENDS =
+      Stream.of(Backend.values()).map(Backend::label).toList();
   private static final List<String> KEYS =
       List.of(
           "backend",
@@ -43,6 +49,10 @@ public record Settings(
           "maxEnclaves",
           "handshakeTimeoutMs",
           "modelledEcallCycles",
+          "image",
+          "guestCpus",
+          "guestMemoryMiB",
+          "guestSocket",
           "ledgerMaxNodes",
           "trailDir");
 
@@ -87,15 +97,26 @@ public record Settings(
     long room = backend.equals("sgx") ? HostLimits.local().room(shared).enclaves() : Long.MAX_VALUE;
     int max = (int) keys.number("maxEnclaves", Math.max(1, Math.min(4096, room)), 1, 1_000_000);
     int warm = Math.min(max, Math.max(LEAST_WARM, 32 / shared));
+    Path stateDir = keys.path("stateDir", "a folder outside dataDir, for the sealed keys");
     return new Settings(
         backend,
-        keys.path("stateDir", "a folder outside dataDir, for the sealed keys"),
+        stateDir,
         keys.path("enrolment", "the file that 'securekeeper replica add' wrote"),
         keys.optional("attestationService"),
         shared,
         (int) keys.number("warmEnclaves", warm, 1, max),
         max,
         Duration.ofMillis(keys.number("handshakeTimeoutMs", 10_000, 1, 3_600_000)),
-        keys.number("modelledEcallCycles", 0, 0, 1_000_000_000));
+        keys.number("modelledEcallCycles", 0, 0, 1_000_000_000),
+        new GuestSetup(
+            stateDir,
+            pathIfGiven(keys, "image"),
+            pathIfGiven(keys, "guestSocket"),
+            (int) keys.number("guestCpus", GuestSetup.USUAL.cpus(), 1, 1024),
+            (int) keys.number("guestMemoryMiB", GuestSetup.USUAL.memoryMiB(), 256, 1 << 20)));
+  }
+
+  private static @Nullable Path pathIfGiven(OwnKeys keys, String key) {
+    return keys.optional(key).isPresent() ? keys.path(key, "a path") : null;
   }
 }

@@ -16,8 +16,10 @@ enum Contender {
   COVER_4("software, with all values padded and read in groups of 4"),
   COVER_16("the same with groups of 16"),
   COVER_64("the same with groups of 64"),
-  SGX_SIM("SecureKeeper, SGX simulator (no isolation)");
+  SGX_SIM("SecureKeeper, SGX simulator (no isolation)"),
+  NITRO_SIM("a model of Nitro: nitro-sim plus 40 microseconds a call");
 
+  static final int MODELLED_VSOCK_MICROS = 40;
   static final int MODELLED_ECALL_CYCLES = 20_000;
 
   private final String description;

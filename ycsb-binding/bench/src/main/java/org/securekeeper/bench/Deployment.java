@@ -89,8 +89,13 @@ final class Deployment implements AutoCloseable {
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
       case STOCK_TUNED -> StockCluster.open(tuned(withTls(options)), Transport.TLS_OPENSSL);
       case SOFTWARE, PROXY -> ours(options);
-      case MODELLED -> ours(modelled(options));
+      case MODELLED -> ours(modelled(options, Contender.MODELLED_ECALL_CYCLES));
       case SGX_SIM -> ours(options.backend(Backend.SGX_SIM));
+      case NITRO_SIM ->
+          ours(
+              modelled(
+                  options.backend(Backend.NITRO_SIM),
+                  Machine.cyclesIn(Contender.MODELLED_VSOCK_MICROS)));
       case AUDITED -> under(options, new Policy(false, List.of(), Map.of(), List.of("/")));
       case COVER_4 -> covered(options, 4);
       case COVER_16 -> covered(options, 16);
@@ -111,9 +116,8 @@ final class Deployment implements AutoCloseable {
     return cluster;
   }
 
-  private static ClusterOptions modelled(ClusterOptions options) {
-    return options.set(
-        "securekeeper.modelledEcallCycles", String.valueOf(Contender.MODELLED_ECALL_CYCLES));
+  private static ClusterOptions modelled(ClusterOptions options, long cycles) {
+    return options.set("securekeeper.modelledEcallCycles", String.valueOf(cycles));
   }
 
   private static ClusterOptions tuned(ClusterOptions options) {
@@ -143,7 +147,7 @@ final class Deployment implements AutoCloseable {
     return cluster;
   }
 
-  /** The CPU time of all replicas so far, and of the proxy if there is one. */
+  /** The CPU time of all replicas and their guests so far, and of the proxy if there is one. */
   Duration cpuTime() {
     Duration total = proxy == null ? Duration.ZERO : proxy.cpuTime();
     for (Replica replica : cluster.replicas()) {
@@ -152,6 +156,10 @@ final class Deployment implements AutoCloseable {
               ProcessHandle.of(replica.pid())
                   .flatMap(process -> process.info().totalCpuDuration())
                   .orElseThrow(() -> new CommandException(system + " lost its " + replica + ".")));
+      for (ProcessHandle guest :
+          ProcessHandle.of(replica.pid()).stream().flatMap(ProcessHandle::children).toList()) {
+        total = total.plus(guest.info().totalCpuDuration().orElse(Duration.ZERO));
+      }
     }
     return total;
   }

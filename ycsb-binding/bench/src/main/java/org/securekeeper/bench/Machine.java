@@ -6,6 +6,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
+import java.util.Optional;
 import org.apache.zookeeper.Version;
 
 /** What a reader needs to know about where the figures come from. */
@@ -22,14 +23,24 @@ record Machine(
         Version.getVersion().replaceFirst("-.*", ""));
   }
 
+  /** By the clock rate that Linux reports, which in a virtual machine is the cycle counter's. */
+  static long cyclesIn(int micros) throws IOException {
+    String megahertz =
+        ofCpu("cpu MHz").orElseThrow(() -> new IOException("Linux reports no clock rate here."));
+    return Math.round(micros * Double.parseDouble(megahertz));
+  }
+
   private static String cpuName() throws IOException {
+    return ofCpu("model name").orElse(System.getProperty("os.arch"));
+  }
+
+  private static Optional<String> ofCpu(String fact) throws IOException {
     Path info = Path.of("/proc/cpuinfo");
     return (Files.exists(info) ? Files.readString(info) : "")
         .lines()
-        .filter(line -> line.startsWith("model name"))
+        .filter(line -> line.startsWith(fact))
         .map(line -> line.substring(line.indexOf(':') + 1).strip())
-        .findFirst()
-        .orElse(System.getProperty("os.arch"));
+        .findFirst();
   }
 
   @Override

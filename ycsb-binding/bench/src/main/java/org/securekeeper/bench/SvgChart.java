@@ -135,6 +135,7 @@ final class SvgChart {
           case COVER_4 -> "#b5d97a";
           case COVER_16 -> "#7fb03a";
           case COVER_64 -> "#4d7317";
+          case NITRO_SIM -> "#b5651d";
           case SGX_SIM -> "#2bb08a";
         };
     draw(

@@ -15,6 +15,9 @@ public interface BundleListener {
    */
   void install(ByteBuffer sealed, Holding holding, @Nullable Founding founding);
 
+  /** No enclave can open the last sealed file any more. */
+  void lose();
+
   /** Says why no new bundle can be had. This never takes a good bundle away. */
   void waiting(String reason);
 

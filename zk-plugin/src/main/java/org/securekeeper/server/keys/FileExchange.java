@@ -33,6 +33,7 @@ final class FileExchange implements Exchange {
   private byte[] evidence = new byte[0];
   private byte[] written = new byte[0];
   private byte[] nonce;
+  private long boot;
   private String setback = "";
 
   FileExchange(Path stateDir, Enrolment enrolment, SealedBundle bundle) {
@@ -46,6 +47,10 @@ final class FileExchange implements Exchange {
 
   @Override
   public Duration step() throws IOException {
+    if (boot != bundle.boot()) {
+      boot = bundle.boot();
+      close();
+    }
     if (candidate == null) {
       candidate = bundle.newCandidate();
     }

@@ -124,6 +124,7 @@ public final class KeySupply implements AutoCloseable {
   /** No failure may end the thread, or the replica would stop serving days later. */
   private Duration step(Exchange exchange, SealedBundle current) throws InterruptedException {
     try {
+      current.followGuest();
       current.save();
       return exchange.step();
     } catch (IOException | RuntimeException | OutOfMemoryError e) {

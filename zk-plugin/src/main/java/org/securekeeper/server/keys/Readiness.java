@@ -33,6 +33,7 @@ public final class Readiness implements BundleListener {
   private volatile String waitingFor = "it has not heard from the owner yet";
   private volatile @Nullable String refusal = "it is starting";
   private volatile @Nullable DataCheck data;
+  private volatile boolean lost;
   private Runnable onChange = () -> {};
   private @Nullable Bundle announced;
 
@@ -74,6 +75,13 @@ public final class Readiness implements BundleListener {
   @Override
   public void install(ByteBuffer sealed, Holding holding, @Nullable Founding founding) {
     enclaves.install(sealed, holding, founding);
+    lost = false;
+    reviewer.execute(this::review);
+  }
+
+  @Override
+  public void lose() {
+    lost = true;
     reviewer.execute(this::review);
   }
 
@@ -107,13 +115,13 @@ public final class Readiness implements BundleListener {
       pool.catchUp();
       onChange.run();
     }
-    if (current != null) {
+    if (current != null && !lost) {
       pool.tend();
     }
   }
 
   private @Nullable String reasonToRefuse(@Nullable Bundle current, DataCheck check) {
-    if (current == null) {
+    if (current == null || lost) {
       return "it is not provisioned: " + waitingFor;
     }
     Instant end = Instant.ofEpochSecond(current.holding().notAfter());

@@ -47,6 +47,7 @@ final class SealedBundle {
   private @Nullable ByteBuffer sealed;
   private Holding holding = Holding.NOTHING;
   private List<Integer> dismissed = List.of();
+  private long boot;
   private boolean saved;
   private String diskProblem = "";
   private String waitingFor = "";
@@ -62,6 +63,7 @@ final class SealedBundle {
     measurement = HexFormat.of().formatHex(backend.measurement());
     file = stateDir.resolve(measurement + ".sealed");
     receipt = new ReceiptFile(stateDir);
+    boot = backend.boot();
   }
 
   /** The file is a cache: if it is missing or unusable, the owner sends a new bundle. */
@@ -74,9 +76,29 @@ final class SealedBundle {
       adopt(enclave, PrivateFiles.read(file, Answer.MAX_BYTES));
       saved = true;
     } catch (IOException | EnclaveException e) {
+      if (backend.hasGuest() && e instanceof EnclaveException) {
+        LOG.info("This guest cannot open {}, so it needs a bundle from its owner", file);
+        return;
+      }
       diskProblem = "cannot use the sealed file " + file + " (" + e.getMessage() + ")";
       LOG.error("This replica {}. A new bundle from the owner will replace it", diskProblem);
     }
+  }
+
+  /** Starts a guest that has ended. Its keys went with it, so the owner is asked for new ones. */
+  void followGuest() {
+    long now = backend.boot();
+    if (now != boot) {
+      LOG.warn("The guest has ended, with its keys. A new one runs, and needs a bundle");
+      boot = now;
+      sealed = null;
+      holding = Holding.NOTHING;
+      sink.lose();
+    }
+  }
+
+  long boot() {
+    return boot;
   }
 
   /** Starts an enclave for one attestation. It holds the current bundle, so refuses older ones. */

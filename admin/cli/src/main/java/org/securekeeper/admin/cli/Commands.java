@@ -54,6 +54,7 @@ public final class Commands implements CommandGroup {
             "On this machine",
             DoctorCommand.class,
             MeasureCommand.class,
+            ImageCommand.class,
             CompletionCommand.class,
             HelpCommand.class));
   }

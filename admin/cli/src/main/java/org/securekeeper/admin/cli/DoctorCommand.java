@@ -41,14 +41,14 @@ final class DoctorCommand extends Action {
   @Override
   void run() throws Exception {
     Backend backend = option.orSgx();
-    if (collateral != null && !(full && backend.isolates())) {
+    if (collateral != null && !(full && backend == Backend.SGX)) {
       throw usage("--collateral goes with --full, on the sgx backend.");
     }
     if (platformId && (full || !backend.isolates())) {
-      throw usage("--platform-id goes alone: only the sgx backend has a platform.");
+      throw usage("--platform-id goes alone: only the sgx and nitro backends have a platform.");
     }
     if (platformId) {
-      say(Doctor.platformId());
+      say(Doctor.platformId(backend));
     } else if (full) {
       say(String.join(" ", spec.root().version()));
       StopSignal.interrupts(

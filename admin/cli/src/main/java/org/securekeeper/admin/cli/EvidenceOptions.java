@@ -22,12 +22,12 @@ final class EvidenceOptions {
   @Option(
       names = "--collateral",
       paramLabel = "URL|DIR",
-      description = "A caching service or a folder. Hardware needs it.")
+      description = "A caching service or a folder. SGX needs it.")
   private @Nullable String collateral;
 
   @Option(
       names = "--platform",
-      paramLabel = "PPID",
+      paramLabel = "ID",
       split = ",",
       description = "The machines to trust. Default: those that the owner trusts.")
   private List<String> platforms = new ArrayList<>();
@@ -80,7 +80,8 @@ final class EvidenceOptions {
     }
     if (collateral != null) {
       builder.collateral(CollateralSource.parse(collateral));
-    } else if (!allowSoftware) {
+    } else if (!allowSoftware
+        && measurements.stream().map(TrustPolicy::measurement).noneMatch(TrustPolicy::isOfNitro)) {
       throw new IllegalArgumentException(
           "No replica could pass. Add --collateral for hardware, or --insecure-allow-software for"
               + " a 'dev' cluster.");

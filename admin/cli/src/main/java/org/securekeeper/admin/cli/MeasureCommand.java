@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.base.UnavailableException;
 import org.securekeeper.enclave.EnclaveImage;
+import org.securekeeper.enclave.NitroImage;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -23,7 +24,8 @@ final class MeasureCommand extends Action {
   @Parameters(
       arity = "0..1",
       paramLabel = "IMAGE",
-      description = "A signed image (default: this build's, for the backend).")
+      description =
+          "A signed SGX image, or a Nitro image (default: this build's, for the backend).")
   @Nullable Path image;
 
   @Override
@@ -45,7 +47,9 @@ final class MeasureCommand extends Action {
 
   private static byte[] ofFile(Path file) {
     try {
-      return EnclaveImage.read(file).measurement();
+      return NitroImage.isOne(file)
+          ? NitroImage.read(file).measurement()
+          : EnclaveImage.read(file).measurement();
     } catch (NoSuchFileException e) {
       throw new CommandException("There is no file " + file + ".", e);
     } catch (IOException e) {

@@ -146,7 +146,9 @@ final class TrustCommand {
       }
       PrintWriter out = out();
       print(
-          out, "Backends", List.of(state.hardware() ? "sgx only" : "any, even without isolation"));
+          out,
+          "Backends",
+          List.of(state.hardware() ? "sgx and nitro only" : "any, even without isolation"));
       print(out, "Measurements", state.trust().measurements());
       print(out, "Platforms", state.trust().platforms());
       print(out, "TCB statuses", state.trust().tcbStatuses());

@@ -26,10 +26,15 @@ final class TrustOptions {
   @Option(
       names = "--this-build",
       paramLabel = "BACKEND",
-      description = "The measurement of this release's enclave for sgx, sgx-sim or software.")
+      description =
+          "The measurement of this release's enclave for sgx, sgx-sim, nitro-sim or software.")
   private @Nullable String backend;
 
-  @Option(names = "--platform", paramLabel = "PPID", split = ",", description = "An SGX machine.")
+  @Option(
+      names = "--platform",
+      paramLabel = "ID",
+      split = ",",
+      description = "An SGX machine's PPID, or an EC2 instance's id.")
   private List<String> platforms = new ArrayList<>();
 
   @Option(
@@ -72,9 +77,13 @@ final class TrustOptions {
   static String measure(String label, boolean hardwareOnly) {
     try {
       Backend backend = Backend.fromLabel(label);
+      if (backend == Backend.NITRO) {
+        throw new CommandException(
+            "A Nitro image's measurement depends on its kernel. Name the one that 'securekeeper image' printed.");
+      }
       if (hardwareOnly && !backend.isolates()) {
         throw new CommandException(
-            "This cluster's keys go to SGX hardware only, so %s can never pass. 'init --insecure-allow-software' makes a cluster for it."
+            "This cluster's keys go to hardware only, so %s can never pass. 'init --insecure-allow-software' makes a cluster for it."
                 .formatted(backend));
       }
       return HexFormat.of().formatHex(backend.measurement());

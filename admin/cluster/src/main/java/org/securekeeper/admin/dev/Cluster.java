@@ -114,6 +114,9 @@ public abstract sealed class Cluster implements AutoCloseable permits LocalClust
   public synchronized void close() throws IOException {
     try (folder) {
       stopAll();
+      if (folder.isHeld()) {
+        replicas.forEach(Replica::killGuest);
+      }
       stopServices();
     }
   }

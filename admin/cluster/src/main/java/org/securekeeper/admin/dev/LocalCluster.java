@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -98,8 +99,10 @@ public final class LocalCluster extends Cluster {
             : OwnerFolder.init(
                 ownerDir(), backend.isolates(), null, state -> openUp(state, options));
     owner.update("trust this build", state -> state.trustMeasurement(backend.measurement()));
-    if (backend.isolates()) {
+    if (backend == Backend.SGX) {
       trustThisMachine(owner, options.collateral);
+    } else if (backend == Backend.NITRO) {
+      trustThisInstance(owner);
     }
     chooseLedger(owner, options);
     ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
@@ -110,6 +113,11 @@ public final class LocalCluster extends Cluster {
       config.put("securekeeper.stateDir", replica.stateDir().toString());
       config.put("securekeeper.enrolment", enrolment.toString());
       config.put("securekeeper.attestationService", LOOPBACK + ":" + servicePort);
+      Optional.ofNullable(backend.guestSetup().image())
+          .ifPresent(image -> config.put("securekeeper.image", image.toAbsolutePath().toString()));
+      Optional.ofNullable(backend.guestSetup().socket())
+          .ifPresent(
+              path -> config.put("securekeeper.guestSocket", path.toAbsolutePath().toString()));
       configure(replica, config);
       Files.deleteIfExists(enrolment);
       Enrolments.add(owner, "replica-" + replica.id(), HOSTS, null, enrolment);
@@ -138,6 +146,14 @@ public final class LocalCluster extends Cluster {
     }
     state.setPolicy(Policy.NONE);
     state.setTrust(state.trust().withTcbList(TcbList.STANDARD).withMinTcbEvaluation(0));
+  }
+
+  private void trustThisInstance(OwnerFolder owner) throws IOException {
+    List<String> instance = List.of(LocalMachine.id(backend));
+    owner.update(
+        "trust this machine", state -> state.setTrust(state.trust().withPlatforms(instance)));
+    // The replica's own guest needs the CPUs and the memory that this process's has.
+    backend.endGuest();
   }
 
   private static void trustThisMachine(OwnerFolder owner, @Nullable String chosen)

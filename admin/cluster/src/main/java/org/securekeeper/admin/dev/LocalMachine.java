@@ -22,7 +22,7 @@ import org.securekeeper.evidence.QuotedPlatform;
 import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TrustPolicy;
 
-/** This SGX machine, as a quote that was just made on it shows it. */
+/** This machine, as evidence that was just made on it shows it. All but its id is SGX's. */
 public final class LocalMachine {
   private final Evidence evidence;
   private final QuotedPlatform platform;
@@ -37,10 +37,25 @@ public final class LocalMachine {
     return new LocalMachine(evidence);
   }
 
+  /** The id by which an owner trusts this machine, on either kind of hardware. */
+  public static String id(Backend backend) {
+    try {
+      return QuotedPlatform.idOf(evidence(backend));
+    } catch (EvidenceRefusedException e) {
+      throw new CommandException("Cannot read this machine's quote: " + e.getMessage(), e);
+    }
+  }
+
+  private static Evidence evidence(Backend backend) throws EvidenceRefusedException {
+    try (Enclave enclave = Enclave.create(backend)) {
+      return Evidence.parse(enclave.attest(new byte[32], new byte[32]));
+    }
+  }
+
   /** Starts an enclave and has it quoted. */
   public static LocalMachine quote() {
-    try (Enclave enclave = Enclave.create(Backend.SGX)) {
-      return new LocalMachine(Evidence.parse(enclave.attest(new byte[32], new byte[32])));
+    try {
+      return new LocalMachine(evidence(Backend.SGX));
     } catch (EvidenceRefusedException e) {
       throw new CommandException("Cannot read this machine's quote: " + e.getMessage(), e);
     }

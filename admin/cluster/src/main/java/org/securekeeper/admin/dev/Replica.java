@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.enclave.Backend;
 
 /** One server of a local cluster: a JVM of its own, and a folder with all that its host has. */
 public final class Replica {
@@ -20,6 +21,7 @@ public final class Replica {
   private final Path dir;
   private final ClientAccess client;
   private final ServerProcess process;
+  private final Backend backend;
 
   Replica(
       int id,
@@ -34,6 +36,7 @@ public final class Replica {
     this.dir = options.dir.resolve("replica-" + id);
     this.client = client;
     this.process = new ServerProcess(options.jvmFlags, main, dir);
+    this.backend = options.backend;
   }
 
   /** Counts from 1. */
@@ -90,9 +93,20 @@ public final class Replica {
     process.end(false);
   }
 
-  /** Sends SIGKILL and waits for the JVM to end. */
+  /** Kills the JVM, and its guest if the backend has one, as a crash of the machine does. */
   public void kill() {
+    killJvm();
+    killGuest();
+  }
+
+  /** Sends SIGKILL and waits for the JVM to end. */
+  public void killJvm() {
     process.end(true);
+  }
+
+  /** Has no effect on a backend without a guest. */
+  public void killGuest() {
+    backend.endGuest(stateDir());
   }
 
   /** Freezes the JVM with SIGSTOP; its connections stay open. */

@@ -12,7 +12,6 @@ import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.Finding;
 import org.securekeeper.enclave.HostLimits;
-import org.securekeeper.evidence.QuotedPlatform;
 
 /** Examines this host for one backend, and gives its findings line by line. */
 public final class Doctor {
@@ -27,8 +26,8 @@ public final class Doctor {
   }
 
   /** The id by which an owner trusts this machine. */
-  public static String platformId() {
-    return LocalMachine.quote().platform().id();
+  public static String platformId(Backend backend) {
+    return LocalMachine.id(backend);
   }
 
   /** Checks what the backend needs, and names the machine. Returns whether the backend can run. */
@@ -36,9 +35,10 @@ public final class Doctor {
     checkNeeds();
     if (report.passed() && backend.isolates()) {
       try {
-        QuotedPlatform platform = LocalMachine.quote().platform();
-        report.ok("platform id: " + platform.id());
-        report.ok("platform family (FMSPC): " + platform.fmspc());
+        report.ok("platform id: " + platformId(backend));
+        if (backend == Backend.SGX) {
+          report.ok("platform family (FMSPC): " + LocalMachine.quote().platform().fmspc());
+        }
       } catch (ExplainedException e) {
         report.missing("platform id", String.valueOf(e.getMessage()));
       }
@@ -89,7 +89,7 @@ public final class Doctor {
               problem -> report.missing(finding.subject(), problem),
               () -> report.ok(finding.subject()));
     }
-    if (backend.isolates()) {
+    if (backend == Backend.SGX) {
       HostLimits.Room room = HostLimits.local().room(1);
       String found =
           "the limit of %s leaves room for %d enclaves with one client each. For more, raise it with %s."

@@ -54,6 +54,7 @@ final class Trial implements Closeable {
   private @Nullable Enclave enclave;
   private @Nullable Evidence evidence;
   private @Nullable LocalMachine machine;
+  private @Nullable String instance;
   private QuotedPlatform.@Nullable Patches patches;
   private @Nullable Path dir;
   private @Nullable LocalCluster cluster;
@@ -66,11 +67,19 @@ final class Trial implements Closeable {
   }
 
   void run() throws InterruptedException {
-    String publicKey = unlessSgx("anyone can work out this backend's seal key");
-    report.step("start an enclave", unlessSgx("the host can read its memory"), this::start);
-    report.step("grow its heap", unlessSgx("no SGX2 instruction runs"), this::growHeap);
-    report.step("make a quote", unlessSgx("no CPU signs this evidence"), this::quote);
-    report.step("verify the quote", unlessSgx("anyone could have made it up"), this::verify);
+    String publicKey =
+        unlessHardware(
+            backend.hasGuest()
+                ? "root can read the seal key"
+                : "anyone can work out this backend's seal key");
+    report.step("start an enclave", unlessHardware("the host can read its memory"), this::start);
+    report.step(
+        "grow its heap",
+        unlessHardware(
+            backend.hasGuest() ? "it is an ordinary process" : "no SGX2 instruction runs"),
+        this::growHeap);
+    report.step("make a quote", unlessHardware("no CPU signs this evidence"), this::quote);
+    report.step("verify the quote", unlessHardware("anyone could have made it up"), this::verify);
     if (patches != null
         && !(patches.status().equals("UpToDate") && patches.advisories().isEmpty())) {
       report.note("An owner refuses this machine by default. " + patches.advice());
@@ -96,7 +105,7 @@ final class Trial implements Closeable {
     }
   }
 
-  private String unlessSgx(String reason) {
+  private String unlessHardware(String reason) {
     return backend.isolates() ? "" : reason;
   }
 
@@ -112,8 +121,12 @@ final class Trial implements Closeable {
     } catch (EnclaveException refusal) {
       if (refusal.fault() == Fault.DEAD) {
         throw new CommandException(
-            "The enclave died as it took %d MiB. Give SGX more memory, in the firmware or the container's limits."
-                .formatted(HEAP_MIB),
+            "The enclave died as it took %d MiB. Give %s."
+                .formatted(
+                    HEAP_MIB,
+                    backend.hasGuest()
+                        ? "the guest more memory"
+                        : "SGX more memory, in the firmware or the container's limits"),
             refusal);
       }
       return "it took " + HEAP_MIB + " MiB";
@@ -126,12 +139,21 @@ final class Trial implements Closeable {
     if (!backend.isolates()) {
       return "";
     }
+    if (backend == Backend.NITRO) {
+      instance = QuotedPlatform.idOf(evidence);
+      report.withhold(instance);
+      return "the Nitro Secure Module signed a document";
+    }
     machine = LocalMachine.of(evidence);
     report.withhold(machine.platform().id());
     return "the platform's family (FMSPC) is " + machine.platform().fmspc();
   }
 
   private String verify() throws EvidenceRefusedException {
+    if (instance != null) {
+      verify(TrustPolicy.forHardware().withPlatforms(List.of(instance)), CollateralSource.none());
+      return "its chain is current, and its PCRs are the image's";
+    }
     if (machine == null) {
       verify(TrustPolicy.insecureAllowSoftware(), CollateralSource.none());
       return "";

@@ -12,6 +12,7 @@ import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.admin.policy.PolicyChange;
 import org.securekeeper.base.TimeSpans;
 import org.securekeeper.evidence.TcbList;
+import org.securekeeper.evidence.TrustPolicy;
 
 /**
  * What differs between two states of the owner's. This alone decides whether the keys rotate: a
@@ -62,6 +63,12 @@ final class Change {
             less(after.trust().tcbStatuses(), before.trust().tcbStatuses()),
             less(after.trust().advisories(), before.trust().advisories()))
         .forEach(risk -> lines.add(Trust.WARNING + risk));
+    if (less(after.trust().measurements(), before.trust().measurements()).stream()
+        .anyMatch(TrustPolicy::isOfNitro)) {
+      lines.add(
+          Trust.WARNING
+              + "This is a Nitro image, so you trust AWS with the keys: it can read an enclave, and signs the evidence.");
+    }
     if (takesRightsAway) {
       lines.add("Rights are taken away, so a new key epoch begins.");
     }

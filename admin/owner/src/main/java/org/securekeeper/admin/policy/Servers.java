@@ -75,8 +75,9 @@ final class Servers {
   }
 
   private static String backend(String name) {
-    if (!name.matches("(?i)sgx|sgx-sim|software")) {
-      throw new IllegalArgumentException("expected the backend sgx, sgx-sim or software");
+    if (!name.matches("(?i)sgx|sgx-sim|nitro|nitro-sim|software")) {
+      throw new IllegalArgumentException(
+          "expected the backend sgx, sgx-sim, nitro, nitro-sim or software");
     }
     return name.toLowerCase(Locale.ROOT);
   }
