@@ -92,7 +92,7 @@ public final class Parsers {
         new Parser(
             "answer",
             Answer.current(1, List.of(2))
-                .withGrant(new byte[3], new byte[2])
+                .withGrant(new byte[3])
                 .withChallenge(new byte[32])
                 .encode(),
             input -> Answer.decode(ByteBuffer.wrap(input))),

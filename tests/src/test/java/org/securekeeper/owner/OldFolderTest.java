@@ -56,6 +56,7 @@ class OldFolderTest {
     try (var unused = owner.serve();
         BareReplica replica = new BareReplica(first, dir.resolve("zk1"))) {
       replica.awaitNewest(owner);
+      Owner.await().until(() -> Files.exists(BareReplica.sealedFile(dir.resolve("zk1"))));
     }
     Files.delete(BareReplica.sealedFile(dir.resolve("zk1")));
     Path lost = Files.move(owner.dir, dir.resolve("lost"));

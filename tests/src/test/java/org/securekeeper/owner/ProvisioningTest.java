@@ -126,15 +126,7 @@ class ProvisioningTest {
       owner.run("keys rotate").succeeded();
       Holding rotated = replica.bundle();
       Files.move(backup, owner.file(), ATOMIC_MOVE);
-      replica.awaitComplaint("may be an old backup");
-
-      // Not even once the old folder has rotated too, and has overruled the replica's history.
-      owner.run("keys rotate --skip zk1").succeeded();
-      owner.run("trust add --auth-scheme sasl").succeeded();
-      assertThat(owner.state().keyset().epochs()).containsExactly(1, 3);
-      int refusals = owner.audited("refused").size();
-      owner.run("history overrule --yes --lose-keys").succeeded();
-      Owner.await().until(() -> owner.audited("refused").size() > refusals);
+      Owner.await().until(() -> owner.state().keyset().epochs().equals(rotated.epochs()));
       assertThat(replica.bundle()).isEqualTo(rotated);
     }
   }

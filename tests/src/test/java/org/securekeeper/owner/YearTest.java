@@ -180,7 +180,7 @@ class YearTest {
   }
 
   private void loseTheOwnersMachine() throws Exception {
-    assertThat(standby.run("history check").failed().out()).contains("Another history");
+    Owner.await().until(() -> standby.run("history check").exit() == 1); // Keys were replaced.
     owner.run("standby copy --out", standby.dir).succeeded();
     cluster.stopAttestationService();
     Replica replica = cluster.replica(3);
@@ -193,7 +193,7 @@ class YearTest {
     follow("The owner's machine is lost");
     standby.run("keys rotate").succeeded();
     cluster.startAttestationService();
-    Owner.await().until(() -> owner.run("history check").exit() == 1);
+    Owner.await().until(() -> owner.status().get("standby").getAsBoolean());
     owner = standby;
   }
 

@@ -18,7 +18,7 @@ import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.cluster.Nodes;
 
 /** Sessions that write and read back without end, and note each call that fails. */
-final class UpgradeLoad implements AutoCloseable {
+public final class UpgradeLoad implements AutoCloseable {
   private static final int SESSIONS = 4;
 
   private record Worker(ZooKeeper client, AtomicInteger rounds, Future<?> end) {}
@@ -27,7 +27,7 @@ final class UpgradeLoad implements AutoCloseable {
   private final List<Worker> workers = new ArrayList<>();
   private final BlockingQueue<Code> failures = new LinkedBlockingQueue<>();
 
-  UpgradeLoad(ClientAccess access, String servers) throws Exception {
+  public UpgradeLoad(ClientAccess access, String servers) throws Exception {
     for (int i = 0; i < SESSIONS; i++) {
       ZooKeeper client = access.connect(servers);
       String own = Nodes.create(client, "/load-", "", CreateMode.EPHEMERAL_SEQUENTIAL);
@@ -37,7 +37,7 @@ final class UpgradeLoad implements AutoCloseable {
   }
 
   /** Waits until each session has got on, and takes the failures since the last time. */
-  List<Code> failuresAfterMoreCalls() throws Exception {
+  public List<Code> failuresAfterMoreCalls() throws Exception {
     for (Worker worker : workers) {
       int goal = worker.rounds.get() + 50;
       TwoReleases.eventually().until(() -> worker.rounds.get() >= goal || worker.end.isDone());

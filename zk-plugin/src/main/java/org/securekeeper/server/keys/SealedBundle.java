@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.PrivateFiles;
@@ -41,7 +42,7 @@ final class SealedBundle {
   private final String measurement;
   private final Path stateDir;
   private final Path file;
-  private final ReceiptFile receipt;
+  final Custodian custodian;
   private final Set<Integer> unknownEpochs = ConcurrentHashMap.newKeySet();
 
   private @Nullable ByteBuffer sealed;
@@ -62,8 +63,8 @@ final class SealedBundle {
     // One file for each measurement: after an upgrade, the old one is the way back.
     measurement = HexFormat.of().formatHex(backend.measurement());
     file = stateDir.resolve(measurement + ".sealed");
-    receipt = new ReceiptFile(stateDir);
     boot = backend.boot();
+    custodian = new Custodian(stateDir);
   }
 
   /** The file is a cache: if it is missing or unusable, the owner sends a new bundle. */
@@ -116,6 +117,11 @@ final class SealedBundle {
   }
 
   Request request(byte[] evidence) {
+    return request(evidence, "");
+  }
+
+  /** The owner hears of one problem at a time, and of {@code other} last. */
+  Request request(byte[] evidence, String other) {
     return new Request(
         Protocol.VERSION,
         HexFormat.of().formatHex(enrolment.clusterId()),
@@ -123,10 +129,14 @@ final class SealedBundle {
         measurement,
         holding,
         unknownEpochs.stream().sorted().limit(Request.MAX_UNKNOWN_EPOCHS).toList(),
-        diskProblem,
+        Stream.of(diskProblem, custodian.problem())
+            .filter(it -> !it.isEmpty())
+            .findFirst()
+            .orElse(other),
         evidence,
         reporter.report().get(),
-        receipt.get(),
+        custodian.show(),
+        holding.isAheadOf(Instant.now()),
         reporter.duty().get(),
         Optional.empty());
   }
@@ -135,22 +145,22 @@ final class SealedBundle {
     ByteBuffer grant = ByteBuffer.allocateDirect(answer.grant().length).put(answer.grant()).flip();
     adopt(candidate, candidate.call(Op.INSTALL, grant));
     reporter.lastSeen().accept(answer.lastSeen());
-    receipt.replace(answer.receipt());
     saved = false;
     save();
+    custodian.take(answer);
     unknownEpochs.addAll(answer.dismissed());
     dismiss(answer.dismissed());
   }
 
   /** Writes the file unless it is there. On a full disk the replica serves on from memory. */
   void save() {
+    custodian.save();
     if (sealed == null || (saved && Files.exists(file))) {
       return;
     }
     try {
       PrivateFiles.createFolder(stateDir);
       PrivateFiles.write(file, sealed);
-      receipt.save();
       saved = true;
       diskProblem = "";
     } catch (IOException e) {

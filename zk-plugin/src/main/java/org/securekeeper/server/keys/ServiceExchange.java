@@ -7,7 +7,6 @@ import org.securekeeper.enclave.Enclave;
 import org.securekeeper.server.provision.Answer;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
-import org.securekeeper.server.provision.Request;
 
 /** Reports to the attestation service, and attests whenever that answers with a challenge. */
 final class ServiceExchange implements Exchange {
@@ -23,14 +22,13 @@ final class ServiceExchange implements Exchange {
   ServiceExchange(List<Endpoint> services, Enrolment enrolment, SealedBundle bundle) {
     this.enrolment = enrolment;
     this.bundle = bundle;
-    this.services = new Services(services, enrolment);
+    this.services = new Services(services, enrolment, bundle);
   }
 
   @Override
   public Duration step() throws IOException, InterruptedException {
-    Request report = bundle.request(new byte[0]);
-    ServiceLink link = services.choose(report);
-    Answer answer = link.ask(report);
+    ServiceLink link = services.choose();
+    Answer answer = services.report(link);
     if (answer.isRefusal()) {
       refused(answer);
       // The service hangs up on a stranger.

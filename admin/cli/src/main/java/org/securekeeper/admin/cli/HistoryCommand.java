@@ -40,8 +40,8 @@ final class HistoryCommand {
       }
       fork.get().report().forEach(this::say);
       say(
-          "Restore the newest owner.json. If it is gone, repeat here each change that took a right"
-              + " away, and then run 'securekeeper history overrule'.");
+          "A folder that is only behind catches up once 'securekeeper attest' runs on it. Otherwise restore the newest"
+              + " owner.json, or repeat here each change that took a right away, and run 'securekeeper history overrule'.");
     }
   }
 

@@ -62,8 +62,11 @@ final class InitCommand extends OwnerAction {
             ? "Its keys may go to backends with NO isolation, whose hosts can read them."
             : "Its keys go to SGX hardware only.");
     say("");
-    say("Back up " + folder.stateFile() + " now, and again after every change.");
-    say("Without its newest copy, the cluster's data cannot be read.");
+    say(
+        "Back up "
+            + folder.stateFile()
+            + " now, and again after 'keys replace' and 'migrate rekey'.");
+    say("Without a copy, the cluster's data cannot be read.");
     say(
         passphrase == null
             ? "It has no passphrase: whoever can read it can read all data."

@@ -64,6 +64,7 @@ final class KeysCommand {
       if (!finish) {
         key.begin(rollout.on(folder, this::say));
         say("The old and the new " + key + " both count. " + key.nextStep());
+        say("Older copies of the folder cannot follow: back it up, and run 'standby copy' again.");
         say("Then run this again with --finish.");
         return;
       }
@@ -73,7 +74,7 @@ final class KeysCommand {
         throw new CommandException(
             "No replacement of the " + key + " is under way. To begin one, leave out --finish.");
       }
-      say("Only the new " + key + " counts. Back up the folder.");
+      say("Only the new " + key + "  counts.");
       if (key != Replacement.CLIENT_CA) {
         say(
             "A client trusts the old one too until 'securekeeper client issue' gives it new files.");

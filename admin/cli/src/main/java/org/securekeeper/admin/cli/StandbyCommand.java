@@ -21,7 +21,7 @@ final class StandbyCommand {
       Standby.copy(owner.open(), out);
       say(
           out
-              + " is a standby. Run 'securekeeper attest' on it, and copy again after every change.");
+              + " is a standby. Run 'securekeeper attest' on it. It follows every change but 'keys replace'.");
     }
   }
 
@@ -32,7 +32,7 @@ final class StandbyCommand {
     @Override
     void run() throws IOException {
       Standby.promote(owner.open());
-      say("This is now the owner's folder. Destroy the first one, and make a new standby.");
+      say("This is now the owner's folder. Make a new standby, at the first one's address.");
     }
   }
 }

@@ -14,7 +14,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(name = "status", description = "Show the cluster's keys, and what each replica has.")
+@Command(
+    name = "status",
+    description = "Show the cluster's keys, who leads and serves, and what each replica has.")
 final class StatusCommand extends OwnerAction {
   private static final String UNKNOWN = "-";
 
@@ -43,6 +45,10 @@ final class StatusCommand extends OwnerAction {
     facts.add(
         "Keys go to:",
         status.hardwareOnly() ? "SGX hardware only" : "any backend, even one with NO isolation");
+    facts.add(
+        "Service:",
+        (status.serviceRuns() ? "runs" : "does not run")
+            + (status.standby() ? ", on this standby" : ""));
     facts.add("Bundle:", status.serial());
     facts.add(
         "Epochs:",
@@ -94,7 +100,15 @@ final class StatusCommand extends OwnerAction {
     }
     Table table =
         new Table(
-            "REPLICA", "BACKEND", "MEASUREMENT", "TCB", "BUNDLE", "EPOCHS", "CERTIFICATE", "SEEN");
+            "REPLICA",
+            "SERVES AS",
+            "BACKEND",
+            "MEASUREMENT",
+            "TCB",
+            "BUNDLE",
+            "EPOCHS",
+            "CERTIFICATE",
+            "SEEN");
     for (ClusterStatus.Replica replica : status.replicas()) {
       String measurement = replica.measurement();
       Long serial = replica.serial();
@@ -102,6 +116,7 @@ final class StatusCommand extends OwnerAction {
       Long seen = replica.secondsSinceSeen();
       table.add(
           replica.name(),
+          Objects.toString(replica.mode(), UNKNOWN),
           Objects.toString(replica.backend(), UNKNOWN),
           measurement == null ? UNKNOWN : "%.16s".formatted(measurement),
           Objects.toString(replica.tcbStatus(), UNKNOWN),

@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicLong;
 import org.securekeeper.base.RateLimit;
 import org.securekeeper.server.provision.Request;
@@ -49,13 +50,33 @@ final class Admission {
 
   private final AtomicLong unlogged = new AtomicLong();
 
+  private final CatchUp catchUp;
   private byte[] content;
   private Current current;
 
   Admission(OwnerFolder folder) throws IOException {
     this.folder = folder;
+    catchUp = new CatchUp(folder);
     content = folder.content();
     current = new Current(folder.decode(content));
+  }
+
+  /**
+   * The offset of the deposit's next piece, if the request shows that the folder is behind. A
+   * genuine receipt is enough here, because an old copy may not have the replica on its roster yet.
+   */
+  OptionalInt wanted(byte[] message) throws IOException {
+    try {
+      Current now = current();
+      return catchUp.next(parse(message), now.state(), now.history());
+    } catch (ProtocolException e) {
+      return OptionalInt.empty(); // To be logged when it asks for admission.
+    }
+  }
+
+  private static Request parse(byte[] message) throws ProtocolException {
+    return Request.decode(
+        ByteBuffer.wrap(message, 0, Math.max(0, message.length - Request.CREDENTIAL_LENGTH)));
   }
 
   /**
@@ -65,10 +86,9 @@ final class Admission {
    * @throws ProtocolException if the message is no request
    */
   Optional<Admitted> admit(byte[] message, String origin) throws IOException {
-    int split = message.length - Request.CREDENTIAL_LENGTH;
     Request request;
     try {
-      request = Request.decode(ByteBuffer.wrap(message, 0, Math.max(0, split)));
+      request = parse(message);
     } catch (ProtocolException e) {
       turnAway("the request does not parse: " + e.getMessage(), "", origin);
       throw e;
@@ -84,7 +104,7 @@ final class Admission {
       turnAway("its credential is wrong", request.replica(), origin);
     } else {
       Admitted admitted = new Admitted(latest, replica, request, origin);
-      noteReceipt(admitted);
+      catchUp.note(request, latest.state(), latest.history());
       return Optional.of(admitted);
     }
     return Optional.empty();
@@ -122,21 +142,6 @@ final class Admission {
       content = latest;
     }
     return current;
-  }
-
-  /** Comes before any decision, so that the request which proves a fork gets nothing either. */
-  private void noteReceipt(Admitted admitted) throws IOException {
-    Optional<Receipt> shown =
-        Receipt.decode(admitted.request.receipt())
-            .filter(it -> it.provesFork(admitted.state, admitted.history));
-    if (shown.isPresent() && folder.receipts().keep(shown.get())) {
-      folder
-          .log()
-          .append(
-              "fork",
-              "the replica has the receipt of a change that this folder lacks",
-              Map.of("replica", admitted.replica.name(), "serial", shown.get().serial()));
-    }
   }
 
   private void turnAway(String reason, String name, String origin) throws IOException {

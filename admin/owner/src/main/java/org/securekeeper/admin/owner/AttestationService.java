@@ -16,6 +16,7 @@ import io.netty.handler.timeout.ReadTimeoutHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Clock;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
@@ -40,6 +41,7 @@ public final class AttestationService implements AutoCloseable {
   private final RollCall rollCall;
   private final Attester attester;
   private final WitnessDesk witness;
+  private final ServiceLock running;
   private final SslContext tls;
   private final EventLoopGroup loop;
   private final ExecutorService workers;
@@ -48,10 +50,11 @@ public final class AttestationService implements AutoCloseable {
   /** Connections that have shown no credential yet, oldest first. The one event loop owns it. */
   private final Set<Channel> strangers = new LinkedHashSet<>();
 
-  private AttestationService(OwnerFolder folder, InetSocketAddress address) throws IOException {
+  private AttestationService(OwnerFolder folder, InetSocketAddress address, Clock clock)
+      throws IOException {
     Authority identity = folder.read().service();
     admission = new Admission(folder);
-    attester = new Attester(folder);
+    attester = new Attester(folder, clock);
     witness = new WitnessDesk(folder, admission);
     tls =
         SslContextBuilder.forServer(identity.privateKey(), identity.certificate())
@@ -62,6 +65,7 @@ public final class AttestationService implements AutoCloseable {
         Executors.newFixedThreadPool(
             WORKERS, new DefaultThreadFactory("securekeeper-attest", true));
     rollCall = new RollCall();
+    running = ServiceLock.take(folder);
     binding =
         new ServerBootstrap()
             .group(loop)
@@ -80,7 +84,12 @@ public final class AttestationService implements AutoCloseable {
   /** Returns once it listens. It follows changes to the folder by itself. */
   public static AttestationService start(OwnerFolder folder, InetSocketAddress address)
       throws IOException {
-    AttestationService service = new AttestationService(folder, address);
+    return start(folder, address, Clock.systemUTC());
+  }
+
+  static AttestationService start(OwnerFolder folder, InetSocketAddress address, Clock clock)
+      throws IOException {
+    AttestationService service = new AttestationService(folder, address, clock);
     if (!service.binding.awaitUninterruptibly().isSuccess()) {
       service.close();
       Throwable cause = service.binding.cause();
@@ -106,7 +115,10 @@ public final class AttestationService implements AutoCloseable {
 
   /** Returns once the port is free, and nothing writes to the folder any more. */
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (!loop.isShuttingDown()) {
+      running.close();
+    }
     loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     workers.shutdown();
     witness.thread.shutdown();

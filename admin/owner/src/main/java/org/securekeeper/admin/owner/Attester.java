@@ -1,8 +1,10 @@
 package org.securekeeper.admin.owner;
 
 import java.io.IOException;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -21,6 +23,7 @@ import org.securekeeper.evidence.EvidenceRefusedException;
 import org.securekeeper.evidence.EvidenceVerifier;
 import org.securekeeper.evidence.VerifiedEvidence;
 import org.securekeeper.server.provision.Answer;
+import org.securekeeper.server.provision.Custody;
 import org.securekeeper.server.provision.Holding;
 import org.securekeeper.server.provision.Protocol;
 
@@ -32,26 +35,34 @@ final class Attester {
   private static final Duration SEEN_PRECISION = Duration.ofSeconds(10);
   private static final int ATTESTATIONS_A_MINUTE = 300;
 
+  /** Any host can claim a bundle from the future, and must not fill the history that way. */
+  private static final Duration BETWEEN_REISSUES = Duration.ofMinutes(10);
+
   private final OwnerFolder folder;
+  private final Clock clock;
+  private long nextReissue = System.nanoTime();
   private final Map<String, CollateralSource> collateral = new ConcurrentHashMap<>();
   private final Map<String, RateLimit> limits = new ConcurrentHashMap<>();
 
-  Attester(OwnerFolder folder) {
+  Attester(OwnerFolder folder, Clock clock) {
     this.folder = folder;
+    this.clock = clock;
   }
 
   /** Records a report, and answers with a challenge if the replica needs a new bundle. */
   Answer report(Admitted admitted) throws IOException {
     OwnerState state = admitted.state;
+    Standby.hear(folder, admitted, clock.instant());
     // At once, so that a replica which has a choice turns to another service.
     Optional<String> obstacle = obstacle(admitted);
     Sighting before = folder.sightings().of(admitted.replica.name());
     if (obstacle.isPresent()) {
-      // A replica asks twice a second, and the log needs each reason once.
-      if (!obstacle.get().equals(before.refusal())) {
-        folder.log().append("refused", obstacle.get(), details(admitted));
+      // What holds for the whole folder is no replica's problem. The log needs the rest once.
+      String own = mismatch(admitted).orElse("");
+      if (!own.isEmpty() && !own.equals(before.refusal())) {
+        folder.log().append("refused", own, details(admitted));
       }
-      record(admitted, List.of(), sighting -> sighting.refused(obstacle.get()));
+      record(admitted, List.of(), sighting -> sighting.refused(own));
       return addressed(Answer.refused(state.serial(), obstacle.get()), admitted);
     }
     Holding held = admitted.request.holding();
@@ -64,8 +75,22 @@ final class Attester {
             && attested.measurement().equals(admitted.request.measurement());
     // Only against the owner's newest bundle does an unknown epoch prove damage.
     List<Integer> dismissed = current ? neverMade(admitted) : List.of();
-    record(admitted, dismissed, sighting -> current ? sighting.refused("") : sighting);
+    // An upgraded replica was refused for its version.
+    boolean well = current || before.version() != Protocol.VERSION;
+    record(admitted, dismissed, sighting -> well ? sighting.refused("") : sighting);
+
     Answer answer = addressed(Answer.current(state.serial(), dismissed), admitted);
+    // Before any bundle, so that no key is in use which only this folder has.
+    Custody kept = admitted.request.custody();
+    if (kept.length() == 0
+        || !Arrays.equals(kept.receipt(), Receipt.of(state, admitted.history).encode())) {
+      deposit(admitted, answer);
+    }
+    if (!Standby.is(folder)) {
+      long now = clock.instant().getEpochSecond();
+      answer.withHeartbeat(
+          new Heartbeat(now, state.serial(), admitted.history.head()).encode(state));
+    }
     return current ? answer : answer.withChallenge(Secret.randomBytes(32));
   }
 
@@ -75,7 +100,46 @@ final class Attester {
       Rotation.finishIfAllRead(folder, admitted.state);
       LedgerDefault.turnOnIfReady(folder, admitted.state);
       Floor.raise(folder, admitted.state);
+      if (needsReissue(admitted)) {
+        folder.advance("replace the bundles that were issued while a clock was ahead", state -> {});
+      }
     }
+  }
+
+  /**
+   * An enclave takes no bundle that is older than its own, and only a higher serial outranks a
+   * later time. Both clocks must agree, or one that is behind now would issue certificates that
+   * have ended.
+   */
+  private synchronized boolean needsReissue(Admitted admitted) {
+    Holding held = admitted.request.holding();
+    boolean needed =
+        admitted.request.early()
+            && held.isAheadOf(clock.instant())
+            && held.serial() == admitted.state.serial()
+            && System.nanoTime() - nextReissue >= 0;
+    if (needed) {
+      nextReissue = System.nanoTime() + BETWEEN_REISSUES.toNanos();
+    }
+    return needed;
+  }
+
+  /** So that {@code status} need not wait out a dead replica's silence. */
+  synchronized void hungUp(String replica) {
+    try {
+      Sighting last = folder.sightings().of(replica);
+      if (last.seen() > 0) {
+        folder.sightings().put(replica, last.hungUp());
+      }
+    } catch (IOException e) {
+      // Its silence shows soon enough.
+    }
+  }
+
+  private Answer deposit(Admitted admitted, Answer answer) throws IOException {
+    Receipt receipt = Receipt.of(admitted.state, admitted.history);
+    folder.receipts().keep(receipt);
+    return answer.withDeposit(Deposit.seal(admitted.state), receipt.encode());
   }
 
   /**
@@ -122,7 +186,7 @@ final class Attester {
     if (enclave.hybridKey().isEmpty()) {
       return refuse(admitted, "its evidence has no hybrid key, which an honest host always sends");
     }
-    byte[] grant = Grants.make(state, admitted.replica, enclave, key, Instant.now());
+    byte[] grant = Grants.make(state, admitted.replica, enclave, key, clock.instant());
     Map<String, Object> details = details(admitted);
     details.put("backend", enclave.backend());
     details.put("measurement", enclave.measurement());
@@ -131,8 +195,6 @@ final class Attester {
     enclave.tcbEvaluation().ifPresent(number -> details.put("tcbEvaluation", number));
     // No key leaves before the log has it.
     folder.log().append("granted", occasion(admitted), details);
-    Receipt receipt = Receipt.of(state, admitted.history);
-    folder.receipts().keep(receipt);
     Attested attested =
         new Attested(
             enclave.backend(),
@@ -143,7 +205,7 @@ final class Attester {
             Replacement.hex(key));
     List<Integer> dismissed = neverMade(admitted);
     record(admitted, dismissed, sighting -> sighting.granted(attested));
-    return Answer.current(state.serial(), dismissed).withGrant(grant, receipt.encode());
+    return deposit(admitted, Answer.current(state.serial(), dismissed).withGrant(grant));
   }
 
   private Answer refuse(Admitted admitted, String reason) throws IOException {
@@ -155,7 +217,12 @@ final class Attester {
   /** Why no evidence could get this replica a bundle. */
   private Optional<String> obstacle(Admitted admitted) throws IOException {
     Optional<String> fork = Fork.of(folder, admitted.history).map(Fork::reason);
-    return fork.or(() -> Protocol.mismatch(admitted.request.version(), Protocol.VERSION));
+    Optional<String> stopped = Standby.whyStopped(folder, admitted.state, clock.instant());
+    return mismatch(admitted).or(() -> fork).or(() -> stopped);
+  }
+
+  private static Optional<String> mismatch(Admitted admitted) {
+    return Protocol.mismatch(admitted.request.version(), Protocol.VERSION);
   }
 
   /** A bundle from an old backup would take epochs away from the replica, and data with them. */
@@ -179,9 +246,9 @@ final class Attester {
         .toList();
   }
 
-  private static boolean isDue(Holding held) {
+  private boolean isDue(Holding held) {
     long interval = Math.min(RENEWAL.toSeconds(), (held.notAfter() - held.issued()) / 4);
-    return Instant.now().getEpochSecond() > held.issued() + interval;
+    return clock.instant().getEpochSecond() > held.issued() + interval;
   }
 
   private static String occasion(Admitted admitted) {
@@ -216,7 +283,7 @@ final class Attester {
       throws IOException {
     String name = admitted.replica.name();
     Sighting before = folder.sightings().of(name);
-    long now = Instant.now().getEpochSecond();
+    long now = clock.instant().getEpochSecond();
     long seen = Math.abs(now - before.seen()) < SEEN_PRECISION.toSeconds() ? before.seen() : now;
     Sighting after = outcome.apply(before.reported(seen, admitted.request, dismissed));
     if (!after.equals(before)) {

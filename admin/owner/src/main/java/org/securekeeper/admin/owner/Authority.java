@@ -98,18 +98,36 @@ public final class Authority {
   }
 
   public X509Certificate issueClient(String name, PublicKey key, Instant notAfter) {
-    return issue(subject(name), key, notAfter, KeyPurposeId.id_kp_clientAuth, List.of(), List.of());
+    return issue(
+        subject(name),
+        key,
+        Instant.now(),
+        notAfter,
+        KeyPurposeId.id_kp_clientAuth,
+        List.of(),
+        List.of());
   }
 
   X509Certificate issueOwner(PublicKey key, Instant notAfter) {
     X500Principal owner = new X500Principal(OwnerClient.SUBJECT);
-    return issue(owner, key, notAfter, KeyPurposeId.id_kp_clientAuth, List.of(), List.of());
+    return issue(
+        owner, key, Instant.now(), notAfter, KeyPurposeId.id_kp_clientAuth, List.of(), List.of());
   }
 
   public X509Certificate issueServer(
-      String name, PublicKey key, List<String> hosts, Instant notAfter, Extension... extensions) {
+      String name, PublicKey key, List<String> hosts, Instant notAfter) {
+    return issueServer(name, key, hosts, Instant.now(), notAfter, List.of());
+  }
+
+  X509Certificate issueServer(
+      String name,
+      PublicKey key,
+      List<String> hosts,
+      Instant now,
+      Instant notAfter,
+      List<Extension> extensions) {
     return issue(
-        subject(name), key, notAfter, KeyPurposeId.id_kp_serverAuth, hosts, List.of(extensions));
+        subject(name), key, now, notAfter, KeyPurposeId.id_kp_serverAuth, hosts, extensions);
   }
 
   Secret key() {
@@ -131,12 +149,12 @@ public final class Authority {
   private X509Certificate issue(
       X500Principal subject,
       PublicKey subjectKey,
+      Instant now,
       Instant notAfter,
       KeyPurposeId purpose,
       List<String> hosts,
       List<Extension> extensions) {
     X509Certificate issuer = certificate();
-    Instant now = Instant.now();
     Instant notBefore = (notAfter.isBefore(now) ? notAfter : now).minus(CLOCK_SKEW);
     try {
       X509v3CertificateBuilder draft =

@@ -11,6 +11,7 @@ import org.securekeeper.admin.owner.Sightings.Attested;
 import org.securekeeper.admin.owner.Sightings.Sighting;
 import org.securekeeper.evidence.TcbList;
 import org.securekeeper.server.provision.Holding;
+import org.securekeeper.server.provision.Protocol;
 
 /**
  * What {@code status} shows. Scripts read these names in its JSON. Later releases add components,
@@ -31,16 +32,23 @@ public record ClusterStatus(
     boolean requiresTls13,
     CollateralStatus collateral,
     LedgerStatus ledger,
+    boolean serviceRuns,
+    boolean standby,
     List<Replica> replicas,
     List<String> unsafe,
     List<String> concerns) {
 
   public ClusterStatus {}
 
-  /** What is not known is null. */
+  /**
+   * What is not known is null.
+   *
+   * @param mode such as {@code leader} or {@code follower}, or {@code idle} if it serves no client
+   */
   public record Replica(
       String name,
       List<String> hosts,
+      @Nullable String mode,
       @Nullable String backend,
       @Nullable String measurement,
       @Nullable String tcbStatus,
@@ -56,9 +64,10 @@ public record ClusterStatus(
 
   public static ClusterStatus of(OwnerFolder folder) throws IOException {
     OwnerState state = folder.read();
+    boolean serviceRuns = ServiceLock.isHeld(folder);
     List<Replica> replicas = new ArrayList<>();
     for (String name : state.roster().names()) {
-      replicas.add(replica(state.roster().get(name), folder.sightings().of(name)));
+      replicas.add(replica(state.roster().get(name), folder.sightings().of(name), serviceRuns));
     }
     return new ClusterStatus(
         state.keyset().clusterId(),
@@ -80,6 +89,8 @@ public record ClusterStatus(
                 .min(Long::compare)
                 .orElse(null)),
         LedgerStatus.of(folder, state),
+        serviceRuns,
+        Standby.is(folder),
         replicas,
         unsafe(folder, state),
         Concerns.of(folder, state, Instant.now()));
@@ -106,14 +117,17 @@ public record ClusterStatus(
     return found;
   }
 
-  private static Replica replica(Roster.Replica enrolled, Sighting sighting) {
+  private static Replica replica(Roster.Replica enrolled, Sighting sighting, boolean serviceRuns) {
     long now = Instant.now().getEpochSecond();
     Attested attested = sighting.attested();
     Holding held = sighting.holding();
     boolean holds = held.serial() > 0;
+    boolean informed =
+        serviceRuns && sighting.isFresh(Instant.now()) && sighting.version() == Protocol.VERSION;
     return new Replica(
         enrolled.name(),
         enrolled.hosts(),
+        informed ? (sighting.duty().serves() ? sighting.duty().mode() : "idle") : null,
         attested == null ? null : attested.backend(),
         attested == null ? null : attested.measurement(),
         attested == null ? null : attested.tcbStatus(),

@@ -15,7 +15,7 @@ import org.securekeeper.server.provision.Protocol;
 
 /** Finds what needs a person. Each sentence names the trouble, and then what to do. */
 final class Concerns {
-  /** A replica reports twice a second, and the time is noted every ten. */
+  /** A standby notes the first service every ten seconds. */
   private static final Duration SILENCE = Duration.ofSeconds(60);
 
   private static final Duration COLLATERAL_NOTICE = Duration.ofDays(3);
@@ -32,6 +32,14 @@ final class Concerns {
 
   static List<String> of(OwnerFolder folder, OwnerState state, Instant now) throws IOException {
     Concerns concerns = new Concerns(state, now);
+    if (!ServiceLock.isHeld(folder)) {
+      concerns.add("No attestation service runs on this folder. Start 'securekeeper attest'.");
+    }
+    if (Standby.is(folder) && Standby.heard(folder).plus(SILENCE).isBefore(now)) {
+      concerns.add(
+          "This standby has not heard from the first service since %s, and stops a certificate's lifetime after that. Start that service, or run 'securekeeper standby promote'.",
+          Standby.heard(folder));
+    }
     Fork.of(folder).ifPresent(it -> concerns.add("No replica gets a bundle: %s.", it.reason()));
     LedgerStatus.of(folder, state).concerns().forEach(it -> concerns.add("%s", it));
     LedgerDefault.concern(folder, state).ifPresent(it -> concerns.add("%s", it));
@@ -57,7 +65,12 @@ final class Concerns {
 
   /** Returns whether it serves. */
   private boolean checkReplica(String name, Sighting sighting) {
-    if (endsWithin(sighting.seen() + SILENCE.toSeconds(), Duration.ZERO)) {
+    if (sighting.holding().isAheadOf(now)) {
+      add(
+          "The bundle of %s was issued at %s, which is in the future, so clients may refuse it. Check this machine's clock. Once that is right, the service replaces the bundle.",
+          name, time(sighting.holding().issued()));
+    }
+    if (!sighting.isFresh(now)) {
       add("%s does not report. Check that it and 'securekeeper attest' are running.", name);
       return false;
     }
@@ -82,7 +95,6 @@ final class Concerns {
     return sighting.duty().serves() || sighting.version() != Protocol.VERSION;
   }
 
-  /** One that has ended is let be, or a client that was retired would fail the check for ever. */
   private void checkClients() {
     Map<String, Long> ends = new TreeMap<>();
     state.clients().certificates().stream()
@@ -90,7 +102,10 @@ final class Concerns {
         .forEach(each -> ends.merge(each.name(), each.notAfter(), Math::max));
     ends.forEach(
         (name, end) ->
-            checkEnd("client " + name, end, "Renew it with 'securekeeper client issue'"));
+            checkEnd(
+                "client " + name,
+                end,
+                "Renew it with 'securekeeper client issue', or retire it with 'client revoke'"));
     state
         .clients()
         .outside()
@@ -102,12 +117,13 @@ final class Concerns {
                         checkEnd(
                             "a CA of " + name,
                             ca.getNotAfter().toInstant().getEpochSecond(),
-                            "Add its successor with 'securekeeper trust add-ca'")));
+                            "Add its successor with 'securekeeper trust add-ca', or remove it")));
   }
 
   private void checkEnd(String whose, long end, String remedy) {
-    if (endsWithin(end, CERTIFICATE_NOTICE) && !endsWithin(end, Duration.ZERO)) {
-      add("The certificate of %s ends at %s. %s.", whose, time(end), remedy);
+    if (endsWithin(end, CERTIFICATE_NOTICE)) {
+      String ends = endsWithin(end, Duration.ZERO) ? "ended" : "ends";
+      add("The certificate of %s %s at %s. %s.", whose, ends, time(end), remedy);
     }
   }
 

@@ -29,6 +29,11 @@ public final class EpochCipher {
         .map(key -> new EpochCipher(key, epoch));
   }
 
+  /** Under a key for one use that derives from no epoch. */
+  static EpochCipher under(byte[] key) {
+    return new EpochCipher(key, 0);
+  }
+
   public byte[] seal(long number, byte[] plain) {
     return run(Cipher.ENCRYPT_MODE, number, plain).orElseThrow();
   }

@@ -71,7 +71,13 @@ final class Grants {
     X509Certificate certificate =
         state
             .serverCa()
-            .issueServer(replica.name(), enclave.tlsKey(), replica.hosts(), notAfter, evidence);
+            .issueServer(
+                replica.name(),
+                enclave.tlsKey(),
+                replica.hosts(),
+                now,
+                notAfter,
+                List.of(evidence));
     FieldWriter out = new FieldWriter().i32(FORMAT);
     out.i32(state.requiresTls13() ? 1 : 0)
         .bytes(

@@ -146,6 +146,19 @@ public final class Keyset {
     return new Keyset(clusterId, nameSecret, writeEpoch, more);
   }
 
+  boolean hasAllOf(Keyset other) {
+    return nameSecret.equals(other.nameSecret)
+        && epochs.entrySet().containsAll(other.epochs.entrySet());
+  }
+
+  /** Adds those of the other's epochs whose numbers are free, if both have one name secret. */
+  Keyset with(Keyset other) {
+    Map<Integer, Secret> all =
+        new TreeMap<>(nameSecret.equals(other.nameSecret) ? other.epochs : Map.of());
+    all.putAll(epochs);
+    return new Keyset(clusterId, nameSecret, writeEpoch, all);
+  }
+
   /** Never goes back: another command may have finished a later rotation meanwhile. */
   Keyset writing(int epoch) {
     return epoch > writeEpoch && epochs.containsKey(epoch)

@@ -7,10 +7,11 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.server.provision.Answer;
 
 /** Checks a command's {@code --out} before anything is changed. */
 final class OutputFile {
-  private static final long LARGEST_OUTPUT = 32 << 20;
+  private static final long LARGEST_OUTPUT = Answer.MAX_BYTES;
 
   private OutputFile() {}
 

@@ -154,26 +154,29 @@ public final class OwnerFolder {
         });
   }
 
-  /** Makes a change that has no content, and that no other copy of the folder has. */
-  void advance(String what) throws IOException {
+  /** Raises the serial, even if the edit changes nothing, and even in a standby. */
+  void advance(String what, Consumer<OwnerState> edit) throws IOException {
     locked(
         () -> {
           OwnerState state = read();
-          write(state.following(state), what);
+          edit.accept(state.following(state));
+          write(state, what);
           return state;
         });
   }
 
   /** Goes on from {@code judged} with a serial past another history's, and forgets both. */
-  void restartHistory(OwnerState judged, long otherSerial) throws IOException {
+  void restartHistory(OwnerState judged, long otherSerial, Edit edit) throws IOException {
     locked(
         () -> {
           OwnerState state = read();
-          if (!History.of(state).equals(History.of(judged))) {
+          if (!state.hash().equals(judged.hash())) {
             throw new CommandException(
                 "Another command changed the folder meanwhile. Run this one again.");
           }
-          state.setPlaceInHistory(Math.max(state.serial(), otherSerial) + 1, List.of());
+          state.setPlaceInHistory(Math.max(state.serial(), otherSerial), List.of());
+          edit.apply(state);
+          state.setPlaceInHistory(state.serial() + 1, List.of());
           store(state, "history overrule");
           return state;
         });
@@ -184,9 +187,7 @@ public final class OwnerFolder {
     OwnerFolder renewed = protectedBy(path, passphrase);
     locked(
         () -> {
-          // An older format is written anew here, and a state's hash must never change.
-          OwnerState state = read();
-          renewed.store(state.following(state), "keys passphrase");
+          renewed.store(read(), "keys passphrase");
           return renewed;
         });
   }
@@ -268,7 +269,8 @@ public final class OwnerFolder {
     write(state, what);
   }
 
-  private void write(OwnerState state, String what) throws IOException {
+  /** Only under the lock. Unlike a change, this is open to a standby. */
+  void write(OwnerState state, String what) throws IOException {
     PrivateFiles.deleteDrafts(stateFile());
     // The log comes first, so that no change escapes it. After a crash a serial may appear twice.
     log()

@@ -29,7 +29,8 @@ public final class OwnerState {
 
   private long serial;
   private List<String> ancestors = List.of();
-  private @Nullable String storedHash;
+  private @Nullable String storedJson;
+  private int promotions;
   private long certificateSeconds = Duration.ofDays(7).toSeconds();
   private Secret ownerSeed;
   private Keyset keyset;
@@ -98,7 +99,7 @@ public final class OwnerState {
   void setPlaceInHistory(long serial, List<String> ancestors) {
     this.serial = serial;
     this.ancestors = List.copyOf(ancestors);
-    storedHash = null;
+    storedJson = null;
   }
 
   /** Makes this the next state after {@code last}, and returns it. */
@@ -107,13 +108,26 @@ public final class OwnerState {
     return this;
   }
 
-  /** Of the state as its file spells it, so that a later format changes no hash. */
-  String hash() {
-    return storedHash == null ? History.hash(StateFile.snapshot(this).getBytes(UTF_8)) : storedHash;
+  /** As its file spells it, so that neither a later format nor another copy changes its hash. */
+  String json() {
+    return storedJson == null ? StateFile.snapshot(this) : storedJson;
   }
 
-  void setStoredHash(String hash) {
-    storedHash = hash;
+  void setStoredJson(String json) {
+    storedJson = json;
+  }
+
+  String hash() {
+    return History.hash(json().getBytes(UTF_8));
+  }
+
+  /** How often a standby has taken the first folder's place. */
+  int promotions() {
+    return promotions;
+  }
+
+  void setPromotions(int count) {
+    promotions = count;
   }
 
   public byte[] clusterId() {
@@ -187,6 +201,17 @@ public final class OwnerState {
   /** The current keyset, then the retired ones. */
   public Stream<Keyset> keysets() {
     return Stream.concat(Stream.of(keyset), retiredKeysets.stream());
+  }
+
+  boolean hasEveryKeyOf(OwnerState other) {
+    return other.keysets().allMatch(theirs -> keysets().anyMatch(own -> own.hasAllOf(theirs)));
+  }
+
+  /** Takes another history's keys. Of its own, it keeps the epochs that fit beside them. */
+  void takeKeysOf(OwnerState other) {
+    keyset = other.keyset.with(keyset);
+    retiredKeysets.clear();
+    retiredKeysets.addAll(other.retiredKeysets);
   }
 
   /** Retires the name secret and every epoch, in favour of a {@link Keyset#successor}. */

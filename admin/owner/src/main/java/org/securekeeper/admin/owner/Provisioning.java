@@ -6,6 +6,7 @@ import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.Arrays;
 import java.util.Optional;
 import org.securekeeper.admin.CommandException;
@@ -14,6 +15,7 @@ import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.EvidenceRefusedException;
 import org.securekeeper.server.provision.Answer;
+import org.securekeeper.server.provision.Custody;
 import org.securekeeper.server.provision.Protocol;
 import org.securekeeper.server.provision.Request;
 
@@ -30,11 +32,12 @@ public final class Provisioning {
 
   /** Only notes which bundle the replica has, for {@link ClusterStatus} and {@link Rollout}. */
   public static Outcome record(OwnerFolder folder, Path request) throws IOException {
+    catchUp(folder, request);
     Generations.observe(folder, admit(folder, request), false);
     return folder.locked(
         () -> {
           Admitted admitted = admit(folder, request);
-          new Attester(folder).report(admitted);
+          new Attester(folder, Clock.systemUTC()).report(admitted);
           return outcome(admitted);
         });
   }
@@ -45,9 +48,18 @@ public final class Provisioning {
    * @throws CommandException if the replica is refused; the file may then hold a new challenge
    */
   public static Outcome answer(OwnerFolder folder, Path request, Path file) throws IOException {
+    catchUp(folder, request);
     Generations.observe(folder, admit(folder, request), false);
     // The lock keeps two commands from accepting one nonce.
     return folder.locked(() -> answer(folder, admit(folder, request), file));
+  }
+
+  /** From a deposit that has come with the request. */
+  private static void catchUp(OwnerFolder folder, Path request) throws IOException {
+    Path deposit = request.resolveSibling(Custody.FILE);
+    if (Files.isRegularFile(deposit) && Files.size(deposit) <= Custody.MAX_DEPOSIT_BYTES) {
+      CatchUp.take(folder, Files.readAllBytes(deposit));
+    }
   }
 
   private static Outcome outcome(Admitted admitted) {
@@ -60,7 +72,7 @@ public final class Provisioning {
     OutputFile.prepare(file, old -> parse(old).isPresent());
     String name = admitted.replica.name();
     byte[] nonce = folder.sightings().nonce(name);
-    Answer answer = new Attester(folder).attest(admitted, nonce);
+    Answer answer = new Attester(folder, Clock.systemUTC()).attest(admitted, nonce);
     if (!answer.isRefusal()) {
       // The nonce is spent before the grant exists.
       write(file, answer.withChallenge(folder.sightings().renewNonce(name)));

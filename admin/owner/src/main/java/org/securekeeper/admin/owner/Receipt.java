@@ -60,9 +60,13 @@ record Receipt(long serial, String hash, int newestEpoch, String keyHash, String
   }
 
   /** The service's key is never replaced, so the oldest backup can check the newest receipt. */
+  static byte[] key(OwnerState state, String use) {
+    return Keyset.hmac(
+        state.service().key().reveal(), ("securekeeper " + use + " 1").getBytes(US_ASCII));
+  }
+
   private Receipt madeBy(OwnerState state) {
-    byte[] key =
-        Keyset.hmac(state.service().key().reveal(), "securekeeper receipt 1".getBytes(US_ASCII));
+    byte[] key = key(state, "receipt");
     byte[] content = new Receipt(serial, hash, newestEpoch, keyHash, "").encode();
     return new Receipt(
         serial, hash, newestEpoch, keyHash, HEX.formatHex(Keyset.hmac(key, content)));

@@ -8,7 +8,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.server.provision.Custody;
 
 /**
  * The receipts that a folder has seen: that of its own last state, and any of another history. They
@@ -43,6 +45,19 @@ final class Receipts {
       if (!other.equals(own) && !history.lacks(other.serial(), other.hash())) {
         Files.deleteIfExists(file(other));
       }
+    }
+  }
+
+  /** The newest state of another history that a replica has handed in. */
+  Optional<OwnerState> other(OwnerState own) throws IOException {
+    Path file = folder.resolve(Custody.FILE);
+    return Files.exists(file) ? Deposit.open(own, Files.readAllBytes(file)) : Optional.empty();
+  }
+
+  void keepOther(OwnerState own, OwnerState other, byte[] deposit) throws IOException {
+    if (other(own).filter(kept -> kept.serial() > other.serial()).isEmpty()) {
+      PrivateFiles.createFolder(folder);
+      PrivateFiles.write(folder.resolve(Custody.FILE), ByteBuffer.wrap(deposit));
     }
   }
 

@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.Admission.Admitted;
 import org.securekeeper.base.RateLimit;
@@ -34,6 +36,7 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
 
   private boolean busy;
   private volatile boolean enrolled;
+  private volatile @Nullable String reporter;
   private volatile byte[] challenge = new byte[0];
 
   ReplicaConnection(
@@ -70,6 +73,14 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
   }
 
   @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    String replica = reporter;
+    if (replica != null && !context.executor().isShuttingDown()) {
+      workers.execute(() -> attester.hungUp(replica));
+    }
+  }
+
+  @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     LOG.debug("Closing the connection from {}", context.channel().remoteAddress(), cause);
     context.close();
@@ -81,6 +92,11 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
     challenge = new byte[0];
     enrolled = false;
     try {
+      OptionalInt wanted = admission.wanted(message);
+      if (wanted.isPresent()) {
+        enrolled = true;
+        return Answer.wanting(wanted.getAsInt());
+      }
       Optional<Admitted> admitted = admission.admit(message, origin);
       if (admitted.isEmpty()) {
         return Answer.refused(0, Admission.REFUSAL);
@@ -96,6 +112,8 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
               ? attester.report(asking)
               : attester.attest(asking, nonce);
       challenge = answer.nonce();
+      // A replica hangs up after a refusal, which says nothing of its health.
+      reporter = answer.isRefusal() ? null : asking.replica.name();
       if (!answer.isRefusal()) {
         attester.tend(asking);
       }

@@ -3,6 +3,7 @@ package org.securekeeper.admin.owner;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.Base64;
+import org.jspecify.annotations.Nullable;
 
 /** Key material in the owner's folder. It shows nothing when printed. */
 final class Secret {
@@ -35,6 +36,17 @@ final class Secret {
   /** Compares in constant time. */
   boolean matches(byte[] candidate) {
     return MessageDigest.isEqual(bytes, candidate);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Secret secret && matches(secret.bytes);
+  }
+
+  /** A hash would show something of the secret. */
+  @Override
+  public int hashCode() {
+    return 0;
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
@@ -39,6 +40,7 @@ final class Sightings {
 
   /**
    * @param version of the protocol that the replica speaks
+   * @param gone whether its connection has ended since
    */
   record Sighting(
       int format,
@@ -49,9 +51,10 @@ final class Sightings {
       List<Integer> dismissed,
       String refusal,
       String hostProblem,
-      Duty duty) {
+      Duty duty,
+      boolean gone) {
     static final Sighting NONE =
-        new Sighting(FORMAT, 0, 0, null, Holding.NOTHING, List.of(), "", "", Duty.NONE);
+        new Sighting(FORMAT, 0, 0, null, Holding.NOTHING, List.of(), "", "", Duty.NONE, false);
 
     Sighting {
       // A file of an earlier release has none.
@@ -68,17 +71,28 @@ final class Sightings {
           dismissed,
           refusal,
           request.problem(),
-          request.duty());
+          request.duty(),
+          false);
     }
 
     Sighting granted(Attested evidence) {
       return new Sighting(
-          FORMAT, version, seen, evidence, holding, dismissed, "", hostProblem, duty);
+          FORMAT, version, seen, evidence, holding, dismissed, "", hostProblem, duty, gone);
     }
 
     Sighting refused(String reason) {
       return new Sighting(
-          FORMAT, version, seen, attested, holding, dismissed, reason, hostProblem, duty);
+          FORMAT, version, seen, attested, holding, dismissed, reason, hostProblem, duty, gone);
+    }
+
+    Sighting hungUp() {
+      return new Sighting(
+          FORMAT, version, seen, attested, holding, dismissed, refusal, hostProblem, duty, true);
+    }
+
+    /** A replica reports twice a second, and the time is noted every ten. */
+    boolean isFresh(Instant now) {
+      return !gone && Math.abs(now.getEpochSecond() - seen) <= 20;
     }
 
     /** Whether the replica says that it holds this state's bundle, or a later one. */

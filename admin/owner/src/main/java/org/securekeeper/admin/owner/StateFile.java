@@ -58,8 +58,8 @@ final class StateFile {
   String encode(OwnerState state) {
     Object body =
         key == null
-            ? StateSchema.write(state)
-            : encrypted(key.encrypt(snapshot(state).getBytes(UTF_8)));
+            ? JsonParser.parseString(state.json())
+            : encrypted(key.encrypt(state.json().getBytes(UTF_8)));
     String part = key == null ? "state" : "encrypted";
     var root =
         field("format", StateSchema.FORMAT)
@@ -69,9 +69,16 @@ final class StateFile {
   }
 
   OwnerState decode(byte[] content) {
-    JsonElement stored = strictly(file, () -> state(parse(file, content)));
-    OwnerState state = strictly(file, () -> StoredObject.read(stored, "state", StateSchema::read));
-    state.setStoredHash(History.hash(JSON.toJson(stored).getBytes(UTF_8)));
+    return strictly(file, () -> from(state(parse(file, content))));
+  }
+
+  static OwnerState fromJson(String json) {
+    return from(JsonParser.parseString(json));
+  }
+
+  private static OwnerState from(JsonElement stored) {
+    OwnerState state = StoredObject.read(stored, "state", StateSchema::read);
+    state.setStoredJson(JSON.toJson(stored));
     return state;
   }
 

@@ -45,6 +45,7 @@ final class StateSchema {
         .and("ledger", ledger(state.ledger()))
         .and("policy", policy(state.policy()))
         .and("succession", succession(state.succession()))
+        .and("promotions", state.promotions())
         .and("ancestors", state.ancestors());
   }
 
@@ -68,6 +69,7 @@ final class StateSchema {
     in.optional("requiresHybrid", in::flag); // In format 4 this was a choice.
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
     in.optionalObject("quorum", StateSchema::readAuthority).ifPresent(state::setQuorum);
+    in.optional("promotions", in::integer).ifPresent(state::setPromotions);
     in.optionalObject("succession", StateSchema::readSuccession).ifPresent(state::setSuccession);
     in.optional("ancestors", in::texts)
         .ifPresent(it -> state.setPlaceInHistory(state.serial(), it));

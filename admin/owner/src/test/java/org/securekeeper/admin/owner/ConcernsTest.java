@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -15,12 +16,44 @@ import org.securekeeper.admin.owner.Sightings.Attested;
 class ConcernsTest {
   @TempDir Path dir;
   private TestOwner owner;
+  private ServiceLock service;
 
   @BeforeEach
   void beWell() throws IOException {
     owner = new TestOwner(dir, "zk1", "zk2");
-    owner.receipt = new byte[1];
+    service = ServiceLock.take(owner.folder);
     owner.folder.update("set", state -> state.setCertificateLifetime(Duration.ofDays(1)));
+    catchUp();
+    assertThat(concerns()).isEmpty();
+  }
+
+  @AfterEach
+  void stop() {
+    service.close();
+  }
+
+  @Test
+  void aServiceThatHasJustEnded() throws IOException {
+    service.close();
+    assertThat(concerns()).singleElement().asString().startsWith("No attestation service runs");
+    assertThat(ClusterStatus.of(owner.folder).replicas()).allMatch(it -> it.mode() == null);
+    service = ServiceLock.take(owner.folder);
+    assertThat(ClusterStatus.of(owner.folder).replicas())
+        .allMatch(it -> "follower".equals(it.mode()));
+  }
+
+  @Test
+  void aClientWhoseNewestCertificateHasEndedUntilItIsRetired() throws Exception {
+    owner.folder.update(
+        "old",
+        state ->
+            state
+                .clients()
+                .issue("app", Authority.newKeyPair().getPublic(), Instant.now().minusSeconds(60)));
+    catchUp();
+    assertThat(concerns()).singleElement().asString().contains("client app ended", "client revoke");
+
+    owner.rollout("zk1", "zk2").revoke("app");
     catchUp();
     assertThat(concerns()).isEmpty();
   }

@@ -5,6 +5,7 @@ import static org.securekeeper.server.provision.LedgerReport.State.CANDIDATE;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
@@ -69,7 +70,7 @@ abstract class LedgerCases {
     owner.ledger = Optional.empty();
     Admission admission = new Admission(owner.folder);
     Admitted admitted = admission.admit(Files.readAllBytes(request), "a test").orElseThrow();
-    new Attester(owner.folder).report(admission.observe(admitted));
+    new Attester(owner.folder, Clock.systemUTC()).report(admission.observe(admitted));
   }
 
   /** What the next bundle carries. */

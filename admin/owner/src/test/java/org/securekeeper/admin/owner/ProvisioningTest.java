@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -158,7 +159,7 @@ class ProvisioningTest {
   private Answer report(Holding held, Integer... unknownEpochs) throws IOException {
     byte[] request =
         Files.readAllBytes(owner.request("zk1", held, List.of(unknownEpochs), new byte[0]));
-    return new Attester(owner.folder)
+    return new Attester(owner.folder, Clock.systemUTC())
         .report(new Admission(owner.folder).admit(request, "test").orElseThrow());
   }
 

@@ -28,6 +28,7 @@ class StateSchemaTest {
       Set.of(
           "collateral",
           "ancestors",
+          "promotions",
           "requiresTls13",
           "ledger",
           "afterCrash",

@@ -7,12 +7,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.TestEnclave;
+import org.securekeeper.server.provision.Custody;
 import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Enrolment;
 import org.securekeeper.server.provision.Holding;
@@ -29,6 +31,9 @@ final class TestOwner {
   int version = Protocol.VERSION;
   Optional<LedgerReport> ledger = Optional.empty();
   byte[] receipt = new byte[0];
+  byte[] heartbeat = new byte[0];
+  byte[] deposit = new byte[0];
+  int offset;
   boolean idle;
   String ledgerObstacle = "";
 
@@ -105,11 +110,17 @@ final class TestOwner {
             "",
             evidence,
             ledger,
-            receipt,
+            new Custody(receipt, heartbeat, deposit.length, offset, piece()),
+            false,
             new Duty(idle ? "" : "follower", 2181, ledgerObstacle),
             Optional.empty());
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());
     return file;
+  }
+
+  private byte[] piece() {
+    return Arrays.copyOfRange(
+        deposit, offset, Math.min(deposit.length, offset + Custody.PIECE_BYTES));
   }
 }

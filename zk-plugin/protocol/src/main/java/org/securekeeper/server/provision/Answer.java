@@ -12,7 +12,7 @@ import org.securekeeper.base.FieldWriter;
  * nothing but a serial says that the replica is up to date. Each {@code with} sets a part in place.
  */
 public final class Answer {
-  public static final int MAX_BYTES = 32 << 20;
+  public static final int MAX_BYTES = (32 << 20) + Custody.MAX_DEPOSIT_BYTES;
 
   private static final String MAGIC = "SKA";
 
@@ -23,6 +23,9 @@ public final class Answer {
   private List<Integer> dismissed = List.of();
   private byte[] lastSeen = {};
   private byte[] receipt = {};
+  private byte[] deposit = {};
+  private byte[] heartbeat = {};
+  private int wantsFrom = -1;
   private long collected;
 
   private Answer(long serial) {
@@ -39,6 +42,18 @@ public final class Answer {
     Answer answer = new Answer(serial);
     answer.refusal = reason;
     return answer;
+  }
+
+  /** Asks for the replica's deposit from this offset on, and decides nothing. */
+  public static Answer wanting(int offset) {
+    Answer answer = new Answer(0);
+    answer.wantsFrom = offset;
+    return answer;
+  }
+
+  /** Negative unless the owner wants a piece of the deposit. */
+  public int wantsFrom() {
+    return wantsFrom;
   }
 
   /** The owner's, or 0 for a stranger. */
@@ -75,14 +90,32 @@ public final class Answer {
     return grant;
   }
 
-  /** Comes with a grant, for the replica to keep and to show with each request. */
+  public Answer withGrant(byte[] bundle) {
+    grant = bundle;
+    return this;
+  }
+
+  /** This and the next two go into the replica's {@link Custody}. */
   public byte[] receipt() {
     return receipt;
   }
 
-  public Answer withGrant(byte[] bundle, byte[] itsReceipt) {
-    grant = bundle;
+  public byte[] deposit() {
+    return deposit;
+  }
+
+  public byte[] heartbeat() {
+    return heartbeat;
+  }
+
+  public Answer withDeposit(byte[] state, byte[] itsReceipt) {
+    deposit = state;
     receipt = itsReceipt;
+    return this;
+  }
+
+  public Answer withHeartbeat(byte[] signed) {
+    heartbeat = signed;
     return this;
   }
 
@@ -115,6 +148,9 @@ public final class Answer {
         .list(dismissed, FieldWriter::i32)
         .bytes(lastSeen)
         .bytes(receipt)
+        .bytes(deposit)
+        .bytes(heartbeat)
+        .i32(wantsFrom)
         .i64(collected)
         .toBytes();
   }
@@ -134,6 +170,9 @@ public final class Answer {
     answer.dismissed = in.integers();
     answer.lastSeen = in.bytes();
     answer.receipt = in.bytes();
+    answer.deposit = in.bytes();
+    answer.heartbeat = in.bytes();
+    answer.wantsFrom = in.i32();
     answer.collected = in.i64();
     in.end();
     if ((answer.nonce.length != 0 && answer.nonce.length != 32)

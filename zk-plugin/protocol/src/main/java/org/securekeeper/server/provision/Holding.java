@@ -1,6 +1,8 @@
 package org.securekeeper.server.provision;
 
 import java.net.ProtocolException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
@@ -19,6 +21,11 @@ public record Holding(
       throw new ProtocolException("a serial or time is out of range");
     }
     return holding;
+  }
+
+  /** Whether it was issued well after this time, so that one of two clocks is or was wrong. */
+  public boolean isAheadOf(Instant now) {
+    return issued > now.plus(Duration.ofMinutes(5)).getEpochSecond();
   }
 
   void write(FieldWriter out) {

@@ -20,7 +20,7 @@ import org.securekeeper.base.FieldWriter;
  * @param problem what the host's operator should fix, or empty
  * @param evidence empty unless the owner has sent a challenge
  * @param ledger present only under a bundle that has the ledger
- * @param receipt what came with the last bundle, or empty
+ * @param early whether its bundle was issued in what is still the future, by the host's clock
  * @param trail if present, the request delivers this, and reports nothing
  */
 @SuppressWarnings("ArrayRecordComponent")
@@ -34,7 +34,8 @@ public record Request(
     String problem,
     byte[] evidence,
     Optional<LedgerReport> ledger,
-    byte[] receipt,
+    Custody custody,
+    boolean early,
     Duty duty,
     Optional<TrailPiece> trail) {
   public static final int MAX_BYTES = 256 * 1024;
@@ -62,7 +63,8 @@ public record Request(
         "",
         evidence,
         Optional.empty(),
-        new byte[0],
+        Custody.NONE,
+        false,
         Duty.NONE,
         Optional.empty());
   }
@@ -80,7 +82,8 @@ public record Request(
         "",
         none,
         Optional.empty(),
-        none,
+        Custody.NONE,
+        false,
         Duty.NONE,
         Optional.of(piece));
   }
@@ -89,11 +92,12 @@ public record Request(
     FieldWriter out =
         Protocol.begin(MAGIC, version).string(cluster).string(replica).string(measurement);
     holding.write(out);
-    return out.list(unknownEpochs, FieldWriter::i32)
+    out.list(unknownEpochs, FieldWriter::i32)
         .string(problem.substring(0, Math.min(problem.length(), 1000)))
         .bytes(evidence)
-        .bytes(ledger.map(LedgerReport::encode).orElse(new byte[0]))
-        .bytes(receipt)
+        .bytes(ledger.map(LedgerReport::encode).orElse(new byte[0]));
+    custody.write(out);
+    return out.i32(early ? 1 : 0)
         .string(duty.mode())
         .i32(duty.clientPort())
         .string(duty.ledgerObstacle())
@@ -121,7 +125,8 @@ public record Request(
             in.text(4096),
             in.bytes(),
             LedgerReport.decode(in.bytes()),
-            in.bytes(),
+            Custody.read(in),
+            in.i32() != 0,
             new Duty(in.text(16), in.i32(), in.text(1024)),
             TrailPiece.decode(in.bytes()));
     in.end();

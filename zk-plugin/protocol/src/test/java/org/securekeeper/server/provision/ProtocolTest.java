@@ -31,7 +31,7 @@ class ProtocolTest {
   @CsvSource({"1, the owner's machine", "9, this replica"})
   void anAnswerOfAnotherVersionSaysWhoMustUpgrade(char version, String where)
       throws ProtocolException {
-    byte[] answer = Answer.current(7, List.of()).withGrant(new byte[3], new byte[0]).encode();
+    byte[] answer = Answer.current(7, List.of()).withGrant(new byte[3]).encode();
 
     Answer read = Answer.decode(ByteBuffer.wrap(answer).put(3, (byte) version));
 
