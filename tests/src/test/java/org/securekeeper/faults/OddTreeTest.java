@@ -1,5 +1,6 @@
 package org.securekeeper.faults;
 
+import static org.apache.zookeeper.CreateMode.EPHEMERAL_SEQUENTIAL;
 import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
@@ -51,6 +52,29 @@ class OddTreeTest {
             .containsExactlyInAnyOrder("a-2147483646", "b-2147483647", "c", "d-2147483647");
       }
       assertThat(Files.readString(replica.log())).doesNotContain("contradicts");
+    }
+  }
+
+  @Test
+  void aLockWhoseParentWasMadeAgainDuringASnapshotKeepsItsHolder() throws Exception {
+    try (LocalCluster cluster = LocalCluster.start(TestClusters.options("fuzzy-snapshot"));
+        ZooKeeper holder = cluster.connect()) {
+      Replica replica = cluster.replica(1);
+      Stat first = holder.exists(Nodes.create(holder, "/lock", ""), false);
+      holder.delete("/lock", -1);
+      Nodes.create(holder, "/lock", "");
+      Nodes.create(holder, "/lock/n-", "", EPHEMERAL_SEQUENTIAL);
+      replica.stop();
+      // A snapshot that began before the delete, and reached the node after all the rest.
+      StoredTree stored = new StoredTree(replica);
+      stored.tree.lastProcessedZxid = first.getCzxid();
+      stored.save();
+
+      Cli.run("verify", "--owner", cluster.ownerDir(), "--from", replica.dataDir()).succeeded();
+      cluster.startAll();
+      try (ZooKeeper rival = cluster.connect()) {
+        assertThat(rival.getChildren("/lock", false)).containsExactly("n-0000000000");
+      }
     }
   }
 

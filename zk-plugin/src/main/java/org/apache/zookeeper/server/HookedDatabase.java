@@ -54,6 +54,11 @@ public final class HookedDatabase extends ZKDatabase {
     this.observer = observer;
   }
 
+  @Override
+  public DataTree createDataTree() {
+    return new ReplayableTree();
+  }
+
   public GuardedStorage storage() {
     return (GuardedStorage) snapLog;
   }

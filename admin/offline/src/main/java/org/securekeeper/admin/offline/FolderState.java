@@ -11,12 +11,13 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.TreeMap;
 import org.apache.zookeeper.server.DataTree;
+import org.apache.zookeeper.server.ReplayableTree;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.backup.Znode;
 
 /** What a data folder holds once its log is replayed. */
 public final class FolderState implements StoredTree {
-  final DataTree tree = new DataTree();
+  final DataTree tree = new ReplayableTree();
   final Map<Long, Integer> sessions = new TreeMap<>();
   final List<String> faults = new ArrayList<>();
   final List<String> notes = new ArrayList<>();
