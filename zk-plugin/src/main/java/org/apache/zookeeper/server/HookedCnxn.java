@@ -2,15 +2,18 @@ package org.apache.zookeeper.server;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
+import java.time.Duration;
 import java.util.List;
 import org.apache.jute.Record;
 import org.apache.zookeeper.ClientCnxn;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.MultiResponse;
 import org.apache.zookeeper.WatchedEvent;
+import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.proto.ReplyHeader;
@@ -71,9 +74,23 @@ public final class HookedCnxn extends NettyServerCnxn {
     }
   }
 
+  /** Has the leader log a multi that is no client's. No reply comes. */
+  public void submitOwn(int cxid, byte[] multi) {
+    zkServer.submitRequest(
+        new Request(null, 0, cxid, OpCode.multi, RequestRecord.fromBytes(multi), List.of()));
+  }
+
+  public EventLoop eventLoop() {
+    return getChannel().eventLoop();
+  }
+
+  public Duration shortestSessionTimeout() {
+    return Duration.ofMillis(zkServer.getMinSessionTimeout());
+  }
+
   /** What this thread may do for a request that it is passing on. */
   static Way wayOf(Request request) {
-    return request.cnxn instanceof HookedCnxn cnxn && cnxn.getChannel().eventLoop().inEventLoop()
+    return request.cnxn instanceof HookedCnxn cnxn && cnxn.eventLoop().inEventLoop()
         ? cnxn.way
         : Way.QUEUE;
   }

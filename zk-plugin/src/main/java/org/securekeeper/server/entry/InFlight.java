@@ -31,6 +31,11 @@ final class InFlight implements HookedCnxn.Outlet {
   /** Where a request's path starts, behind its length, xid, opcode and the path's length. */
   private static final int PATH_AT = 16;
 
+  /** A reply of a header alone with this xid tells the enclave that a pulse has come. */
+  private static final int PULSE_XID = -10;
+
+  private static final int HEADER = 16;
+
   /** A request inside ZooKeeper, with the bytes that it may bring back and those that it writes. */
   private record Sent(Call call, long reply, int written) {}
 
@@ -148,6 +153,12 @@ final class InFlight implements HookedCnxn.Outlet {
       query = Vouchers.queryOf(parts[2]);
     }
     replies.add(parts, cnxn.getSessionId(), query);
+  }
+
+  /** Call this on the thread that applies the pulse which the query is about. */
+  synchronized void answerPing(byte[] query) {
+    ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + HEADER).putInt(HEADER).putInt(PULSE_XID);
+    replies.add(new ByteBuffer[] {frame.clear()}, cnxn.getSessionId(), query);
   }
 
   private synchronized @Nullable Sent oldestIf(int xid) {

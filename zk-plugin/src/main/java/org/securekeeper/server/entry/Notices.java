@@ -34,6 +34,7 @@ final class Notices {
   private static final int OWNER = 10;
   private static final int TRAIL = 11;
   private static final int COVER = 12;
+  private static final int PULSE = 13;
   private static final Call.Cost[] COSTS = Call.Cost.values();
 
   private final Entrance entrance;
@@ -76,6 +77,7 @@ final class Notices {
         case OWNER -> cnxn.addAuthInfo(CounterRaise.OWNER);
         case TRAIL -> entrance.trail.add(body, 0, body.readableBytes());
         case COVER -> cover(body);
+        case PULSE -> entrance.vouchers.pulse(body.readLong(), cnxn, requests::answerPing);
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
       }
     }

@@ -12,12 +12,14 @@ import org.apache.zookeeper.txn.Txn;
 import org.apache.zookeeper.txn.TxnHeader;
 
 /** Keeps the {@link Journal} level with ZooKeeper's tree, and the ledger's records out of that. */
-record JournalKeeper(Journal journal, LongConsumer onJump) implements HookedDatabase.Observer {
+record JournalKeeper(Journal journal, Pulses pulses, LongConsumer onJump)
+    implements HookedDatabase.Observer {
   /** The entry comes first, so that the events which applying fires are asked about behind it. */
   @Override
   public ProcessTxnResult apply(
       TxnHeader header, Record txn, Function<Record, ProcessTxnResult> tree) {
     journal.add(header, txn);
+    pulses.applied(header);
     return LogRecord.isIn(txn) ? unwrap((MultiTxn) txn, tree) : tree.apply(txn);
   }
 

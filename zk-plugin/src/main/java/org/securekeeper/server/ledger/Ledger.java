@@ -57,6 +57,7 @@ public final class Ledger implements AutoCloseable {
   private final Disk disk;
   private final Publisher publisher;
   private final Journal journal;
+  private final Pulses pulses = new Pulses();
   private final Steward steward;
   private final HookedDatabase database;
 
@@ -93,7 +94,7 @@ public final class Ledger implements AutoCloseable {
     publisher = new Publisher(disk);
     journal = new Journal(() -> founding() != null, publisher::wake);
     steward = new Steward(new Host(), journal, new Shelf(disk));
-    database = new HookedDatabase(storage, new JournalKeeper(journal, this::noteJump));
+    database = new HookedDatabase(storage, new JournalKeeper(journal, pulses, this::noteJump));
   }
 
   /** The database that ZooKeeper must use. */
@@ -161,7 +162,7 @@ public final class Ledger implements AutoCloseable {
   }
 
   public Vouchers vouchers() {
-    return new Vouchers(journal::joined);
+    return new Vouchers(journal::joined, pulses);
   }
 
   /** Why the ledger lets no client be served, or null. */

@@ -3,7 +3,10 @@ package org.securekeeper.server.ledger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.UUID;
+import org.apache.zookeeper.MultiOperationRecord;
+import org.apache.zookeeper.server.ReplyArchive;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.FieldWriter;
 
 /** An entry enclave's summary of one write, as far as the leader needs to understand it. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -16,6 +19,18 @@ record Ticket(byte[] bytes, boolean isAttach, UUID connection, long serial) {
   private static final int KIND_AT = 1;
   private static final int CONNECTION_AT = 10;
   private static final int SERIAL_AT = 34;
+
+  /** The body of an empty multi with a pulse for a ticket. Any leader takes it for a write's. */
+  static byte[] multiWithPulse(byte[] nonces) {
+    ByteBuffer pulse = ByteBuffer.allocate(SERIAL_AT + Long.BYTES + nonces.length);
+    pulse.put(KIND_AT, (byte) WRITE).put(SERIAL_AT + Long.BYTES, nonces);
+    return new FieldWriter()
+        .raw(ReplyArchive.serialize(new MultiOperationRecord()))
+        .raw(pulse.array())
+        .i32(pulse.capacity())
+        .i64(MARK)
+        .toBytes();
+  }
 
   /** The ticket behind a request's last field, if there is one. */
   static @Nullable Ticket behind(byte @Nullable [] request) {
