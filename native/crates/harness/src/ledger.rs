@@ -41,6 +41,8 @@ pub enum Item {
     Resignation(Vec<u8>),
     Statement(Vec<u8>),
     Note(Vec<u8>),
+    Hold(Box<Item>),
+    Release,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -237,6 +239,8 @@ impl Item {
             Self::Resignation(signed) => (4, signed),
             Self::Statement(signed) => (5, signed),
             Self::Note(signed) => (6, signed),
+            Self::Hold(entry) => (7, &entry.encode()[8..].into()),
+            Self::Release => (8, &body),
         };
         let mut out = Vec::new();
         out.put_i32(kind);

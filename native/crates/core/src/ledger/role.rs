@@ -26,6 +26,8 @@ const ENDORSEMENT: i32 = 3;
 const RESIGNATION: i32 = 4;
 const STATEMENT: i32 = 5;
 const NOTE: i32 = 6;
+const HOLD: i32 = 7;
+const RELEASE: i32 = 8;
 const VOUCHER: i32 = 1;
 const ALARM: i32 = 2;
 const FOR_WITNESSES: i32 = 3;
@@ -52,6 +54,9 @@ pub(crate) struct Ledger {
     phase: Phase,
     /// The chain's tail, with each question at the height that it is about. And each item's size.
     queue: VecDeque<(Waiting, usize)>,
+    /// The end of the tail, while the host has questions to put before it. The chain has these
+    /// entries already, since an endorsement of a later height may be the only proof of a commit.
+    held: VecDeque<(Waiting, usize)>,
     queued_bytes: usize,
     /// The zxid and cutoff that the tail leads to.
     head_zxid: i64,
@@ -70,6 +75,7 @@ impl Ledger {
             model: Model::default(),
             phase: Phase::Planting,
             queue: VecDeque::new(),
+            held: VecDeque::new(),
             queued_bytes: 0,
             head_zxid: 0,
             head_cutoff: 0,
@@ -143,8 +149,14 @@ impl Ledger {
         let size = item.len() + ITEM_BYTES;
         let waits = self.queued_bytes + self.outlet.bytes();
         let waiting = match kind {
-            ENTRY | QUESTION if waits + size > MAX_WAITING => return Err(Fault::Full),
-            ENTRY => {
+            ENTRY | HOLD | QUESTION if waits + size > MAX_WAITING => return Err(Fault::Full),
+            // The queue must have the chain's entries in the chain's order.
+            ENTRY if !self.held.is_empty() => return Err(Fault::Order),
+            RELEASE => {
+                self.queue.extend(self.held.pop_front());
+                return Ok(());
+            }
+            ENTRY | HOLD => {
                 self.append(item)?;
                 Waiting::Entry(item.into())
             }
@@ -154,7 +166,10 @@ impl Ledger {
             }
             _ => return self.hear(kind, item),
         };
-        self.queue.push_back((waiting, size));
+        match kind {
+            HOLD => self.held.push_back((waiting, size)),
+            _ => self.queue.push_back((waiting, size)),
+        }
         self.queued_bytes += size;
         Ok(())
     }
@@ -278,7 +293,7 @@ impl Ledger {
             self.keys = Keys::new(keyset, &self.chain.base().generation.id);
             (self.head_zxid, self.head_cutoff) = (model.zxid, model.cutoff);
             (self.queue, self.queued_bytes, self.export) = (VecDeque::new(), 0, None);
-            self.outlet = Outlet::default();
+            (self.held, self.outlet) = (VecDeque::new(), Outlet::default());
             // The old model goes now, since the heap may have no room for two.
             (self.model, self.phase) = (model, Phase::Importing(position));
         }

@@ -1,7 +1,7 @@
 //! Nothing is vouched for until a majority of the seats has endorsed it.
 
 use crate::{SESSION, World, endorse};
-use securekeeper_core::ledger::voucher::Query;
+use securekeeper_core::ledger::voucher::{Query, Voucher};
 use securekeeper_core::{Fault, op};
 use securekeeper_harness::ledger::{Item, LedgerHost, Txn};
 use securekeeper_harness::{Host, Owner};
@@ -48,6 +48,25 @@ fn an_endorsement_may_come_before_its_entry() {
         world.ledger.step(&[entry]).unwrap().committed_zxid,
         world.zxid
     );
+}
+
+#[test]
+fn a_held_entry_proves_those_before_it_and_runs_only_once_released() {
+    let mut world = World::new();
+    let [b, _] = world.grow();
+    let [first, second, third] = [(); 3].map(|()| world.entry(Txn::Other));
+    b.step(&[first.clone(), second.clone()]).unwrap();
+    let ledger = &world.ledger;
+    ledger.step(&[first, Item::Hold(second.into())]).unwrap();
+    assert_eq!(endorse(&b, ledger), world.zxid - 2);
+    assert_eq!(ledger.step(from_ref(&third)), Err(Fault::Order));
+
+    let late = Item::Question(SESSION, Query::Head);
+    let stepped = ledger.step(&[late, Item::Release, Item::Release, third]);
+    let stepped = stepped.unwrap();
+    let voucher = Voucher::open(&world.owner.ledger_keys(), &stepped.vouchers[0]).unwrap();
+    assert_eq!(voucher.zxid, world.zxid - 2);
+    assert_eq!(stepped.committed_zxid, world.zxid - 1);
 }
 
 #[test]

@@ -6,7 +6,6 @@ import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -47,6 +46,11 @@ final class Feed {
   static final int STATEMENT = 5;
   static final int NOTE = 6;
 
+  /** An entry that the ledger hashes at once, and runs only once it is released. */
+  private static final int HOLD = 7;
+
+  private static final int RELEASE = 8;
+
   interface Item {
     int kind();
 
@@ -70,7 +74,7 @@ final class Feed {
    *
    * @param seats the committed ones, and each later set
    * @param weight of all entries that the ledger has taken
-   * @param isWhole whether it has taken all that were queued
+   * @param isWhole false while entries wait here for room in it
    * @param hasWrites whether an entry that is not committed may be a client's write
    */
   record View(
@@ -92,6 +96,10 @@ final class Feed {
   private final Queue<Heard> heard = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unanswered = new AtomicInteger();
   private final ReentrantLock lock = new ReentrantLock();
+
+  /** The first question that had no room, and all behind it. The ledger holds these entries. */
+  private final ArrayDeque<Item> backlog = new ArrayDeque<>();
+
   private final ArrayDeque<Question> asked = new ArrayDeque<>();
   private final ArrayDeque<Entry> tail = new ArrayDeque<>();
   private volatile Progress progress;
@@ -166,7 +174,7 @@ final class Feed {
           }
           List<List<Seat>> seats = new ArrayList<>(List.of(statement.seats()));
           entries.forEach(entry -> entry.newSeats().ifPresent(seats::add));
-          boolean isWhole = queue.stream().noneMatch(Entry.class::isInstance);
+          boolean isWhole = queue.isEmpty() || canTake(queue.peek());
           return new View(
               statement, seats, weight, isWhole, entries.stream().anyMatch(Entry::mayWrite));
         });
@@ -185,13 +193,9 @@ final class Feed {
   void forgetQuestions() {
     inspect(
         entries -> {
-          for (Iterator<Item> items = queue.iterator(); items.hasNext(); ) {
-            if (items.next() instanceof Question) {
-              items.remove();
-              unanswered.decrementAndGet();
-            }
-          }
-          return queue;
+          int before = backlog.size();
+          backlog.removeIf(Question.class::isInstance);
+          return unanswered.addAndGet(backlog.size() - before);
         });
   }
 
@@ -239,22 +243,26 @@ final class Feed {
   }
 
   private void stepAll() {
-    while (!heard.isEmpty() || hasRoom(queue.peek())) {
+    while (!heard.isEmpty() || canTake(queue.peek()) || canPass(backlog.peek())) {
       step();
     }
   }
 
-  private boolean hasRoom(@Nullable Item item) {
-    if (item instanceof Entry) {
-      return failure != null || tailWeight + item.weight() <= ROOM_FOR_ENTRIES;
-    }
-    return item != null && (failure != null || askedWeight < ROOM_FOR_QUESTIONS);
+  private boolean canTake(@Nullable Item queued) {
+    return queued instanceof Entry
+        ? failure != null || tailWeight + queued.weight() <= ROOM_FOR_ENTRIES
+        : queued != null;
+  }
+
+  private boolean canPass(@Nullable Item item) {
+    return item instanceof Question ? askedWeight < ROOM_FOR_QUESTIONS : item != null;
   }
 
   private void step() {
     if (failure != null) {
       queue.clear();
       heard.clear();
+      backlog.clear();
       return;
     }
     long head = progress.headZxid;
@@ -272,25 +280,44 @@ final class Feed {
   }
 
   private void write(ByteBuf input) {
-    while (input.readableBytes() < STEP_BYTES && hasRoom(queue.peek())) {
-      Item item = queue.remove();
-      write(item, input);
-      if (item instanceof Question question) {
-        asked.add(question);
-        askedWeight += item.weight();
-      } else if (item instanceof Entry entry) {
-        tail.add(entry);
-        tailWeight += item.weight();
-        weight += item.weight();
+    while (input.readableBytes() < STEP_BYTES) {
+      if (canPass(backlog.peek())) {
+        pass(backlog.remove(), input);
+      } else if (canTake(queue.peek())) {
+        take(queue.remove(), input);
+      } else {
+        break;
       }
     }
     for (Heard item; input.readableBytes() < 2 * STEP_BYTES && (item = heard.poll()) != null; ) {
-      write(item, input);
+      write(item.kind, item.bytes, input);
     }
   }
 
-  private static void write(Item item, ByteBuf input) {
-    input.writeInt(item.kind()).writeInt(item.bytes().length).writeBytes(item.bytes());
+  private void take(Item item, ByteBuf input) {
+    if (item instanceof Entry entry) {
+      write(backlog.isEmpty() ? entry.kind() : HOLD, entry.bytes(), input);
+      tail.add(entry);
+      tailWeight += entry.weight();
+      weight += entry.weight();
+    }
+    if (item instanceof Question || !backlog.isEmpty()) {
+      backlog.add(item);
+    }
+  }
+
+  private void pass(Item item, ByteBuf input) {
+    if (item instanceof Question question) {
+      write(question.kind(), question.bytes(), input);
+      asked.add(question);
+      askedWeight += question.weight();
+    } else {
+      write(RELEASE, new byte[0], input);
+    }
+  }
+
+  private static void write(int kind, byte[] bytes, ByteBuf input) {
+    input.writeInt(kind).writeInt(bytes.length).writeBytes(bytes);
   }
 
   private Progress read(ByteBuf output) {

@@ -143,6 +143,9 @@ final class Steward {
     }
     if (statement == null && in.term != null) {
       wait(in, in.founding.isPaused() ? PAUSED : "its ledger is catching up", null);
+    } else if (in.term == null && standing.refusal() != null) {
+      // An offer ends with its term. Service goes on, so that an election costs no extra wait.
+      wait(in, "its ledger waits for ZooKeeper's quorum", standing.statement());
     }
     return new Ready(standing, hello(in.voters.self(), in.serial, statement));
   }
@@ -301,15 +304,18 @@ final class Steward {
    * leader's last resort the tree itself. Returns whether it tried.
    */
   private boolean seekState(Input in, Term.@Nullable Leader leader) {
-    if (feed == null && !it.ownExportTried && loadOwnExport(in)) {
+    List<Source> sources = sources(in);
+    // The own export takes a new ledger, while a peer's state may let this one keep its seat.
+    if (feed != null) {
+      it.ownExportTried = true;
+    } else if (!it.ownExportTried && (!known || sources.isEmpty()) && loadOwnExport(in)) {
       return true;
     }
-    it.ownExportTried = true;
     Comparator<Statement> worth = Shelf.worth(in.founding);
     Statement own = feed == null || last == null ? null : last.statement();
     Source best =
-        sources(in).stream()
-            .filter(source -> own == null || worth.compare(source.state, own) > 0)
+        sources.stream()
+            .filter(source -> own == null || worth.compare(source.state, own) > 0 || frees(source))
             .max(
                 Comparator.comparing(Source::state, worth)
                     .thenComparing(Source::level)
@@ -334,6 +340,15 @@ final class Steward {
     feed = new Feed(ledger(), host::onNewHead);
     LOG.info("The ledger has taken the tree as it stands, for the owner to found a generation on");
     return true;
+  }
+
+  /** A ledger that is full of entries cannot reach the heads that its peers endorse. */
+  private boolean frees(Source source) {
+    return last != null
+        && !last.isWhole()
+        && source.level
+        && source.state.generation().equals(last.statement().generation())
+        && source.state.committed().height() >= last.statement().head().height();
   }
 
   private List<Source> sources(Input in) {
@@ -441,7 +456,7 @@ final class Steward {
       return PAUSED;
     } else if (current
         && (statement.clean() || in.founding.needsNoPerson() || in.founding.ending())) {
-      return "it waits for the owner's service to found the ledger's next generation";
+      return "it waits for the owner's service to found the ledger's next generation. If that lasts, see 'securekeeper status'";
     } else if (!it.withoutMajority.hasLasted(in.now, BEFORE_A_VERDICT)
         || (current && seating.canEndCleanly())
         || seating.knowOfMoreThan(statement, in.serial)) {
