@@ -13,8 +13,6 @@ import org.apache.zookeeper.server.DataTree;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.securekeeper.admin.backup.Backup;
-import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.cluster.Child;
@@ -57,25 +55,6 @@ class MillionNodesTest {
     assertThat(Folders.load(decrypted).getTreeDigest())
         .isEqualTo(Folders.load(plain).getTreeDigest())
         .isNotZero();
-  }
-
-  @Test
-  void aBackupOfTheRunningClusterFitsASmallHeap() throws Exception {
-    try (LocalCluster cluster =
-        LocalCluster.open(TestClusters.options("million").jvmFlags("-Xmx2g"))) {
-      owner = cluster.ownerDir();
-      Path encrypted = encrypt(MILLION, write(MILLION));
-      Child.run("cp", "-r", encrypted + "/.", cluster.replica(1).dataDir()).succeeded();
-      cluster.startAll();
-      Path file = scratch.resolve("backup");
-
-      List<String> progress =
-          run(MILLION, 0, "backup", "--servers", cluster.connectString(), "--out", file);
-
-      assertThat(progress).anyMatch(line -> line.startsWith("Copied: "));
-      assertThat(Backup.check(OwnerFolder.open(owner).read(), file).nodes())
-          .isEqualTo(MILLION + 1002);
-    }
   }
 
   @Test

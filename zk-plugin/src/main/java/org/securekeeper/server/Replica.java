@@ -207,6 +207,7 @@ final class Replica implements Hooks, AutoCloseable {
     witnesses.close();
     keys.close();
     threads.forEach(ExecutorService::shutdownNow);
+    enclaves.close();
   }
 
   private @Nullable String refusal() {

@@ -2,7 +2,10 @@ package org.securekeeper.server.enclaves;
 
 import java.nio.ByteBuffer;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Backend;
@@ -12,11 +15,13 @@ import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Holding;
 
 /** Makes enclaves, and holds the bundle that they all follow. Any thread may use it. */
-public final class EnclaveFactory {
+public final class EnclaveFactory implements AutoCloseable {
   private static final int MAX_DISMISSED = 1024;
 
   private final Backend backend;
   private final long modelledEcallCycles;
+  private final Set<KeyedEnclave> made =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
   private volatile @Nullable Bundle bundle;
 
   public EnclaveFactory(Backend backend, long modelledEcallCycles) {
@@ -29,11 +34,18 @@ public final class EnclaveFactory {
         new KeyedEnclave(Enclave.create(backend, modelledEcallCycles), this::bundle);
     try {
       enclave.catchUp();
+      made.add(enclave);
       return enclave;
     } catch (EnclaveException e) {
       enclave.close();
       throw e;
     }
+  }
+
+  /** Ends every enclave, for a process that goes on without this replica. */
+  @Override
+  public void close() {
+    List.copyOf(made).forEach(KeyedEnclave::close);
   }
 
   public @Nullable Bundle bundle() {

@@ -102,7 +102,7 @@ public final class Backup {
         LiveTree session = LiveTree.connect(state, replica.toString())) {
       session.catchUp();
       link.ask(Transfer.BACKUP);
-      var out = new BufferedOutputStream(Channels.newOutputStream(file));
+      var out = new BufferedOutputStream(Channels.newOutputStream(file), 1 << 18);
       Capture.write(state, session.proof(), link.in, out, progress);
     } catch (CommandException e) {
       throw new IOException("it serves no client", e);

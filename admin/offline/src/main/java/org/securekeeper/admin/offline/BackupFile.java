@@ -187,7 +187,7 @@ public final class BackupFile implements StoredTree, Closeable {
     private long nodes;
 
     Walk() throws IOException {
-      var bytes = new BufferedInputStream(Channels.newInputStream(channel.position(0)));
+      var bytes = new BufferedInputStream(Channels.newInputStream(channel.position(0)), 1 << 18);
       in = new DataInputStream(new DigestInputStream(bytes, digest));
       if (!readHeader(in).equals(header)) {
         throw damaged(file);

@@ -17,7 +17,9 @@ import org.securekeeper.server.backup.Znode;
 
 /** Writes a {@link BackupFile}. Its failures are unchecked, so that none passes for a replica's. */
 final class BackupWriter {
-  private static final int BLOCK_BYTES = 256 << 10;
+  /** The JDK's AES-GCM takes the CPU's own instructions only after thousands of calls. */
+  private static final int BLOCK_BYTES = 16 << 10;
+
   private static final SecureRandom RANDOM = new SecureRandom();
 
   private interface Write {
