@@ -86,13 +86,11 @@ public final class SecureKeeperMain {
       HostLimits.local().require(settings.maxEnclaves(), settings.clientsPerEnclave());
     }
     announce(backend, settings);
-    Ledger.Setup ledger =
-        new Ledger.Setup(
-            config.getDataDir().toPath(),
-            Settings.ledgerMaxNodes(System.getProperties()),
-            StartupChecks.againstTheLedger(config, System.getProperties()));
-    Path trailDir = Settings.trailDir(System.getProperties(), config.getDataDir().toPath());
-    DataFiles files = new DataFiles(config.getDataDir().toPath(), config.getDataLogDir().toPath());
+    Path dataDir = config.getDataDir().toPath();
+    String obstacle = StartupChecks.againstTheLedger(config, System.getProperties());
+    Ledger.Setup ledger = new Ledger.Setup(dataDir, settings.ledgerMaxNodes(), obstacle);
+    Path trailDir = settings.trailDir().orElse(dataDir.resolve("trail"));
+    DataFiles files = new DataFiles(dataDir, config.getDataLogDir().toPath());
     try {
       // After the owner's restore the server starts again, as if its process were new.
       for (boolean restored = true; restored; ) {

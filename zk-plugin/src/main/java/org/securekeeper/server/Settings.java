@@ -7,7 +7,6 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.GuestSetup;
@@ -21,6 +20,7 @@ import org.securekeeper.server.config.OwnKeys;
  * @param stateDir holds sealed files and the offline exchange
  * @param enrolment the file that {@code replica add} wrote
  * @param attestationService {@code host:port}, in place of the enrolment's
+ * @param trailDir in place of a folder in dataDir
  */
 public record Settings(
     String backend,
@@ -32,10 +32,16 @@ public record Settings(
     int maxEnclaves,
     Duration handshakeTimeout,
     long modelledEcallCycles,
+    int ledgerMaxNodes,
+    Optional<Path> trailDir,
     GuestSetup guest) {
 
   private static final int SHARED = 256;
   private static final int LEAST_WARM = 4;
+
+  /** What fits the heap of the enclave's image. */
+  private static final int USUAL_NODES = 500_000;
+
   private static final List<String> BACKENDS =
       Stream.of(Backend.values()).map(Backend::label).toList();
   private static final List<String> KEYS =
@@ -62,31 +68,7 @@ public record Settings(
    * @throws ExplainedException if a key is unknown, missing or out of range
    */
   public static Settings from(Properties properties) {
-    return from(new OwnKeys(properties, KEYS));
-  }
-
-  /** The default is what fits the heap of the enclave's image. */
-  static int ledgerMaxNodes(Properties properties) {
-    return (int) new OwnKeys(properties, KEYS).number("ledgerMaxNodes", 500_000, 1, 1_000_000_000);
-  }
-
-  static Path trailDir(Properties properties, Path dataDir) {
     OwnKeys keys = new OwnKeys(properties, KEYS);
-    return keys.optional("trailDir").isPresent()
-        ? keys.path("trailDir", "a folder for the audit trail")
-        : dataDir.resolve("trail");
-  }
-
-  /** A file that counts enclaves has counted them for one client each, so it keeps that. */
-  private static int usualSharing(String backend, OwnKeys keys) {
-    boolean shares =
-        keys.optional("maxEnclaves").isEmpty()
-            && keys.optional("warmEnclaves").isEmpty()
-            && (!backend.equals("sgx") || HostLimits.local().room(SHARED).enclaves() >= LEAST_WARM);
-    return shares ? SHARED : 1;
-  }
-
-  private static Settings from(OwnKeys keys) {
     String backend = keys.required("backend", "one of " + BACKENDS).toLowerCase(Locale.ROOT);
     if (!BACKENDS.contains(backend)) {
       throw new ExplainedException(
@@ -108,15 +90,22 @@ public record Settings(
         max,
         Duration.ofMillis(keys.number("handshakeTimeoutMs", 10_000, 1, 3_600_000)),
         keys.number("modelledEcallCycles", 0, 0, 1_000_000_000),
+        (int) keys.number("ledgerMaxNodes", USUAL_NODES, 1, 1_000_000_000),
+        keys.optionalPath("trailDir"),
         new GuestSetup(
             stateDir,
-            pathIfGiven(keys, "image"),
-            pathIfGiven(keys, "guestSocket"),
+            keys.optionalPath("image").orElse(null),
+            keys.optionalPath("guestSocket").orElse(null),
             (int) keys.number("guestCpus", GuestSetup.USUAL.cpus(), 1, 1024),
             (int) keys.number("guestMemoryMiB", GuestSetup.USUAL.memoryMiB(), 256, 1 << 20)));
   }
 
-  private static @Nullable Path pathIfGiven(OwnKeys keys, String key) {
-    return keys.optional(key).isPresent() ? keys.path(key, "a path") : null;
+  /** A file that counts enclaves has counted them for one client each, so it keeps that. */
+  private static int usualSharing(String backend, OwnKeys keys) {
+    boolean shares =
+        keys.optional("maxEnclaves").isEmpty()
+            && keys.optional("warmEnclaves").isEmpty()
+            && (!backend.equals("sgx") || HostLimits.local().room(SHARED).enclaves() >= LEAST_WARM);
+    return shares ? SHARED : 1;
   }
 }

@@ -50,6 +50,10 @@ public final class OwnKeys {
     return value;
   }
 
+  public Optional<Path> optionalPath(String key) {
+    return optional(key).map(given -> path(key, "a path"));
+  }
+
   public Path path(String key, String what) {
     try {
       return Path.of(asTyped(required(key, what))).toAbsolutePath().normalize();
