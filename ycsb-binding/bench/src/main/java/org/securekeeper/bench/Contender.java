@@ -11,6 +11,7 @@ enum Contender {
   CONTROL("a second stock-openssl against the first: noise"),
   SOFTWARE("SecureKeeper, software backend (no isolation)"),
   MODELLED("a model of SGX: software plus 20,000 cycles an ecall"),
+  WITNESS("modelled, with every write waiting for a witness"),
   PROXY("software, through the proxy, whose CPU time counts too"),
   AUDITED("software, with every access in the audit trail"),
   COVER_4("software, with all values padded and read in groups of 4"),

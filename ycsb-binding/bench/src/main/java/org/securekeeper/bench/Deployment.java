@@ -20,6 +20,7 @@ import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.dev.StockCluster;
 import org.securekeeper.admin.dev.StockCluster.Transport;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.enclave.Backend;
@@ -62,6 +63,7 @@ final class Deployment implements AutoCloseable {
     ClusterOptions options =
         ClusterOptions.in(parent.resolve(system + "-" + replicas))
             .replicas(replicas)
+            .afterCrash(system == Contender.WITNESS ? AfterCrash.WITNESS : AfterCrash.ASK)
             .jvmFlags(method.jvmFlags().toArray(String[]::new))
             .set("maxSessionTimeout", String.valueOf(WireSession.TIMEOUT_MILLIS))
             // A snapshot is written in the background, where it would fall into a rival's round.
@@ -89,7 +91,7 @@ final class Deployment implements AutoCloseable {
       case STOCK_OPENSSL, CONTROL -> StockCluster.open(withTls(options), Transport.TLS_OPENSSL);
       case STOCK_TUNED -> StockCluster.open(tuned(withTls(options)), Transport.TLS_OPENSSL);
       case SOFTWARE, PROXY -> ours(options);
-      case MODELLED -> ours(modelled(options, Contender.MODELLED_ECALL_CYCLES));
+      case MODELLED, WITNESS -> ours(modelled(options, Contender.MODELLED_ECALL_CYCLES));
       case SGX_SIM -> ours(options.backend(Backend.SGX_SIM));
       case NITRO_SIM ->
           ours(
@@ -131,7 +133,7 @@ final class Deployment implements AutoCloseable {
   private static LocalCluster ours(ClusterOptions options)
       throws IOException, InterruptedException {
     return LocalCluster.open(
-        options.ledger(true).set("securekeeper.ledgerMaxNodes", String.valueOf(LEDGER_NODES)));
+        options.set("securekeeper.ledgerMaxNodes", String.valueOf(LEDGER_NODES)));
   }
 
   private static ClusterOptions withTls(ClusterOptions options) {

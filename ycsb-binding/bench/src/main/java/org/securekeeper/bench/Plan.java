@@ -33,7 +33,7 @@ final class Plan {
     for (int replicas : List.of(3, 1)) {
       for (Row row : List.of(PIPELINED, FEW_SYNC)) {
         plan.add(row.withReplicas(replicas), USUAL);
-        plan.add(row.withReplicas(replicas), List.of(Contender.STOCK_TUNED));
+        plan.add(row.withReplicas(replicas), List.of(Contender.STOCK_TUNED, Contender.WITNESS));
       }
     }
     Workload.YCSB.forEach(workload -> plan.add(Row.usual(workload).withReplicas(3), LEAST));

@@ -129,6 +129,7 @@ final class SvgChart {
           case CONTROL -> "#cdbf9e";
           case SOFTWARE -> "#3d8fd1";
           case STOCK_TUNED -> "#595959";
+          case WITNESS -> "#a85400";
           case PROXY -> "#8a6fc2";
           case MODELLED -> "#e69f00";
           case AUDITED -> "#c2577f";
