@@ -147,7 +147,7 @@ class ArchiveTest {
 
       site.apply(1, 2, 3, 4);
       site.start(4);
-      site.restartInTurn(1, 2, 3);
+      site.restart(1, 2, 3);
       site.assertServed(1, 2, 3, 4);
 
       site.lose(2);
@@ -158,8 +158,9 @@ class ArchiveTest {
       site.assertServed(1, 2, 3, 4);
 
       site.apply(1, 2, 3);
-      site.restartInTurn(1, 2, 3);
-      site.lose(4);
+      site.stop(4);
+      site.restart(1, 2, 3);
+      site.assertServed(1, 2, 3);
       site.lose(3);
       site.assertServed(1, 2);
     }

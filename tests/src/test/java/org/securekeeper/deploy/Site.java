@@ -80,14 +80,15 @@ final class Site implements AutoCloseable {
     processes.put(id, Child.start(startReplica(id, id)));
   }
 
-  void restartInTurn(int... ids) throws Exception {
+  void restart(int... ids) throws Exception {
     for (int id : ids) {
-      try (Child old = replica(id)) {
-        old.terminate();
-      }
+      stop(id);
       start(id);
-      eventually("ready", id);
     }
+  }
+
+  void stop(int id) throws Exception {
+    replica(id).terminate();
   }
 
   /** The machine is gone, with its disk. */
