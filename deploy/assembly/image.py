@@ -27,9 +27,22 @@ MODULES = (
     "java.se,jdk.crypto.ec,jdk.jcmd,jdk.management,jdk.management.agent,jdk.net,"
     "jdk.security.auth,jdk.unsupported"
 )
-PROGRAMS = "sh bash cat dirname grep mkdir readlink sed sleep tar timeout tr".split()
+PROGRAMS = [
+    "sh",
+    "bash",
+    "cat",
+    "dirname",
+    "grep",
+    "mkdir",
+    "readlink",
+    "sed",
+    "sleep",
+    "tar",
+    "timeout",
+    "tr",
+]
 # Libraries that Java unpacks from jars name these, which no program above may need.
-C_LIBRARIES = "libdl.so.2 libgcc_s.so.1 libm.so.6 libpthread.so.0 librt.so.1".split()
+C_LIBRARIES = ["libdl.so.2", "libgcc_s.so.1", "libm.so.6", "libpthread.so.0", "librt.so.1"]
 DESKTOP = re.compile("awt|font|jpeg|lcms|sound|splash")
 
 
@@ -66,7 +79,7 @@ def layer(files: dict[str, Path]) -> bytes:
 
 def root_file_system(distribution: Path, jdk: Path, work: Path) -> bytes:
     java = work / "java"
-    jlink = [jdk / "bin/jlink", "-J-XX:TieredStopAtLevel=1", "--no-man-pages", "--no-header-files"]
+    jlink = [f"{jdk}/bin/jlink", "-J-XX:TieredStopAtLevel=1", "--no-man-pages", "--no-header-files"]
     subprocess.run([*jlink, "--add-modules", MODULES, "--output", java], check=True)
     (work / "empty").mkdir()
     (work / "passwd").write_text(f"securekeeper:x:{USER}:{USER}::/tmp:/bin/sh\n")

@@ -65,7 +65,6 @@ class Kubernetes:
             run("kubectl", "config", *setting.split())
         ready = inside("owner", "kubectl", "get", "namespace", "default")
         wait_for("the API server answers", lambda: attempt(*ready).returncode == 0)
-        self.control("label", "namespace", "default", "pod-security.kubernetes.io/enforce=restricted")
         self.control("create", "serviceaccount", "default")
 
     def control(self, *words: object, text: str = "") -> str:
@@ -75,7 +74,7 @@ class Kubernetes:
         return dict(json.loads(self.control("get", kind, name, "--output=json")))
 
     def install(self, release: str, *values: str) -> Json:
-        """Installs the chart, and returns a pod's spec that the restricted policy admits."""
+        """Installs the chart, and returns a pod's spec that the namespace's policy admits."""
         run(*inside("owner", "helm", "install", release, CHART, *(f"--set={it}" for it in values)))
         stateful = self.get("statefulset", release)["spec"]
         spec = stateful["template"]["spec"]
@@ -148,7 +147,9 @@ class Pod(Container):
         user = spec["securityContext"]
         self.config["process"]["user"] = {"uid": user["runAsUser"], "gid": user["runAsGroup"]}
         for variable in self.spec["env"]:
-            self.config["process"]["env"].append(f"{variable['name']}={variable.get('value', name)}")
+            self.config["process"]["env"].append(
+                f"{variable['name']}={variable.get('value', name)}"
+            )
         volumes = {volume["name"]: volume for volume in spec["volumes"]}
         for mount in self.spec["volumeMounts"]:
             folder = self.volume(mount["name"])
@@ -208,6 +209,8 @@ def check(work: Path, undo: ExitStack) -> None:
     print("ok: the image runs the demo, as no root and on a read-only file system")
 
     api = Kubernetes(work, undo)
+    api.install("on-nitro", "backend=nitro", "nitro.image=guest:1")
+    api.control("label", "namespace", "default", "pod-security.kubernetes.io/enforce=restricted")
     check_sgx(api)
     spec = api.install("securekeeper", "backend=software")
     assert spec["containers"][0]["image"] == tag

@@ -13,7 +13,9 @@ SMALL_JVM = "-Xmx256m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 def attempt(*words: object, text: str = "") -> subprocess.CompletedProcess[str]:
     command = [str(word) for word in words]
-    return subprocess.run(command, input=text, capture_output=True, text=True, timeout=600)
+    return subprocess.run(
+        command, check=False, input=text, capture_output=True, text=True, timeout=600
+    )
 
 
 def run(*words: object, text: str = "") -> str:

@@ -37,7 +37,15 @@ class Machine:
         flags = ["--boot", "--register=no", "--keep-unit", "--resolv-conf=off", "--console=pipe"]
         with self.log.open("a") as log:
             self.container = subprocess.Popen(
-                ["systemd-nspawn", *flags, own, machine, f"--hostname={self.name}", "-D", self.root],
+                [
+                    "systemd-nspawn",
+                    *flags,
+                    own,
+                    machine,
+                    f"--hostname={self.name}",
+                    "-D",
+                    self.root,
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -66,7 +74,9 @@ class Machine:
         self.run("apt-get --yes install /root/securekeeper.deb")
 
     def await_service(self) -> None:
-        wait_for(f"{self.name} serves", lambda: self.works("/opt/securekeeper/deploy/bin/probe ready"))
+        wait_for(
+            f"{self.name} serves", lambda: self.works("/opt/securekeeper/deploy/bin/probe ready")
+        )
 
     def replica_pid(self) -> str:
         return self.run("systemctl show --value --property MainPID securekeeper")

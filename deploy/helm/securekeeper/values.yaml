@@ -22,3 +22,7 @@ sgx:
   # The devices keep the node's groups: `stat -c %g /dev/sgx_enclave /dev/sgx_provision` prints them.
   groups: []
   epc: 2Gi
+
+nitro:
+  # An image with sh, nitro-cli, socat, and the guest's image as /securekeeper.eif.
+  image: ""

@@ -55,6 +55,45 @@ spec:
               labelSelector:
                 matchLabels: {{ include "labels" . }}
       {{- end }}
+      {{- if eq .Values.backend "nitro" }}
+      # The guest has a container of its own, so that it outlives the JVM and only it needs a vsock.
+      initContainers:
+        - name: guest
+          restartPolicy: Always
+          image: {{ required "Set nitro.image, as values.yaml describes." .Values.nitro.image | quote }}
+          command:
+            - sh
+            - -ec
+            - |
+              cp /securekeeper.eif /guest/
+              nitro-cli run-enclave --eif-path /securekeeper.eif --cpu-count 2 --memory 1024 --enclave-cid 16
+              exec socat UNIX-LISTEN:/guest/socket,fork,unlink-early,mode=660 VSOCK-CONNECT:16:5000
+          resources:
+            requests:
+              cpu: 100m
+            limits:
+              memory: 256Mi
+              hugepages-2Mi: 1Gi
+              aws.ec2.nitro/nitro_enclaves: "1"
+          securityContext:
+            runAsNonRoot: false
+            runAsUser: 0
+            allowPrivilegeEscalation: false
+            seccompProfile:
+              type: Unconfined
+          startupProbe:
+            exec:
+              command: [test, -S, /guest/socket]
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            exec:
+              command: [sh, -c, nitro-cli describe-enclaves | grep -q RUNNING]
+            timeoutSeconds: 6
+          volumeMounts:
+            - { name: guest, mountPath: /guest }
+            - { name: hugepages, mountPath: /dev/hugepages }
+      {{- end }}
       containers:
         - name: replica
           image: {{ quote .Values.image }}
@@ -117,6 +156,9 @@ spec:
             - { name: state, mountPath: /var/lib/securekeeper }
             - { name: data, mountPath: /var/lib/securekeeper/data }
             - { name: tmp, mountPath: /tmp }
+            {{- if eq .Values.backend "nitro" }}
+            - { name: guest, mountPath: /guest, readOnly: true }
+            {{- end }}
       volumes:
         - name: settings
           configMap:
@@ -136,6 +178,12 @@ spec:
               {{- end }}
         - name: tmp
           emptyDir: {}
+        {{- if eq .Values.backend "nitro" }}
+        - name: guest
+          emptyDir: {}
+        - name: hugepages
+          emptyDir: { medium: HugePages-2Mi }
+        {{- end }}
   # The state is apart from the data, so that a snapshot of the data's volume holds no sealed file.
   volumeClaimTemplates:
     {{- range $name, $size := dict "data" .Values.storage "state" "1Gi" }}

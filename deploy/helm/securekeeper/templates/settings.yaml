@@ -6,6 +6,10 @@ data:
   # These lines come after those of the host folder's zoo.cfg.
   settings.cfg: |
     securekeeper.backend={{ .Values.backend }}
+    {{- if eq .Values.backend "nitro" }}
+    securekeeper.image=/guest/securekeeper.eif
+    securekeeper.guestSocket=/guest/socket
+    {{- end }}
     # A pod's own name may not resolve yet when it starts.
     quorumListenOnAllIPs=true
     metricsProvider.className=org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider

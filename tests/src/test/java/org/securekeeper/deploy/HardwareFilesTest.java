@@ -28,7 +28,7 @@ class HardwareFilesTest {
   @Test
   void theUnitMayOpenAndMapBothDevices() throws IOException {
     assertThat(unit(REPLICA, "DeviceAllow")).contains("/dev/sgx_enclave", "/dev/sgx_provision");
-    assertThat(unit(REPLICA, "SupplementaryGroups")).containsExactly("sgx sgx_prv");
+    assertThat(unit(REPLICA, "SupplementaryGroups")).containsExactly("sgx sgx_prv ne");
     // Each of these hides the devices or their groups, or forbids mapping an enclave's code.
     for (String key :
         List.of("PrivateDevices", "PrivateUsers", "NoExecPaths", "MemoryDenyWriteExecute")) {

@@ -47,6 +47,9 @@ final class HostFolder {
             .collect(Collectors.joining());
     String usual = state.hardware() ? "sgx" : "software";
     String backend = own.backend().isEmpty() ? usual : own.backend();
+    if (backend.equals("nitro")) {
+      backend += "\nsecurekeeper.image=./securekeeper.eif";
+    }
     Authority quorum = state.quorum().orElseThrow();
     PrivateFiles.createFolder(folder);
     boolean changed = put(folder.resolve("myid"), own.id() + "\n");
