@@ -21,6 +21,7 @@ pub enum Txn {
     Birth(i64),
     Death(i64),
     Reap(String),
+    Nonce([u8; 40]),
     Ticket {
         ticket: Vec<u8>,
         code: i32,
@@ -57,6 +58,7 @@ pub struct Stepped {
     pub alarms: Vec<i64>,
     /// The statement that a voucher waits to have witnessed.
     pub for_witnesses: Option<Vec<u8>>,
+    pub dates: Vec<Vec<u8>>,
 }
 
 pub struct Statement {
@@ -133,6 +135,7 @@ impl LedgerHost {
                 (1, voucher) => stepped.vouchers.push(voucher.into()),
                 (2, zxid) => stepped.alarms.push(Reader::new(zxid).i64()?),
                 (3, statement) => stepped.for_witnesses = Some(statement.into()),
+                (4, date) => stepped.dates.push(date.into()),
                 (kind, _) => panic!("a step gave an item of kind {kind}"),
             }
         }
@@ -265,12 +268,16 @@ impl Txn {
             Self::Birth(session) => (*session, 1),
             Self::Death(session) => (*session, 2),
             Self::Reap(_) => (0, 3),
-            Self::Ticket { .. } | Self::Seats { .. } => (0, 4),
+            Self::Ticket { .. } | Self::Seats { .. } | Self::Nonce(_) => (0, 4),
         };
         out.put_i64(session);
         out.put_i32(kind);
         match self {
             Self::Other | Self::Birth(_) | Self::Death(_) => {}
+            Self::Nonce(nonce) => {
+                out.put_i32(3);
+                out.put(nonce);
+            }
             Self::Reap(path) => out.put(path.as_bytes()),
             Self::Ticket {
                 ticket,

@@ -25,6 +25,8 @@ pub(super) enum Action<'a> {
         cutoff: i64,
         seats: Vec<Seat>,
     },
+    /// From the owner's service, which alone can check it. It changes nothing.
+    Nonce(&'a [u8; 40]),
 }
 
 /// What the host says became of a ticket.
@@ -74,6 +76,7 @@ fn record<'a>(input: &mut Reader<'a>) -> Result<Action<'a>, Malformed> {
             fits.then_some(Action::Seats { cutoff, seats })
                 .ok_or(Malformed)
         }
+        3 => input.fixed().map(Action::Nonce),
         _ => Err(Malformed),
     }
 }

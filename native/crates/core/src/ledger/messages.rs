@@ -1,6 +1,6 @@
 //! What ledgers, witnesses and the owner tell each other. The hosts carry these, and can read them.
 
-use super::chain::{Chain, Endorsement, Head, LedgerId, Seat};
+use super::chain::{Base, Chain, Endorsement, Head, LedgerId, Seat};
 use super::keys::Key;
 use super::model::Model;
 use super::witness::Note;
@@ -66,6 +66,18 @@ pub(super) fn open_statement(keys: &Keys, signed: &[u8]) -> Result<(Generation, 
     let (_, generation) = (input.take(size_of::<LedgerId>())?, Generation::read(input)?);
     let (height, _, hash) = (input.i64()?, input.i64()?, input.array()?);
     Ok((generation, Head { height, hash }))
+}
+
+/// Says that the service's nonce is committed just here. So all that was acknowledged before the
+/// service made it lies below.
+pub(super) fn date(keys: &Keys, base: &Base, nonce: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    base.generation.write(&mut out);
+    out.put_i64(base.head.height);
+    out.put(nonce);
+    let mac = hmac::sign(&owners_key(keys, "date"), &out);
+    out.put(mac.as_ref());
+    out
 }
 
 pub(super) fn open_note(keys: &Keys, signed: &[u8]) -> Result<Note, Malformed> {

@@ -40,7 +40,7 @@ impl Model {
     pub(super) fn execute(&mut self, keys: &Keys, height: i64, entry: &Entry) -> bool {
         (self.zxid, self.last) = (entry.zxid, Last::default());
         match &entry.action {
-            Action::Nothing => {}
+            Action::Nothing | Action::Nonce(_) => {}
             // An ephemeral of session 0 would look persistent.
             Action::Birth if entry.session == 0 => return false,
             Action::Birth => {

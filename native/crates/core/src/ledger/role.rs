@@ -31,6 +31,7 @@ const RELEASE: i32 = 8;
 const VOUCHER: i32 = 1;
 const ALARM: i32 = 2;
 const FOR_WITNESSES: i32 = 3;
+const DATE: i32 = 4;
 
 #[derive(PartialEq, Eq)]
 enum Phase {
@@ -238,6 +239,10 @@ impl Ledger {
                     if !self.model.execute(&self.keys, height, &entry) {
                         out.put_i32(ALARM);
                         out.put_bytes(&entry.zxid.to_be_bytes());
+                    }
+                    if let Action::Nonce(nonce) = entry.action {
+                        out.put_i32(DATE);
+                        out.put_bytes(&messages::date(&self.keys, self.chain.base(), nonce));
                     }
                     self.head_cutoff = self.head_cutoff.max(self.model.cutoff);
                 }

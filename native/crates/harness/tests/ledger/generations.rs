@@ -184,3 +184,19 @@ fn a_cutoff_that_no_bundle_reaches_ends_with_its_generation() {
     world.connection = 2;
     assert_eq!(world.run(world.attach(false, PASSWORD)).verdict, Ran);
 }
+
+#[test]
+fn a_nonce_gets_its_date_only_once_it_is_committed() {
+    let mut world = World::new();
+    let [other, _] = world.grow();
+    let entry = [world.entry(Txn::Nonce([7; 40]))];
+    assert!(world.ledger.step(&entry).unwrap().dates.is_empty());
+
+    let endorsement = Item::Endorsement(other.step(&entry).unwrap().endorsement);
+    let stepped = world.ledger.step(&[endorsement]).unwrap();
+
+    let height = world.ledger.statement().committed.height;
+    assert_eq!(stepped.dates[0][24..32], height.to_be_bytes());
+    assert_eq!(stepped.dates[0][32..72], [7; 40]);
+    assert!(stepped.alarms.is_empty());
+}

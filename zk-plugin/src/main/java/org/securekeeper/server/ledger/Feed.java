@@ -30,6 +30,7 @@ final class Feed {
   private static final int STEP_BYTES = 1 << 20;
   private static final int VOUCHER = 1;
   private static final int FOR_WITNESSES = 3;
+  private static final int DATE = 4;
 
   /** What an item costs a ledger, or this heap, besides its bytes. */
   private static final int OVERHEAD = 96;
@@ -91,6 +92,10 @@ final class Feed {
 
   final LedgerEnclave ledger;
   volatile Consumer<byte[]> forWitnesses = statement -> {};
+
+  /** The ledger's word on the last of the service's nonces that it has committed, or no bytes. */
+  volatile byte[] date = new byte[0];
+
   private final Runnable onNewHead;
   private final Queue<Item> queue = new ConcurrentLinkedQueue<>();
   private final Queue<Heard> heard = new ConcurrentLinkedQueue<>();
@@ -338,6 +343,8 @@ final class Feed {
         asked.removeFirst().answer(item);
       } else if (kind == FOR_WITNESSES) {
         forWitnesses.accept(ByteBufUtil.getBytes(item));
+      } else if (kind == DATE) {
+        date = ByteBufUtil.getBytes(item);
       } else {
         Count.LEDGER_LIES.add(1);
         LOG.warn(
