@@ -2,6 +2,7 @@ package org.securekeeper.admin.cli;
 
 import java.io.IOException;
 import org.securekeeper.admin.Logging;
+import org.securekeeper.admin.backup.BackupSchedule;
 import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.server.provision.Endpoint;
@@ -21,7 +22,8 @@ final class AttestCommand extends OwnerAction {
   void run() throws IOException, InterruptedException {
     Logging.forServer();
     OwnerFolder folder = owner.open();
-    try (AttestationService service = AttestationService.start(folder, address.resolve())) {
+    try (AttestationService service = AttestationService.start(folder, address.resolve());
+        BackupSchedule unused = BackupSchedule.start(folder)) {
       say("Listening on " + new Endpoint(address.host(), service.address().getPort()) + ".");
       say("Decisions go to " + folder.logFile() + ".");
       if (folder.read().trust().measurements().isEmpty()) {

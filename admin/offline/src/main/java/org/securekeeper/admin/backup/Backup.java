@@ -22,6 +22,12 @@ import org.securekeeper.server.provision.Transfer;
 
 /** Copies a running cluster's tree, as it is at one zxid, into one encrypted and signed file. */
 public final class Backup {
+  /** A glob for the files that a crash can leave. */
+  static final String DRAFTS = ".backup-*.unfinished";
+
+  /** The start of the line of progress about a replica that has failed. */
+  static final String PASSED_OVER = "No backup from ";
+
   /**
    * What the owner's signature covers.
    *
@@ -61,7 +67,7 @@ public final class Backup {
           takeFrom(replica, state, channel, progress);
         } catch (IOException e) {
           failures.add(replica + ": " + Servers.why(e));
-          progress.accept("No backup from " + failures.get(failures.size() - 1));
+          progress.accept(PASSED_OVER + failures.get(failures.size() - 1));
           continue;
         }
         channel.force(true);

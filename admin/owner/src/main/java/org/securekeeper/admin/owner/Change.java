@@ -51,6 +51,7 @@ final class Change {
         "certificate lifetime", state -> List.of(TimeSpans.describe(state.certificateLifetime())));
     setting("oldest TLS", state -> List.of(state.requiresTls13() ? "1.3" : "1.2"));
     setting("ledger", state -> List.of(state.ledger().mode().name().toLowerCase(Locale.ROOT)));
+    setting("backups", state -> state.backups().stream().toList());
     setting("after-crash", state -> state.afterCrash().stream().toList());
     allowed(
         "client CA",

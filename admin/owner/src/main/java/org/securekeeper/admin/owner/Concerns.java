@@ -60,6 +60,9 @@ final class Concerns {
       concerns.add("No replica reports a quorum that serves clients. Ask each one 'srvr'.");
     }
     concerns.checkClients();
+    if (!Standby.is(folder)) {
+      state.backups().flatMap(it -> it.concern(state, now)).ifPresent(it -> concerns.add("%s", it));
+    }
     return List.copyOf(concerns.found);
   }
 

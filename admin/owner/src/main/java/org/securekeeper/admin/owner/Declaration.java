@@ -137,6 +137,7 @@ public final class Declaration {
     cas(state.clients().outside());
     file.value("certificate-lifetime", TimeSpans::parse).ifPresent(state::setCertificateLifetime);
     file.value("min-tls", Trust::isTls13).ifPresent(state::setRequiresTls13);
+    backups(state);
     file.value("after-crash", AfterCrash::parse).ifPresent(state::setAfterCrash);
     file.value("ledger", Declaration::isOn)
         .ifPresent(
@@ -156,6 +157,24 @@ public final class Declaration {
       }
     }
     return issued;
+  }
+
+  private void backups(OwnerState state) {
+    file.value("backups", Declaration::requireOff).ifPresent(off -> state.setBackups(null));
+    file.value("every", it -> BackupPlan.interval(TimeSpans.parse(it)))
+        .ifPresent(
+            every -> {
+              int keep = file.value("keep", it -> BackupPlan.count(number(it))).orElseThrow();
+              Path folder = file.value("folder", file::resolve).orElseThrow();
+              state.setBackups(new BackupPlan(every, keep, folder.toAbsolutePath().normalize()));
+            });
+  }
+
+  private static String requireOff(String word) {
+    if (!word.matches("(?i)off|false")) {
+      throw new CommandException("expected off, or the keys every, keep and folder");
+    }
+    return word;
   }
 
   private void trust(OwnerState state) {

@@ -43,6 +43,7 @@ public final class OwnerState {
   private @Nullable String collateral;
   private final Set<String> authSchemes = new TreeSet<>();
   private boolean requiresTls13;
+  private @Nullable BackupPlan backups;
   private Policy policy = Policy.CLOSED;
   private LedgerSetting ledger = LedgerSetting.NEVER_ON;
   private Succession succession = Succession.NONE;
@@ -317,6 +318,14 @@ public final class OwnerState {
   public void setAuthSchemes(Set<String> schemes) {
     authSchemes.clear();
     authSchemes.addAll(schemes);
+  }
+
+  public Optional<BackupPlan> backups() {
+    return Optional.ofNullable(backups);
+  }
+
+  public void setBackups(@Nullable BackupPlan plan) {
+    backups = plan;
   }
 
   /** Whether replicas refuse TLS 1.2, which cannot pad replies and shows clients' certificates. */

@@ -2,6 +2,7 @@ package org.securekeeper.admin.owner;
 
 import static org.securekeeper.admin.owner.StoredObject.field;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.HashMap;
@@ -43,6 +44,7 @@ final class StateSchema {
         .and("authSchemes", state.authSchemes())
         .and("requiresTls13", state.requiresTls13())
         .and("ledger", ledger(state.ledger()))
+        .and("backups", state.backups().map(StateSchema::backups).orElse(null))
         .and("policy", policy(state.policy()))
         .and("succession", succession(state.succession()))
         .and("promotions", state.promotions())
@@ -68,6 +70,7 @@ final class StateSchema {
     in.optional("requiresTls13", in::flag).ifPresent(state::setRequiresTls13);
     in.optional("requiresHybrid", in::flag); // In format 4 this was a choice.
     state.setPolicy(in.object("policy", StateSchema::readPolicy));
+    in.optionalObject("backups", StateSchema::readBackups).ifPresent(state::setBackups);
     in.optionalObject("quorum", StateSchema::readAuthority).ifPresent(state::setQuorum);
     in.optional("promotions", in::integer).ifPresent(state::setPromotions);
     in.optionalObject("succession", StateSchema::readSuccession).ifPresent(state::setSuccession);
@@ -75,6 +78,17 @@ final class StateSchema {
         .ifPresent(it -> state.setPlaceInHistory(state.serial(), it));
     in.optionalObject("ledger", StateSchema::readLedger).ifPresent(state::setLedger);
     return state;
+  }
+
+  private static Object backups(BackupPlan it) {
+    return field("seconds", it.every().toSeconds())
+        .and("keep", it.keep())
+        .and("folder", it.folder().toString());
+  }
+
+  private static BackupPlan readBackups(StoredObject in) {
+    return new BackupPlan(
+        Duration.ofSeconds(in.number("seconds")), in.integer("keep"), Path.of(in.text("folder")));
   }
 
   private static Object succession(Succession it) {

@@ -9,6 +9,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.YamlFile.Entry;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 
 /**
@@ -33,6 +34,7 @@ public final class ClusterFile {
           "replicas",
           "trust",
           "after-crash",
+          "backups",
           "cas",
           "revocation-lists",
           "clients",
@@ -41,6 +43,8 @@ public final class ClusterFile {
           "min-tls",
           "ledger",
           "policy");
+
+  private static final List<String> BACKUPS = List.of("every", "keep", "folder");
 
   private final YamlFile yaml;
   private final Map<String, Entry> keys;
@@ -52,6 +56,13 @@ public final class ClusterFile {
         .ifPresent(list -> yaml.items(list).forEach(name -> yaml.name(name, !name.equals(list))));
     if (keys.containsKey("trust")) {
       keys.putAll(yaml.fields(keys.get("trust").value(), TRUST));
+    }
+    if (keys.get("backups") != null && keys.get("backups").value() instanceof MappingNode plan) {
+      keys.remove("backups");
+      keys.putAll(yaml.fields(plan, BACKUPS));
+      if (!keys.keySet().containsAll(BACKUPS)) {
+        throw yaml.mistake(plan, "'backups' needs all of " + String.join(", ", BACKUPS));
+      }
     }
   }
 

@@ -30,3 +30,6 @@ policy:
 # After most replicas have crashed, `ask` waits for a person. With `witness` the cluster comes back
 # by itself, but every write then waits for `securekeeper attest`.
 # after-crash: ask
+
+# `securekeeper attest` takes these backups. Copy them to another place, as you do the owner's folder.
+# backups: {every: 6h, keep: 28, folder: backups}

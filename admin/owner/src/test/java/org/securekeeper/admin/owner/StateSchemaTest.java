@@ -34,6 +34,7 @@ class StateSchemaTest {
           "afterCrash",
           "succession",
           "quorum",
+          "backups",
           "handover",
           "former",
           "minTcbEvaluation",
@@ -55,6 +56,7 @@ class StateSchemaTest {
         "fill",
         state -> {
           state.retireKeys(state.keyset().successor());
+          state.setBackups(new BackupPlan(Duration.ofHours(6), 28, Path.of("/backups")));
           state.clients().outside().trust("corp", List.of(Authority.create("corp").certificate()));
           state.clients().outside().revoke("corp", Subject.toRevoke("CN=gone"), List.of());
           state.setCollateral("https://pccs.example.org");
