@@ -26,7 +26,7 @@ pub(super) enum Action<'a> {
         seats: Vec<Seat>,
     },
     /// From the owner's service, which alone can check it. It changes nothing.
-    Nonce(&'a [u8; 40]),
+    Nonce([u8; 40]),
 }
 
 /// What the host says became of a ticket.
@@ -76,7 +76,7 @@ fn record<'a>(input: &mut Reader<'a>) -> Result<Action<'a>, Malformed> {
             fits.then_some(Action::Seats { cutoff, seats })
                 .ok_or(Malformed)
         }
-        3 => input.fixed().map(Action::Nonce),
+        3 => input.array().map(Action::Nonce),
         _ => Err(Malformed),
     }
 }

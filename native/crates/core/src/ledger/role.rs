@@ -240,7 +240,7 @@ impl Ledger {
                         out.put_i32(ALARM);
                         out.put_bytes(&entry.zxid.to_be_bytes());
                     }
-                    if let Action::Nonce(nonce) = entry.action {
+                    if let Action::Nonce(nonce) = &entry.action {
                         out.put_i32(DATE);
                         out.put_bytes(&messages::date(&self.keys, self.chain.base(), nonce));
                     }
