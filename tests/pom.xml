@@ -298,6 +298,42 @@
       </build>
     </profile>
 
+    <!-- Unless tests are named, a few run a second time, in a guest. -->
+    <profile>
+      <id>nitro-sim</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>nitro-sim</id>
+                <goals>
+                  <goal>test</goal>
+                </goals>
+                <configuration>
+                  <reportNameSuffix>nitro-sim</reportNameSuffix>
+                  <includes>
+                    <include>**/basics/JavaClientTest.java</include>
+                    <include>**/basics/RecordBoundaryTest.java</include>
+                    <include>**/compat/SizesTest.java</include>
+                  </includes>
+                  <systemPropertyVariables>
+                    <securekeeper.test.backend>nitro-sim</securekeeper.test.backend>
+                  </systemPropertyVariables>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- With the SGX SDK, the black-box tests run a second time, in simulated enclaves. -->
     <profile>
       <id>sgx-sim</id>

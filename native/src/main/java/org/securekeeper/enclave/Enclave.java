@@ -120,7 +120,7 @@ public final class Enclave implements AutoCloseable {
 
   /** In a guest, makes this the one enclave that outlives this process, unless it is closed. */
   public synchronized void keep() {
-    if (backend.hasGuest()) {
+    if (backend.hasGuest() && !kept) {
       call(Op.KEEP, NOTHING, NOTHING);
       kept = true;
     }

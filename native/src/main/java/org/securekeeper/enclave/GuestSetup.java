@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record GuestSetup(
     @Nullable Path folder, @Nullable Path image, @Nullable Path socket, int cpus, int memoryMiB) {
-  public static final GuestSetup USUAL = new GuestSetup(null, null, null, 2, 1024);
+  public static final GuestSetup USUAL = new GuestSetup(null, null, null, 2, 2048);
 
   public GuestSetup in(@Nullable Path folder) {
     return new GuestSetup(folder, image, socket, cpus, memoryMiB);

@@ -42,7 +42,7 @@ class NitroHostTest {
     String name = calls.get(0).replace("terminate-enclave ", "");
     assertThat(calls.get(1))
         .matches("run-enclave " + name + " --enclave-cid=[0-9]{2,10} --eif-path=\\S+/one .*")
-        .endsWith("--cpu-count=2 --memory=1024");
+        .endsWith("--cpu-count=2 --memory=2048");
     assertThat(List.of(1, 3, 5)).map(i -> calls.get(i).split(" ", -1)[2]).doesNotHaveDuplicates();
   }
 
@@ -51,7 +51,7 @@ class NitroHostTest {
     NitroGuest guest = guest("a", "one");
     assertThatThrownBy(guest::start).hasMessageContaining("aws-nitro-enclaves-cli");
     install("echo '[ E27 ] Insufficient memory available' >&2; exit 27");
-    assertThatThrownBy(guest::start).hasMessageContainingAll("E27", "allocator.yaml", "1024 MiB");
+    assertThatThrownBy(guest::start).hasMessageContainingAll("E27", "allocator.yaml", "2048 MiB");
   }
 
   private void install(String script) throws IOException {

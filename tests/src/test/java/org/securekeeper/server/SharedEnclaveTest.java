@@ -28,7 +28,7 @@ class SharedEnclaveTest {
   private static final int MEGABYTE = 1_000_000;
 
   /** Past the budget of 40 MiB, and where the heap is bounded, past its 124 MiB. */
-  private static final int HOARDERS = TestClusters.backend() == Backend.SOFTWARE ? 50 : 130;
+  private static final int HOARDERS = TestClusters.backend() == Backend.SGX_SIM ? 130 : 50;
 
   @Test
   void aClientThatFillsTheHeapLosesOnlyItsOwnConnections() throws Exception {

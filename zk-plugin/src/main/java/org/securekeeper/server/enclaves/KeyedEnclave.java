@@ -73,6 +73,19 @@ public final class KeyedEnclave implements AutoCloseable {
     }
   }
 
+  /** See {@link Enclave#keep}. */
+  public void keep() {
+    enclave.keep();
+  }
+
+  /** See {@link Enclave#resume}. */
+  public boolean resume() {
+    synchronized (enclave) {
+      loaded = null;
+      return enclave.resume();
+    }
+  }
+
   void catchUp() {
     synchronized (enclave) {
       Bundle bundle = current.get();

@@ -77,10 +77,6 @@ final class SealedBundle {
       adopt(enclave, PrivateFiles.read(file, Answer.MAX_BYTES));
       saved = true;
     } catch (IOException | EnclaveException e) {
-      if (backend.hasGuest() && e instanceof EnclaveException) {
-        LOG.info("This guest cannot open {}, so it needs a bundle from its owner", file);
-        return;
-      }
       diskProblem = "cannot use the sealed file " + file + " (" + e.getMessage() + ")";
       LOG.error("This replica {}. A new bundle from the owner will replace it", diskProblem);
     }

@@ -2,13 +2,13 @@ package org.securekeeper.server.ledger;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -29,6 +29,7 @@ final class Feed {
   private static final SparingLog LOG = new SparingLog(Feed.class);
   private static final int STEP_BYTES = 1 << 20;
   private static final int VOUCHER = 1;
+  private static final int SESSION_IN_VOUCHER = 2 * Long.BYTES;
   private static final int FOR_WITNESSES = 3;
   private static final int DATE = 4;
 
@@ -50,7 +51,7 @@ final class Feed {
   /** An entry that the ledger hashes at once, and runs only once it is released. */
   private static final int HOLD = 7;
 
-  private static final int RELEASE = 8;
+  static final int RELEASE = 8;
 
   interface Item {
     int kind();
@@ -115,11 +116,22 @@ final class Feed {
   private long tailWeight;
   private long askedWeight;
 
+  /** Vouchers are for an earlier process, until one comes for this made-up session. */
+  private @Nullable Long firstOwnSession;
+
   Feed(LedgerEnclave ledger, Runnable onNewHead) {
     this.ledger = ledger;
     this.onNewHead = onNewHead;
     progress = ledger.call(Op.STEP, input -> {}, this::read);
     lastZxid = progress.headZxid;
+  }
+
+  /** For a ledger that has taken these entries, and any questions, from an earlier process. */
+  void inherit(List<Entry> uncommitted) {
+    tail.addAll(uncommitted);
+    tailWeight = uncommitted.stream().mapToLong(Entry::weight).sum();
+    firstOwnSession = ThreadLocalRandom.current().nextLong();
+    ask(new Question(firstOwnSession, new byte[Integer.BYTES], () -> {}, this));
   }
 
   Progress progress() {
@@ -171,12 +183,7 @@ final class Feed {
   View view() {
     return inspect(
         entries -> {
-          Statement statement;
-          try {
-            statement = Statement.decode(ledger.call(Op.STATE));
-          } catch (ProtocolException e) {
-            throw new IllegalStateException("The enclave is from another build", e);
-          }
+          Statement statement = ledger.state();
           List<List<Seat>> seats = new ArrayList<>(List.of(statement.seats()));
           entries.forEach(entry -> entry.newSeats().ifPresent(seats::add));
           boolean isWhole = queue.isEmpty() || canTake(queue.peek());
@@ -338,6 +345,10 @@ final class Feed {
       int kind = output.readInt();
       ByteBuf item = output.readSlice(output.readInt());
       if (kind == VOUCHER) {
+        if (firstOwnSession != null && item.getLong(SESSION_IN_VOUCHER) != firstOwnSession) {
+          continue;
+        }
+        firstOwnSession = null;
         unanswered.decrementAndGet();
         askedWeight -= asked.getFirst().weight();
         asked.removeFirst().answer(item);

@@ -2,11 +2,14 @@ package org.securekeeper.server.ledger;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.net.ProtocolException;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Op;
 import org.securekeeper.server.enclaves.KeyedEnclave;
+import org.securekeeper.server.provision.Statement;
 
 /** An enclave in the ledger's role. Its id, and so its seat, ends with it. */
 final class LedgerEnclave implements AutoCloseable {
@@ -20,6 +23,29 @@ final class LedgerEnclave implements AutoCloseable {
     } catch (RuntimeException e) {
       enclave.close();
       throw e;
+    }
+  }
+
+  private LedgerEnclave(KeyedEnclave enclave, UUID id) {
+    this.enclave = enclave;
+    this.id = id;
+  }
+
+  /** In a guest, lets it outlive this process, unless it is closed. */
+  void keep() {
+    enclave.keep();
+  }
+
+  /** The ledger that an earlier process has kept, which then takes the place of this one. */
+  @Nullable LedgerEnclave resumeKept() {
+    return enclave.resume() ? new LedgerEnclave(enclave, state().ledger()) : null;
+  }
+
+  Statement state() {
+    try {
+      return Statement.decode(call(Op.STATE));
+    } catch (ProtocolException e) {
+      throw new IllegalStateException("The enclave is from another build", e);
     }
   }
 

@@ -4,6 +4,7 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
@@ -167,6 +168,18 @@ final class Shelf {
       TROUBLE.warn("The ledger cannot read ZooKeeper's log: {}", e.toString());
       return false;
     }
+  }
+
+  /** What ZooKeeper's log has after one zxid, up to another. */
+  List<Entry> logged(long after, long last) {
+    List<Entry> entries = new ArrayList<>();
+    try {
+      disk.readLog(
+          after, entry -> entry.zxid() <= after || (entry.zxid() <= last && entries.add(entry)));
+    } catch (IOException e) {
+      TROUBLE.warn("The ledger cannot read ZooKeeper's log: {}", e.toString());
+    }
+    return entries;
   }
 
   List<byte[]> resignations() {

@@ -113,6 +113,8 @@ final class Steward {
   /** Whether peers have heard of this ledger's state, and so may have given it a seat. */
   private boolean known;
 
+  private boolean keptTried;
+
   Steward(Host host, Journal journal, Shelf shelf) {
     this.host = host;
     this.journal = journal;
@@ -178,6 +180,9 @@ final class Steward {
 
   /** Returns the ledger's statement, if it is level with the tree. */
   private @Nullable Statement review(Input in, Term.@Nullable Leader leader) {
+    if (!keptTried) {
+      resumeKept(in);
+    }
     if (in.founding.isPaused()) {
       forgetGenerations();
     }
@@ -192,6 +197,7 @@ final class Steward {
       return null;
     }
     known = true;
+    level.ledger.keep();
     boolean saved = shelf.saveIfDue(level, view, in.founding, in.now);
     if (leader != null) {
       mark(in, leader);
@@ -247,10 +253,7 @@ final class Steward {
     if (own == null) {
       return null;
     }
-    Journal.Fit fit = journal.joined() == own ? Journal.Fit.JOINED : journal.join(own);
-    while (fit == Journal.Fit.BEHIND) {
-      fit = shelf.replay(own, journal.start()) ? journal.join(own) : Journal.Fit.APART;
-    }
+    Journal.Fit fit = join(own);
     in.repeated.forEach(own::hear);
     for (Hello peer : in.peers) {
       Statement theirs = peer.statement();
@@ -279,6 +282,33 @@ final class Steward {
     }
     dropState();
     return null;
+  }
+
+  private Journal.Fit join(Feed own) {
+    Journal.Fit fit = journal.joined() == own ? Journal.Fit.JOINED : journal.join(own);
+    while (fit == Journal.Fit.BEHIND) {
+      fit = shelf.replay(own, journal.start()) ? journal.join(own) : Journal.Fit.APART;
+    }
+    return fit;
+  }
+
+  /** A ledger that has outlived the last process goes on if it fits the data, and else resigns. */
+  private void resumeKept(Input in) {
+    LedgerEnclave fresh = ledger();
+    keptTried = true;
+    LedgerEnclave kept = fresh.resumeKept();
+    if (kept != null) {
+      ledger = kept;
+      known = true;
+      feed = KeptLedger.feed(kept, shelf, host::onNewHead);
+      if (feed != null
+          && isCurrent(kept.state(), in.founding)
+          && join(feed) == Journal.Fit.JOINED) {
+        LOG.info("The ledger has outlived the last process, and goes on");
+        return;
+      }
+    }
+    discard();
   }
 
   private boolean hearResignations(Feed own) {
@@ -372,8 +402,9 @@ final class Steward {
       return false;
     }
     discard();
+    LedgerEnclave empty = ledger();
     try {
-      Feed loaded = shelf.load(ledger(), host::onNewHead);
+      Feed loaded = shelf.load(empty, host::onNewHead);
       feed = loaded;
       last = loaded.view();
       if (loaded.lastZxid() > journal.last()) {
@@ -576,7 +607,13 @@ final class Steward {
 
   private LedgerEnclave ledger() {
     if (ledger == null) {
-      ledger = host.newLedger();
+      try {
+        ledger = host.newLedger();
+      } catch (RuntimeException e) {
+        // As while a new guest has no keys. What has failed meanwhile was not the export's fault.
+        it.ownExportTried = false;
+        throw e;
+      }
     }
     return ledger;
   }

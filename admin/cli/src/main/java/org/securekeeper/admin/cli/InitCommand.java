@@ -22,8 +22,8 @@ final class InitCommand extends OwnerAction {
   @Option(
       names = "--insecure-allow-software",
       description =
-          "Also give keys to the software and sgx-sim backends, which hide nothing from their host."
-              + " This cannot be changed later. Default: SGX hardware only.")
+          "Also give keys to the software, sgx-sim and nitro-sim backends, which hide nothing from their host."
+              + " This cannot be changed later. Default: SGX or Nitro hardware only.")
   private boolean allowSoftware;
 
   @Option(
@@ -60,7 +60,7 @@ final class InitCommand extends OwnerAction {
     say(
         allowSoftware
             ? "Its keys may go to backends with NO isolation, whose hosts can read them."
-            : "Its keys go to SGX hardware only.");
+            : "Its keys go to SGX or Nitro hardware only.");
     say("");
     say(
         "Back up "

@@ -44,7 +44,9 @@ final class StatusCommand extends OwnerAction {
     facts.add("Owner key:", status.ownerKey());
     facts.add(
         "Keys go to:",
-        status.hardwareOnly() ? "SGX hardware only" : "any backend, even one with NO isolation");
+        status.hardwareOnly()
+            ? "SGX or Nitro hardware only"
+            : "any backend, even one with NO isolation");
     facts.add(
         "Service:",
         (status.serviceRuns() ? "runs" : "does not run")

@@ -50,7 +50,7 @@ public final class OwnerFolder {
   /**
    * Makes a new cluster's secrets in a folder that is missing or empty.
    *
-   * @param hardware whether keys go to SGX hardware only
+   * @param hardware whether keys go to SGX or Nitro hardware only
    * @param setup changes that the first state already has
    */
   public static OwnerFolder init(
