@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.owner.ClientFolder;
+import org.securekeeper.admin.owner.Issuer;
 import org.securekeeper.admin.owner.Keyset;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
@@ -261,19 +262,19 @@ class OwnerFolderTest {
     OwnerFolder folder = OwnerFolder.open(owner.dir);
     Path client = dir.resolve("client");
     owner.run("client issue --name dev --lifetime 1s --out", client).succeeded();
-    ClientFolder.keepCurrent(folder, "dev", client);
+    new Issuer(folder, ClientFolder.LIFETIME, true).keepCurrent("dev", client);
     X509Certificate renewed = Pem.certificates(client.resolve("cert.pem")).get(0);
     assertThat(renewed.getNotAfter().toInstant()).isAfter(Instant.now().plusSeconds(360 * 86_400));
 
     Path moved = Files.move(client, dir.resolve("moved"));
-    ClientFolder.keepCurrent(folder, "dev", moved);
+    new Issuer(folder, ClientFolder.LIFETIME, true).keepCurrent("dev", moved);
     assertThat(Pem.certificates(moved.resolve("cert.pem"))).containsExactly(renewed);
     assertThat(moved.resolve("zk-client.cfg"))
         .content()
         .contains("moved/key.pem", "hostnameVerification=true");
 
     owner.run("client revoke --name dev").succeeded();
-    ClientFolder.keepCurrent(folder, "dev", moved);
+    new Issuer(folder, ClientFolder.LIFETIME, true).keepCurrent("dev", moved);
     assertThat(Pem.certificates(moved.resolve("cert.pem"))).doesNotContain(renewed);
   }
 }

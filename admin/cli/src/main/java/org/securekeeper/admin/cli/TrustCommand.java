@@ -1,7 +1,6 @@
 package org.securekeeper.admin.cli;
 
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -113,7 +112,7 @@ final class TrustCommand {
       }
       OwnerFolder folder = owner.open();
       new Trust(folder).set(this::set, floor, list);
-      Show.printSettings(folder, out());
+      Show.printSettings(folder, this);
       rollout.finishRotation(folder, this::say);
     }
 
@@ -144,21 +143,20 @@ final class TrustCommand {
             Map.of("trust", state.trust(), "authSchemes", state.authSchemes(), "outsideCas", cas));
         return;
       }
-      PrintWriter out = out();
       print(
-          out,
+          this,
           "Backends",
           List.of(state.hardware() ? "sgx and nitro only" : "any, even without isolation"));
-      print(out, "Measurements", state.trust().measurements());
-      print(out, "Platforms", state.trust().platforms());
-      print(out, "TCB statuses", state.trust().tcbStatuses());
-      print(out, "Advisories", state.trust().advisories());
-      print(out, "Auth schemes", state.authSchemes());
-      print(out, "Outside CAs", cas);
-      printSettings(folder, out);
+      print(this, "Measurements", state.trust().measurements());
+      print(this, "Platforms", state.trust().platforms());
+      print(this, "TCB statuses", state.trust().tcbStatuses());
+      print(this, "Advisories", state.trust().advisories());
+      print(this, "Auth schemes", state.authSchemes());
+      print(this, "Outside CAs", cas);
+      printSettings(folder, this);
     }
 
-    static void printSettings(OwnerFolder folder, PrintWriter out) throws IOException {
+    static void printSettings(OwnerFolder folder, Action out) throws IOException {
       OwnerState state = folder.read();
       CollateralStatus collateral = ClusterStatus.of(folder).collateral();
       print(out, "Collateral", state.collateral().stream().toList());
@@ -166,13 +164,13 @@ final class TrustCommand {
       print(out, "TCB evaluation", List.of(StatusCommand.evaluation(collateral)));
       print(out, "Certificates last", List.of(TimeSpans.describe(state.certificateLifetime())));
       print(out, "TLS", List.of(StatusCommand.tls(state.requiresTls13())));
-      collateral.warnings().forEach(out::println);
+      collateral.warnings().forEach(out::say);
     }
 
-    private static void print(PrintWriter out, String heading, Collection<String> values) {
+    private static void print(Action out, String heading, Collection<String> values) {
       String label = heading + ":";
       for (String value : values.isEmpty() ? List.of("none") : values) {
-        out.printf("%-19s%s%n", label, value);
+        out.sayf("%-19s%s", label, value);
         label = "";
       }
     }

@@ -16,6 +16,7 @@ import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.admin.owner.AttestationService;
 import org.securekeeper.admin.owner.ClientFolder;
 import org.securekeeper.admin.owner.Enrolments;
+import org.securekeeper.admin.owner.Issuer;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.Rollout;
@@ -89,7 +90,7 @@ public final class LocalCluster extends Cluster {
 
   @Override
   void issue(String name, Path out) throws IOException {
-    ClientFolder.issue(OwnerFolder.open(ownerDir()), name, out);
+    new Issuer(OwnerFolder.open(ownerDir()), ClientFolder.LIFETIME, true).issue(name, out, "");
   }
 
   private void prepare(ClusterOptions options) throws IOException, InterruptedException {
@@ -105,7 +106,7 @@ public final class LocalCluster extends Cluster {
       trustThisInstance(owner);
     }
     chooseLedger(owner, options);
-    ClientFolder.keepCurrent(owner, CLIENT_NAME, client().dir());
+    new Issuer(owner, ClientFolder.LIFETIME, true).keepCurrent(CLIENT_NAME, client().dir());
     for (Replica replica : replicas()) {
       Path enrolment = replica.dir().resolve("enrolment");
       Map<String, String> config = new LinkedHashMap<>();

@@ -68,7 +68,10 @@ final class Admission {
   OptionalInt wanted(byte[] message) throws IOException {
     try {
       Current now = current();
-      return catchUp.next(parse(message), now.state(), now.history());
+      Request request = parse(message);
+      byte[] credential =
+          Arrays.copyOfRange(message, message.length - Request.CREDENTIAL_LENGTH, message.length);
+      return catchUp.next(request, History.hash(credential), now.state(), now.history());
     } catch (ProtocolException e) {
       return OptionalInt.empty(); // To be logged when it asks for admission.
     }

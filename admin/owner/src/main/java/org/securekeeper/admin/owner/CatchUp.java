@@ -17,10 +17,12 @@ final class CatchUp {
 
   private static final class Upload {
     final Receipt receipt;
+    final String ownHash;
     ByteArrayOutputStream received = new ByteArrayOutputStream();
     boolean done;
 
-    Upload(Receipt receipt) {
+    Upload(Receipt receipt, String ownHash) {
+      this.ownHash = ownHash;
       this.receipt = receipt;
     }
   }
@@ -46,21 +48,29 @@ final class CatchUp {
     return news;
   }
 
-  /** Takes a request's piece, and gives the offset of the next one unless no more are wanted. */
-  OptionalInt next(Request request, OwnerState state, History history) throws IOException {
+  /**
+   * Takes a request's piece, and gives the offset of the next one unless no more are wanted.
+   *
+   * @param sender stands for the credential, so that no host can spoil another's upload
+   */
+  OptionalInt next(Request request, String sender, OwnerState state, History history)
+      throws IOException {
     Optional<Receipt> news = note(request, state, history);
     return news.isEmpty() || request.custody().length() == 0
         ? OptionalInt.empty()
-        : receive(request, news.get());
+        : receive(request, sender, new Upload(news.get(), history.head()));
   }
 
-  private synchronized OptionalInt receive(Request request, Receipt news) throws IOException {
+  private synchronized OptionalInt receive(Request request, String sender, Upload fresh)
+      throws IOException {
     Custody custody = request.custody();
-    String replica = request.replica();
+    Receipt news = fresh.receipt;
     Upload upload =
-        uploads.compute(
-            replica,
-            (name, old) -> old != null && old.receipt.equals(news) ? old : new Upload(news));
+        uploads.merge(
+            sender,
+            fresh,
+            (old, next) ->
+                old.receipt.equals(news) && old.ownHash.equals(next.ownHash) ? old : next);
     if (uploads.size() > MAX_UPLOADS) {
       uploads.remove(uploads.keySet().iterator().next());
     }

@@ -6,18 +6,13 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.KeyPair;
 import java.security.KeyStore;
 import java.security.PrivateKey;
-import java.security.PublicKey;
 import java.security.cert.X509Certificate;
 import java.security.interfaces.ECPrivateKey;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.bouncycastle.asn1.edec.EdECObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -27,13 +22,13 @@ import org.bouncycastle.util.io.pem.PemObject;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.evidence.Pem;
 
-/** The files that a client needs, and their issue. */
+/** The files that a client needs. */
 public final class ClientFolder {
   private static final String CA = "ca.pem";
   private static final String CERTIFICATE = "cert.pem";
   private static final String CONFIGURATION = "zk-client.cfg";
   private static final String OWNER_KEY = "owner.pem";
-  private static final String KEY = "key.pem";
+  static final String KEY = "key.pem";
   private static final String STORE = "client.p12";
 
   private static final String WITHOUT_SASL =
@@ -49,31 +44,6 @@ public final class ClientFolder {
 
   private ClientFolder() {}
 
-  /** Issues a key and a certificate for a year, in place of any that {@code out} has. */
-  public static void issue(OwnerFolder owner, String name, Path out) throws IOException {
-    issue(owner, name, out, LIFETIME, state -> {});
-  }
-
-  /** Issues only if {@code out} has no working certificate with half a year left. */
-  public static void keepCurrent(OwnerFolder owner, String name, Path out) throws IOException {
-    OwnerState state = owner.read();
-    try {
-      X509Certificate certificate = Pem.certificates(out.resolve(KEY)).get(0);
-      Pem.privateKey(out.resolve(KEY));
-      Instant needed = Instant.now().plus(LIFETIME.dividedBy(2));
-      if (state.clients().isIssuedAndNotRevoked(certificate)
-          && certificate.getSubjectX500Principal().equals(Authority.subject(name))
-          && certificate.getNotAfter().toInstant().isAfter(needed)) {
-        // The folder may have moved, and the configuration holds absolute paths.
-        writePublic(out, state, certificate);
-        return;
-      }
-    } catch (IOException missingOrDamaged) {
-      // New files are the repair.
-    }
-    issue(owner, name, out);
-  }
-
   /** Writes ca.pem, cert.pem, key.pem, and zk-client.cfg for ZooKeeper's Java client. */
   public static void write(
       Path out, X509Certificate serverCa, X509Certificate certificate, PrivateKey key)
@@ -83,55 +53,27 @@ public final class ClientFolder {
   }
 
   /** Writes a whole folder for a certificate that the owner's folder has already. */
-  static void write(Path out, OwnerState state, X509Certificate certificate, PrivateKey key)
+  static void write(
+      Path out, OwnerState state, X509Certificate certificate, PrivateKey key, String password)
       throws IOException {
     writePublic(out, state, certificate);
     writeKey(out, key, certificate);
-    writeStore(out, new char[0]);
+    PrivateFiles.write(
+        out.resolve(STORE),
+        ByteBuffer.wrap(
+            store(state, certificate, Pem.privateKey(out.resolve(KEY)), password.toCharArray())));
   }
 
-  static void issue(
-      OwnerFolder owner, String name, Path out, Duration lifetime, Consumer<OwnerState> rights)
+  /** As PKCS#12: the key, its certificate and the server CAs. */
+  static byte[] store(
+      OwnerState state, X509Certificate certificate, PrivateKey key, char[] password)
       throws IOException {
-    KeyPair pair = Authority.newKeyPair();
-    X509Certificate certificate = certify(owner, name, pair.getPublic(), out, lifetime, rights);
-    writeKey(out, pair.getPrivate(), certificate);
-  }
-
-  /** Writes all but the key. The owner's folder comes first, so that all issued can be revoked. */
-  static X509Certificate certify(
-      OwnerFolder owner,
-      String name,
-      PublicKey key,
-      Path out,
-      Duration lifetime,
-      Consumer<OwnerState> rights)
-      throws IOException {
-    Clients.requireName(name);
-    rights.accept(owner.read()); // A refusal leaves no folder behind.
-    PrivateFiles.createFolder(out);
-    List<X509Certificate> issued = new ArrayList<>();
-    OwnerState state =
-        owner.update(
-            "client issue " + name,
-            rights.andThen(
-                next -> issued.add(next.clients().issue(name, key, Instant.now().plus(lifetime)))));
-    writePublic(out, state, issued.get(0));
-    return issued.get(0);
-  }
-
-  /** Adds client.p12, with the key, its certificate and the server CA. */
-  static void writeStore(Path out, char[] password) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
       KeyStore store = KeyStore.getInstance("PKCS12");
       store.load(null, null);
-      store.setKeyEntry(
-          "client",
-          Pem.privateKey(out.resolve(KEY)),
-          password,
-          Pem.certificates(out.resolve(CERTIFICATE)).toArray(X509Certificate[]::new));
-      List<X509Certificate> cas = Pem.certificates(out.resolve(CA));
+      store.setKeyEntry("client", key, password, new X509Certificate[] {certificate});
+      List<X509Certificate> cas = state.serverCaCertificates();
       for (int i = 0; i < cas.size(); i++) {
         store.setCertificateEntry(i == 0 ? "server-ca" : "server-ca-" + i, cas.get(i));
       }
@@ -139,7 +81,7 @@ public final class ClientFolder {
     } catch (GeneralSecurityException e) {
       throw new IOException("cannot make a PKCS#12 store: " + e.getMessage(), e);
     }
-    PrivateFiles.write(out.resolve(STORE), ByteBuffer.wrap(bytes.toByteArray()));
+    return bytes.toByteArray();
   }
 
   /** ZooKeeper reads a PEM key store from one file, so the certificate goes there too. */
@@ -157,7 +99,7 @@ public final class ClientFolder {
     PrivateFiles.write(out.resolve(CONFIGURATION), configuration(out.toRealPath()) + moreSettings);
   }
 
-  private static void writePublic(Path out, OwnerState state, X509Certificate certificate)
+  static void writePublic(Path out, OwnerState state, X509Certificate certificate)
       throws IOException {
     boolean saslInTheWay =
         state.roster().hasNamelessHost() && !state.authSchemes().contains("sasl");

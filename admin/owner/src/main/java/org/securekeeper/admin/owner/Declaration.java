@@ -118,7 +118,7 @@ public final class Declaration {
     }
     for (Issued each : issued) {
       Path files = out.resolve(each.name() + ".client");
-      ClientFolder.write(files, state, each.certificate(), each.key());
+      ClientFolder.write(files, state, each.certificate(), each.key(), "");
       progress.accept("Give " + files + " to its client in secret.");
     }
     rollout.withoutNewcomers().finish();

@@ -3,8 +3,12 @@ package org.securekeeper.admin.owner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyPair;
 import java.security.PublicKey;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -18,6 +22,7 @@ import org.bouncycastle.pkcs.PKCSException;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.base.SafeText;
 import org.securekeeper.evidence.Pem;
 
@@ -84,11 +89,8 @@ public final class Issuer {
       state.setPolicy(state.policy().granting(name, client, grants));
     } else if (!state.policy().givesAnyRightTo(client)) {
       throw new CommandException(
-          "\""
-              + name
-              + "\" would have no right. Pass --read or --write with a path, such as --write /apps/"
-              + name
-              + ".");
+          "\"%s\" would have no right. Pass --read or --write with a path, such as --write /apps/%1$s."
+              .formatted(name));
     }
   }
 
@@ -98,15 +100,49 @@ public final class Issuer {
     if (!password.matches("[ -~]*")) {
       throw new CommandException("Java reads only PKCS#12 stores with a password in plain ASCII.");
     }
-    ClientFolder.issue(folder, name, out, lifetime, state -> grant(state, name));
-    ClientFolder.writeStore(out, password.toCharArray());
+    KeyPair pair = Authority.newKeyPair();
+    X509Certificate certificate = record(name, pair.getPublic(), out);
+    ClientFolder.write(out, folder.read(), certificate, pair.getPrivate(), password);
   }
 
   /** Certifies the key in a PKCS#10 request as {@code CN=name}, whatever subject that asks for. */
   public void certify(String name, Path out, Path request) throws IOException {
     requireRoom(out, ClientFolder.PUBLIC_FILES);
-    ClientFolder.certify(
-        folder, name, requestedKey(request), out, lifetime, state -> grant(state, name));
+    X509Certificate certificate = record(name, requestedKey(request), out);
+    ClientFolder.writePublic(out, folder.read(), certificate);
+  }
+
+  /** Issues only if {@code out} has no working certificate with half of its lifetime left. */
+  public void keepCurrent(String name, Path out) throws IOException {
+    OwnerState state = folder.read();
+    try {
+      X509Certificate certificate = Pem.certificates(out.resolve(ClientFolder.KEY)).get(0);
+      Pem.privateKey(out.resolve(ClientFolder.KEY));
+      Instant needed = Instant.now().plus(lifetime.dividedBy(2));
+      if (state.clients().isIssuedAndNotRevoked(certificate)
+          && certificate.getSubjectX500Principal().equals(Authority.subject(name))
+          && certificate.getNotAfter().toInstant().isAfter(needed)) {
+        // The folder may have moved, and the configuration holds absolute paths.
+        ClientFolder.writePublic(out, state, certificate);
+        return;
+      }
+    } catch (IOException missingOrDamaged) {
+      // New files are the repair.
+    }
+    issue(name, out, "");
+  }
+
+  /** The owner's folder comes before the client's files, so that all issued can be revoked. */
+  private X509Certificate record(String name, PublicKey key, Path out) throws IOException {
+    List<X509Certificate> issued = new ArrayList<>();
+    folder.change(
+        "client issue " + name,
+        state -> {
+          issued.add(state.clients().issue(name, key, Instant.now().plus(lifetime)));
+          grant(state, name);
+          PrivateFiles.createFolder(out);
+        });
+    return issued.get(0);
   }
 
   private void requireRoom(Path out, List<String> written) {

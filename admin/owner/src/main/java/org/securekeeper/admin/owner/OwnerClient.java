@@ -2,11 +2,8 @@ package org.securekeeper.admin.owner;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.security.GeneralSecurityException;
 import java.security.KeyPair;
-import java.security.KeyStore;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,16 +38,6 @@ public final class OwnerClient {
             .clients()
             .authority()
             .issueOwner(pair.getPublic(), Instant.now().plus(Duration.ofDays(1)));
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try {
-      KeyStore store = KeyStore.getInstance("PKCS12");
-      store.load(null, null);
-      store.setKeyEntry("owner", pair.getPrivate(), password, new X509Certificate[] {certificate});
-      store.setCertificateEntry("server-ca", state.serverCaCertificate());
-      store.store(bytes, password);
-    } catch (GeneralSecurityException e) {
-      throw new IOException("cannot make a PKCS#12 store: " + e.getMessage(), e);
-    }
-    return bytes.toByteArray();
+    return ClientFolder.store(state, certificate, pair.getPrivate(), password);
   }
 }

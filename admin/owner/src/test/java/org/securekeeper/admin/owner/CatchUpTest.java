@@ -70,6 +70,45 @@ class CatchUpTest {
   }
 
   @Test
+  void oneHostCannotSpoilTheUploadOfAnother() throws Exception {
+    OwnerFolder copy = copy("copy");
+    owner.rollout("zk1").rotate();
+    report(first);
+    Admission service = new Admission(copy);
+    byte[] honest =
+        Files.readAllBytes(owner.request("zk1", Holding.NOTHING, List.of(), new byte[0]));
+    owner.deposit[40] ^= 1;
+    byte[] forged =
+        Files.readAllBytes(owner.request("zk1", Holding.NOTHING, List.of(), new byte[0]));
+    forged[forged.length - 1] ^= 1; // It has the other's name, and not its credential.
+
+    service.wanted(forged);
+    assertThat(copy.read().hash()).isNotEqualTo(first.read().hash());
+    service.wanted(honest);
+
+    assertThat(copy.read().hash()).isEqualTo(first.read().hash());
+  }
+
+  @Test
+  void aRunningServiceTriesAgainOnceAForkedFileIsReplaced() throws Exception {
+    OwnerFolder copy = copy("copy");
+    byte[] before = copy.content();
+    copy.update("its own", state -> state.setRequiresTls13(true));
+    owner.rollout("zk1").rotate();
+    report(first);
+    Admission service = new Admission(copy);
+    byte[] request =
+        Files.readAllBytes(owner.request("zk1", Holding.NOTHING, List.of(), new byte[0]));
+    service.wanted(request);
+    assertThat(copy.read().requiresTls13()).isTrue();
+
+    Files.write(copy.stateFile(), before);
+    service.wanted(request);
+
+    assertThat(copy.read().hash()).isEqualTo(first.read().hash());
+  }
+
+  @Test
   void aRequestFileBringsTheDepositBesideIt() throws Exception {
     OwnerFolder copy = copy("copy");
     owner.rollout("zk1").rotate();

@@ -183,7 +183,7 @@ class RolloutTest {
 
   private void issue(String... names) throws IOException {
     for (String name : names) {
-      ClientFolder.issue(owner.folder, name, dir.resolve(name));
+      new Issuer(owner.folder, Duration.ofDays(1), true).issue(name, dir.resolve(name), "");
     }
   }
 
