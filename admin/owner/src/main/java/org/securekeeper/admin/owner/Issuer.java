@@ -142,6 +142,9 @@ public final class Issuer {
           grant(state, name);
           PrivateFiles.createFolder(out);
         });
+    if (grants != null && !grants.isEmpty()) {
+      Rollout.allowTime(folder);
+    }
     return issued.get(0);
   }
 

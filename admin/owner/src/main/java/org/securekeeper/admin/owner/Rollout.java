@@ -5,9 +5,11 @@ import java.nio.file.Path;
 import java.security.cert.X509CRL;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
@@ -22,6 +24,7 @@ import org.securekeeper.server.provision.LedgerReport.State;
  */
 public final class Rollout {
   private static final Duration POLL = Duration.ofMillis(50);
+  private static final Duration MOMENT = Duration.ofSeconds(10);
   private static final Duration PATIENCE = Duration.ofSeconds(3);
 
   private enum Until {
@@ -211,6 +214,22 @@ public final class Rollout {
             + (skipsNewcomers ? " that has ever reported" : "")
             + (rotating ? " writes epoch " + epoch : " has bundle " + state.serial())
             + ".");
+  }
+
+  /**
+   * Gives the replicas that are in touch a moment to get the folder's state, so that a client which
+   * connects next has its new rights. It never fails: the others get them when they are back.
+   */
+  static void allowTime(OwnerFolder folder) throws IOException {
+    OwnerState state = folder.read();
+    long end = System.nanoTime() + MOMENT.toNanos();
+    for (String replica : ServiceLock.isHeld(folder) ? state.roster().names() : List.<String>of()) {
+      for (var last = folder.sightings().of(replica);
+          last.isFresh(Instant.now()) && !last.has(state) && System.nanoTime() - end < 0;
+          last = folder.sightings().of(replica)) {
+        LockSupport.parkNanos(POLL.toNanos());
+      }
+    }
   }
 
   private void await(OwnerState state, Until until) throws IOException, InterruptedException {
