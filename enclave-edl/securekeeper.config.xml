@@ -11,11 +11,11 @@
   <StackMinSize>0x20000</StackMinSize>
   <StackMaxSize>0x20000</StackMaxSize>
 
-  <!-- An idle enclave holds the least; SGX2 adds pages for a large reply. The most is such that
-       the whole enclave fits in 128 MiB of addresses, which must be a power of two. -->
+  <!-- An idle enclave holds the least; SGX2 adds pages for a large reply or a ledger's nodes. The
+       most is such that the whole enclave fits in 1 GiB of addresses, which must be a power of two. -->
   <HeapMinSize>0x10000</HeapMinSize>
   <HeapInitSize>0x10000</HeapInitSize>
-  <HeapMaxSize>0x7C00000</HeapMaxSize>
+  <HeapMaxSize>0x3FC00000</HeapMaxSize>
   <MiscSelect>1</MiscSelect>
   <MiscMask>0xFFFFFFFE</MiscMask>
 </EnclaveConfiguration>

@@ -54,6 +54,9 @@ pub(super) fn statement(keys: &Keys, chain: &Chain, model: &Model, head_zxid: i6
     out.put_i64(model.tree.len() as i64);
     out.put_i32(chain.is_clean().into());
     Seat::write_all(&chain.base().seats, &mut out);
+    if chain.base().generation.number == 0 {
+        model.tree.write_notable(&mut out);
+    }
     let mac = hmac::sign(&owners_key(keys, "statement"), &out);
     out.put(mac.as_ref());
     out

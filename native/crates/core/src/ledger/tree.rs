@@ -9,6 +9,11 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 use core::ops::Bound;
 
+/// A counter that has come this far is rare, and could freeze soon.
+const HIGH_COUNTER: i32 = 1 << 30;
+/// What a replica's report to the owner has room for.
+const MAX_LISTED: usize = 48 << 10;
+
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     /// The root is its own parent.
@@ -36,6 +41,10 @@ pub(super) struct Node {
 pub(super) struct Tree {
     nodes: BTreeMap<NodeId, Box<Node>>,
     ephemerals: BTreeMap<i64, BTreeSet<NodeId>>,
+    /// For the owner, while the tree is only a host's word: how many nodes are notable, and the
+    /// first that were planted. They are counted as they come, so that no import hides them.
+    notable: i64,
+    listed: Vec<u8>,
 }
 
 impl Tree {
@@ -74,6 +83,7 @@ impl Tree {
         if node.mode == Mode::Ephemeral {
             self.ephemerals.entry(node.owner).or_default().insert(id);
         }
+        self.notable += i64::from(node.is_notable());
         self.nodes.insert(id, Box::new(node));
     }
 
@@ -116,14 +126,30 @@ impl Tree {
         let (path, node) = Node::described(keys, input)?;
         let id = keys.node(path);
         let has_place = match self.get(&node.parent) {
-            Some(parent) => parent.mode != Mode::Ephemeral && self.get(&id).is_none(),
+            Some(parent) => {
+                // ZooKeeper's own node was never created. Its old versions let a counter wrap round.
+                let own = i64::from(parent.parent == node.parent);
+                let is_counted = i64::from(parent.children) - own < parent.created.into();
+                let fits = is_counted || parent.created < 0;
+                fits && parent.mode != Mode::Ephemeral && self.get(&id).is_none()
+            }
             None => path == b"/" && node.mode == Mode::Persistent,
         };
         if !has_place || (node.mode == Mode::Ephemeral) != (node.owner != 0) {
             return Err(Malformed);
         }
+        if node.is_notable() && self.listed.len() + 9 + path.len() <= MAX_LISTED {
+            self.listed.push((node.mode == Mode::Reapable).into());
+            self.listed.put_i32(node.created);
+            self.listed.put_bytes(path);
+        }
         self.insert(keys, id, node);
         Ok(())
+    }
+
+    pub(super) fn write_notable(&self, out: &mut Vec<u8>) {
+        out.put_i64(self.notable);
+        out.put(&self.listed);
     }
 }
 
@@ -154,6 +180,11 @@ impl Node {
             sum: Sum::default(),
         };
         Ok((path, node))
+    }
+
+    /// Whether a host that has planted it falsely could do harm later, and with no alarm.
+    fn is_notable(&self) -> bool {
+        self.mode == Mode::Reapable || !(0..HIGH_COUNTER).contains(&self.created)
     }
 
     pub(super) fn stat(&self) -> Stat {

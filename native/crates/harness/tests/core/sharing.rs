@@ -5,7 +5,7 @@ use securekeeper_core::op;
 use securekeeper_harness::message::*;
 use securekeeper_harness::{Host, Link, NOW, Owner};
 
-/// The image's 124 MiB, less 16 each for the name caches and the policy's tables.
+/// What clients may make an enclave take, beside its name caches and the policy's tables.
 const HEAP: isize = 92 << 20;
 
 struct Crowd {

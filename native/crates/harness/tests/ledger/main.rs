@@ -2,6 +2,7 @@
 
 mod exports;
 mod generations;
+mod planting;
 mod seats;
 mod sessions;
 mod tree;

@@ -8,7 +8,7 @@
 #include "sdk.h"
 
 /* As in enclave-edl/securekeeper.config.xml. */
-enum { HEAP_AT_START = 0x10000, HEAP_AT_MOST = 0x7C00000 };
+enum { HEAP_AT_START = 0x10000, HEAP_AT_MOST = 0x3FC00000 };
 enum { INITIALIZED = 0x1, MODE_64_BIT = 0x4, XFRM_WITH_AVX = 0x7, EXIT_INFO = 0x1 };
 enum { SEAL_KEY = 4, TO_MEASUREMENT = 1, TO_SIGNER = 2 };
 

@@ -4,6 +4,7 @@ import static org.apache.zookeeper.CreateMode.EPHEMERAL_SEQUENTIAL;
 import static org.apache.zookeeper.CreateMode.PERSISTENT;
 import static org.apache.zookeeper.CreateMode.PERSISTENT_SEQUENTIAL;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
+import static org.apache.zookeeper.server.EphemeralType.CONTAINER_EPHEMERAL_OWNER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,20 +25,28 @@ import org.securekeeper.cluster.TestClusters;
 /** Trees that an honest host comes by only after years, or by bad luck. */
 class OddTreeTest {
   @Test
-  void aCounterAtItsMaximumRaisesNoAlarm() throws Exception {
+  void theOwnerIsShownAHighCounterAndAFalseContainerAndTheCountersEndRaisesNoAlarm()
+      throws Exception {
     // The ledger starts later, on a tree that no test has the time to make.
     try (LocalCluster cluster = LocalCluster.start(TestClusters.options("counter").ledger(false))) {
       Replica replica = cluster.replica(1);
       Stat queue;
+      Stat secret;
       try (ZooKeeper client = cluster.connect()) {
         queue = client.exists(Nodes.create(client, "/queue", ""), false);
+        secret = client.exists(Nodes.create(client, "/secret", "password"), false);
+        Nodes.create(client, "/plain", "");
       }
       replica.stop();
       StoredTree stored = new StoredTree(replica);
       stored.tree.getNode(stored.find(queue)).stat.setCversion(Integer.MAX_VALUE - 1);
+      stored.tree.getNode(stored.find(secret)).stat.setEphemeralOwner(CONTAINER_EPHEMERAL_OWNER);
       stored.save();
       cluster.startAll();
-      Cli.run("ledger", "enable", "--owner", cluster.ownerDir()).succeeded();
+      assertThat(Cli.run("ledger", "enable", "--owner", cluster.ownerDir()).succeeded().out())
+          .contains("A counter of 2147483646 children ever created: /queue")
+          .contains("which a host may delete once it is empty: /secret")
+          .doesNotContain("/plain");
 
       try (ZooKeeper client = cluster.connect()) {
         client.multi(

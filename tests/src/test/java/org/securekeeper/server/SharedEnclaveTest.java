@@ -21,14 +21,13 @@ import org.securekeeper.base.FieldWriter;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.RawSession;
 import org.securekeeper.cluster.TestClusters;
-import org.securekeeper.enclave.Backend;
 
 /** One client sends more than a shared enclave may hold, and another never notices. */
 class SharedEnclaveTest {
   private static final int MEGABYTE = 1_000_000;
 
-  /** Past the budget of 40 MiB, and where the heap is bounded, past its 124 MiB. */
-  private static final int HOARDERS = TestClusters.backend() == Backend.SGX_SIM ? 130 : 50;
+  /** Past the budget of 40 MiB. */
+  private static final int HOARDERS = 50;
 
   @Test
   void aClientThatFillsTheHeapLosesOnlyItsOwnConnections() throws Exception {

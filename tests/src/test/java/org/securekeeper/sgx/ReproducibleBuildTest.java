@@ -64,7 +64,7 @@ class ReproducibleBuildTest {
     }
 
     Path config = copy.resolve("enclave-edl/securekeeper.config.xml");
-    Files.writeString(config, Files.readString(config).replace("0x7C00000", "0x7B00000"));
+    Files.writeString(config, Files.readString(config).replace("0x3FC00000", "0x3FB00000"));
     assertThat(build(copy, release).err()).contains("sgx_sign failed");
   }
 

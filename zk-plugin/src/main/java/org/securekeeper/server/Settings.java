@@ -40,7 +40,7 @@ public record Settings(
   private static final int LEAST_WARM = 4;
 
   /** What fits the heap of the enclave's image. */
-  private static final int USUAL_NODES = 500_000;
+  private static final int USUAL_NODES = 4_000_000;
 
   private static final List<String> BACKENDS =
       Stream.of(Backend.values()).map(Backend::label).toList();

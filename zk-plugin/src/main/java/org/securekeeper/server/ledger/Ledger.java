@@ -43,6 +43,9 @@ public final class Ledger implements AutoCloseable {
   private static final long REVIEW_MILLIS = 50;
   private static final int HEAP_IN_RESERVE = 4 << 20;
 
+  /** What ZooKeeper counts in a tree that no client has written to. */
+  private static final int BUILT_IN_NODES = 5;
+
   /**
    * What the ledger needs of its server.
    *
@@ -249,6 +252,16 @@ public final class Ledger implements AutoCloseable {
   public @Nullable Founding founding() {
     Bundle bundle = enclaves.bundle();
     return bundle == null ? null : bundle.founding();
+  }
+
+  /** The tree's nodes in percent of the most that it may have with the ledger on. */
+  public int fullness() {
+    return (int) Math.min(100 * nodes() / setup.maxNodes, Integer.MAX_VALUE);
+  }
+
+  /** Those that clients have made. */
+  long nodes() {
+    return Math.max(0, database.getNodeCount() - BUILT_IN_NODES);
   }
 
   int maxNodes() {

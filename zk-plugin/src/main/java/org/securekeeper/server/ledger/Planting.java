@@ -12,7 +12,10 @@ import org.apache.zookeeper.server.DataNode;
 import org.apache.zookeeper.server.EphemeralType;
 import org.apache.zookeeper.server.ZKDatabase;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.base.ExplainedException;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.enclave.EnclaveException;
+import org.securekeeper.enclave.Fault;
 import org.securekeeper.enclave.Op;
 
 /** Gives a new ledger the tree as it stands, for the owner to found a generation on. */
@@ -45,8 +48,17 @@ final class Planting {
         bytes += described.length;
       }
       FieldWriter call = new FieldWriter().i64(zxid).i32(paths.isEmpty() ? 1 : 0);
-      ledger.call(
-          Op.PLANT, call.list(sessions, FieldWriter::i64).list(nodes, FieldWriter::raw).toBytes());
+      call.list(sessions, FieldWriter::i64).list(nodes, FieldWriter::raw);
+      try {
+        ledger.call(Op.PLANT, call.toBytes());
+      } catch (EnclaveException e) {
+        throw e.fault() != Fault.MALFORMED
+            ? e
+            : new ExplainedException(
+                "The ledger refuses a tree that ZooKeeper cannot have made: a node has more children"
+                    + " than its cversion allows, or is ephemeral and has any. Restore a sound"
+                    + " copy, or run 'securekeeper ledger disable'");
+      }
       sessions = List.of();
     }
   }

@@ -12,17 +12,16 @@ import org.apache.zookeeper.server.PrepStep;
 import org.apache.zookeeper.server.Request;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.monitor.SparingLog;
+import org.securekeeper.server.provision.Duty;
 
 /** Keeps a leader from outcomes that stock allows and the ledger's tree could not have. */
 public final class TreeRules implements PrepStep {
   private static final SparingLog LOG = new SparingLog(TreeRules.class);
 
-  /** What ZooKeeper counts in a tree that no client has written to. */
-  private static final int BUILT_IN_NODES = 5;
-
   private final ComingTree tree;
   private final Ledger ledger;
   private final ArrayDeque<Long> outstandingCreates = new ArrayDeque<>();
+  private boolean warned;
 
   public TreeRules(ComingTree tree, Ledger ledger) {
     this.tree = tree;
@@ -60,13 +59,20 @@ public final class TreeRules implements PrepStep {
     while (!outstandingCreates.isEmpty() && outstandingCreates.getFirst() <= applied) {
       outstandingCreates.removeFirst();
     }
-    long nodes = (long) tree.applied().getNodeCount() - BUILT_IN_NODES + outstandingCreates.size();
+    long nodes = ledger.nodes() + outstandingCreates.size();
     if (nodes >= ledger.maxNodes() && tree.stat(path).isEmpty()) {
       LOG.warn(
           "Refusing a create, since the ledger has its {} nodes. Delete some, or raise"
               + " securekeeper.ledgerMaxNodes on every replica if its enclave has the memory",
           ledger.maxNodes());
       throw new KeeperException.QuotaExceededException(path);
+    }
+    if (!warned && ledger.fullness() >= Duty.NEARLY_FULL) {
+      warned = true;
+      LOG.warn(
+          "The ledger has {}% of its {} nodes. Delete some, or raise securekeeper.ledgerMaxNodes on"
+              + " every replica, before creates fail",
+          ledger.fullness(), ledger.maxNodes());
     }
     outstandingCreates.add(tree.lastZxidGiven());
   }

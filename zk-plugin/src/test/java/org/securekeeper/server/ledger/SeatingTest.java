@@ -83,7 +83,18 @@ class SeatingTest {
   private static Hello hello(int ledger, UUID generation, boolean sharesShelf) {
     Statement.Point point = new Statement.Point(0, 0, new byte[0]);
     Statement statement =
-        new Statement(id(ledger), 4, generation, point, point, 0, 0, false, THREE, new byte[0]);
+        new Statement(
+            id(ledger),
+            4,
+            generation,
+            point,
+            point,
+            0,
+            0,
+            false,
+            THREE,
+            Statement.Notable.NONE,
+            new byte[0]);
     return new Hello(ledger % 10, 1, id(ledger), false, statement, List.of(), sharesShelf, null);
   }
 

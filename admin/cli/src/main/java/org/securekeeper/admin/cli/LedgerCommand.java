@@ -2,8 +2,11 @@ package org.securekeeper.admin.cli;
 
 import java.io.Console;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.offline.StoredNames;
+import org.securekeeper.admin.owner.LedgerStart;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.Recovery;
 import picocli.CommandLine.Command;
@@ -24,7 +27,7 @@ final class LedgerCommand {
   @Command(
       name = "enable",
       description = {
-        "Turn the ledger on. It takes the tree as it stands.",
+        "Turn the ledger on. It takes the tree as it stands, and lists what you should check in that.",
         "Clients lose their connections for a moment, and keep their sessions. Safe to repeat."
       })
   static final class Enable extends OwnerAction {
@@ -32,7 +35,14 @@ final class LedgerCommand {
 
     @Override
     void run() throws IOException, InterruptedException {
-      rollout.on(owner.open(), this::say).enableLedger();
+      OwnerFolder folder = owner.open();
+      rollout.on(folder, this::say).enableLedger();
+      List<String> toCheck = LedgerStart.report(folder);
+      if (!toCheck.isEmpty()) {
+        try (StoredNames names = new StoredNames(folder.read())) {
+          toCheck.forEach(line -> say(names.reveal(line)));
+        }
+      }
     }
   }
 

@@ -65,8 +65,9 @@ public final class StoredNames implements AutoCloseable {
     codecs.forEach(Codec::close);
   }
 
-  private String reveal(CharSequence word) {
-    return PATH.matcher(word).replaceAll(path -> Matcher.quoteReplacement(readable(path.group())));
+  /** The text with each stored path made readable. */
+  public String reveal(CharSequence text) {
+    return PATH.matcher(text).replaceAll(path -> Matcher.quoteReplacement(readable(path.group())));
   }
 
   /** Names from the first damaged one on stay as they are. */

@@ -65,7 +65,8 @@ final class Generations {
       // A replica that still served without the ledger would change the tree that is being taken.
       return statement.generation().equals(Statement.NO_GENERATION)
           && others().stream().noneMatch(it -> it.serial() > 0 && it.serial() < ledger.since())
-          && offer.found(store, false, "ledger: take the tree as it stands");
+          && offer.found(
+              store, false, "ledger: take the tree as it stands" + LedgerStart.hint(statement));
     }
     if (offer.losesCommits()) {
       return false;

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import org.securekeeper.admin.owner.Sightings.Sighting;
+import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Protocol;
 
 /**
@@ -38,12 +39,17 @@ final class LedgerDefault {
             + ". To go without, run 'securekeeper ledger disable'.");
   }
 
-  /** Why some replica would serve nobody with the ledger on, by its own word. */
+  /**
+   * Why some replica would serve nobody, or take no create, with the ledger on, by its own word.
+   */
   static Optional<String> obstacle(OwnerFolder folder, OwnerState state) throws IOException {
     for (String replica : state.roster().names()) {
-      String obstacle = folder.sightings().of(replica).duty().ledgerObstacle();
-      if (!obstacle.isEmpty()) {
-        return Optional.of(replica + " says that " + obstacle);
+      Duty duty = folder.sightings().of(replica).duty();
+      if (!duty.ledgerObstacle().isEmpty()) {
+        return Optional.of(replica + " says that " + duty.ledgerObstacle());
+      } else if (duty.fullness() >= 100) {
+        return Optional.of(
+            replica + " has as many nodes as securekeeper.ledgerMaxNodes allows, or more");
       }
     }
     return Optional.empty();

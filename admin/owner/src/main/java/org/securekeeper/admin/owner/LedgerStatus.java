@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.LedgerSightings.Seen;
+import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.Note;
 import org.securekeeper.server.provision.Statement;
@@ -24,6 +25,7 @@ import org.securekeeper.server.provision.Statement;
  * @param awaitsOwner whether a leader has asked for the next generation and not got it
  * @param afterCrash {@code ask}, {@code witness} or {@code trust-hosts}, as it holds at present
  * @param witnesses those of the generation in force
+ * @param fullness the nodes in percent of their limit, by the fullest replica's word
  */
 public record LedgerStatus(
     String mode,
@@ -34,7 +36,8 @@ public record LedgerStatus(
     boolean standingOrder,
     boolean awaitsOwner,
     String afterCrash,
-    List<Witness> witnesses) {
+    List<Witness> witnesses,
+    int fullness) {
   /** A service that needs no person has gone on by then, or cannot. */
   private static final Duration BY_ITSELF = Duration.ofSeconds(10);
 
@@ -74,6 +77,10 @@ public record LedgerStatus(
     } else if (on && holds == AfterCrash.WITNESS) {
       holds = AfterCrash.ASK;
     }
+    int fullness = 0;
+    for (String replica : on ? state.roster().names() : List.<String>of()) {
+      fullness = Math.max(fullness, folder.sightings().of(replica).duty().fullness());
+    }
     Duration patience = holds == AfterCrash.ASK ? Duration.ZERO : BY_ITSELF;
     return new LedgerStatus(
         ledger.mode().name().toLowerCase(Locale.ROOT),
@@ -84,7 +91,8 @@ public record LedgerStatus(
         ledger.afterCrash() == AfterCrash.TRUST_HOSTS,
         on && sightings.candidate().filter(it -> it.getValue().hasLasted(patience)).isPresent(),
         holds.toString(),
-        witnesses);
+        witnesses,
+        fullness);
   }
 
   /** What {@code status --check} fails on, a sentence each. */
@@ -92,6 +100,13 @@ public record LedgerStatus(
     List<String> concerns = new ArrayList<>();
     if (awaitsOwner) {
       concerns.add("The ledger waits for a decision. Run 'securekeeper ledger recover'.");
+    }
+    if (fullness >= Duty.NEARLY_FULL) {
+      concerns.add(
+          "The ledger has "
+              + fullness
+              + "% of the nodes that it may have, and at 100% every create fails. Delete some, or"
+              + " raise securekeeper.ledgerMaxNodes on every replica.");
     }
     witnesses.stream()
         .filter(Witness::silent)

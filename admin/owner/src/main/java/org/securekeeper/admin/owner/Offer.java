@@ -51,10 +51,14 @@ record Offer(LedgerSetting ledger, Mark highest, Seen seen) {
     List<Seat> seats = store.allUpgraded() ? seen.seats() : List.of();
     return store.change(
         "%s, at height %d".formatted(why, seen.statement().head().height()),
-        (locked, serial) ->
-            equals(of(locked, seen))
-                ? ledger.foundedOn(
-                    seen.statement(), seats, witnesses, recovered, highest.number(), serial)
-                : locked.setting());
+        (locked, serial) -> {
+          if (!equals(of(locked, seen))) {
+            return locked.setting();
+          } else if (seen.statement().number() == 0) {
+            LedgerStart.keep(locked, seen.statement());
+          }
+          return ledger.foundedOn(
+              seen.statement(), seats, witnesses, recovered, highest.number(), serial);
+        });
   }
 }

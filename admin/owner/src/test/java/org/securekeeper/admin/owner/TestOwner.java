@@ -35,6 +35,7 @@ final class TestOwner {
   byte[] deposit = new byte[0];
   int offset;
   boolean idle;
+  int fullness;
   String ledgerObstacle = "";
 
   TestOwner(Path dir, String... replicas) throws IOException {
@@ -112,7 +113,7 @@ final class TestOwner {
             ledger,
             new Custody(receipt, heartbeat, deposit.length, offset, piece()),
             false,
-            new Duty(idle ? "" : "follower", 2181, ledgerObstacle),
+            new Duty(idle ? "" : "follower", 2181, ledgerObstacle, fullness),
             Optional.empty());
     Path file = dir.resolve(replica + ".request");
     PrivateFiles.write(file, ByteBuffer.wrap(request.encode()), enrolment.credential());

@@ -101,6 +101,7 @@ public record Request(
         .string(duty.mode())
         .i32(duty.clientPort())
         .string(duty.ledgerObstacle())
+        .i32(duty.fullness())
         .bytes(trail.map(TrailPiece::encode).orElse(new byte[0]))
         .toBytes();
   }
@@ -110,7 +111,7 @@ public record Request(
     FieldReader in = new FieldReader(message);
     int version = Protocol.expect(in, MAGIC, "a replica's request");
     Request head =
-        of(version, in.text(32), in.text(64), in.text(64), Holding.read(in), new byte[0]);
+        of(version, in.text(32), in.text(64), in.text(96), Holding.read(in), new byte[0]);
     if (version != Protocol.VERSION) {
       return head;
     }
@@ -127,7 +128,7 @@ public record Request(
             LedgerReport.decode(in.bytes()),
             Custody.read(in),
             in.i32() != 0,
-            new Duty(in.text(16), in.i32(), in.text(1024)),
+            new Duty(in.text(16), in.i32(), in.text(1024), in.i32()),
             TrailPiece.decode(in.bytes()));
     in.end();
     if (request.unknownEpochs.size() > MAX_UNKNOWN_EPOCHS) {
