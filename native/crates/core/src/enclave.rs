@@ -172,7 +172,7 @@ impl<P: Platform> Enclave<P> {
         let id = input.u32()?;
         let input = Input {
             server_closed: input.flag()?,
-            now: input.i64()?,
+            millis: input.i64()?,
             from_client: input.bytes()?,
             from_server: input.rest(),
         };

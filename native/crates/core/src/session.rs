@@ -30,7 +30,7 @@ pub(crate) struct Limits {
 
 pub(crate) struct Input<'a> {
     pub(crate) server_closed: bool,
-    pub(crate) now: i64,
+    pub(crate) millis: i64,
     pub(crate) from_client: &'a [u8],
     pub(crate) from_server: &'a [u8],
 }
@@ -104,7 +104,7 @@ impl Session {
         to_server: &mut Vec<u8>,
     ) -> Result<(), End> {
         bundle
-            .tick(input.now)
+            .tick(input.millis / 1000)
             .map_err(|_| End::Owner("the replica's certificate has ended"))?;
         self.channel
             .receive(input.from_client, &mut self.from_client, &mut scratch.wire)?;

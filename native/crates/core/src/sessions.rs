@@ -80,7 +80,7 @@ impl Sessions {
             if let Some(client) = session.principal() {
                 record = self
                     .trail
-                    .record(bundle, client, input.now, &scratch.accesses);
+                    .record(bundle, client, input.millis, &scratch.accesses);
             }
             if let Err(end) = outcome {
                 *place = Err(end);

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use ring::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use zeroize::Zeroizing;
 
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 
 /// The host sees a record's length in steps of this many bytes.
 const STEP: usize = 64;
@@ -52,7 +52,7 @@ impl Chain {
         &mut self,
         bundle: &Bundle,
         client: &Principal,
-        now: i64,
+        millis: i64,
         accesses: &Accesses,
     ) -> Option<Vec<u8>> {
         if accesses.0.is_empty() {
@@ -73,13 +73,14 @@ impl Chain {
         record.put(id);
         record.put(&nonce);
         let header = record.len();
-        record.put_i64(bundle.not_before(now));
+        record.put_i64(millis.max(bundle.not_before(0).saturating_mul(1000)));
         record.put(&client.cas[0]);
         record.put_bytes(client.subject.as_bytes());
+        record.put_bytes(&client.serial);
         record.put_bytes(&accesses.0);
         record.resize(header + (record.len() - header).next_multiple_of(STEP), 0);
         let nonce = Nonce::assume_unique_for_key(nonce);
-        let tag = key.seal_in_place_separate_tag(nonce, Aad::empty(), &mut record[header..]);
+        let tag = key.seal_in_place_separate_tag(nonce, Aad::from([FORMAT]), &mut record[header..]);
         record.put(tag.expect("a record is shorter than GCM's limit").as_ref());
         Some(record)
     }

@@ -190,7 +190,7 @@ impl Link {
         let input = Message::new()
             .i32(self.session)
             .i32(0)
-            .i64(self.now)
+            .i64(self.now.saturating_mul(1000))
             .bytes(from_client)
             .raw(from_server);
         let output = self.host.call(op::PUMP, &input).unwrap();

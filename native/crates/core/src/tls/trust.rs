@@ -38,13 +38,21 @@ pub(crate) struct Trust {
 }
 
 /// A client that the current bundle accepts.
-#[derive(PartialEq)]
 pub(crate) struct Principal {
     /// More than one only if a CA's key has several certificates.
     pub(crate) cas: Vec<CaId>,
     pub(crate) subject: String,
     /// The CA's key and the subject. It outlasts the renewal of either certificate.
     pub(crate) id: Vec<u8>,
+    /// Of the certificate that it has shown.
+    pub(crate) serial: Vec<u8>,
+}
+
+/// A client is the same under any of its certificates.
+impl PartialEq for Principal {
+    fn eq(&self, other: &Self) -> bool {
+        self.cas == other.cas && self.subject == other.subject
+    }
 }
 
 impl Trust {
@@ -162,6 +170,7 @@ impl Trust {
                     cas: Vec::new(),
                     subject,
                     id,
+                    serial: leaf.serial().into(),
                 }
             });
             known.cas.push(*ca);

@@ -9,10 +9,12 @@ import java.time.Duration;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Test;
+import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.owner.Sessions;
 
 class FullTrailDiskTest {
   @Test
@@ -38,6 +40,43 @@ class FullTrailDiskTest {
         String lines =
             Cli.run("audit", "--from", trail, "--owner", cluster.ownerDir()).succeeded().out();
         assertThat(lines.lines()).hasSizeGreaterThanOrEqualTo(answered).isNotEmpty();
+      }
+    }
+  }
+
+  @Test
+  void oneClientCannotFillItOrReadUnrecorded() throws Exception {
+    try (SmallDisk disk = new SmallDisk()) {
+      Path trail = disk.newFolder("trail");
+      try (LocalCluster cluster =
+              LocalCluster.start(
+                  TestClusters.options("flooded-trail")
+                      .set("securekeeper.trailDir", trail.toString()));
+          ZooKeeper modest = cluster.connect()) {
+        ClientAccess flood = cluster.newClient("flood");
+        Path policy = Files.writeString(cluster.dir().resolve("policy.yaml"), "audit: [/]");
+        Cli.run("policy", "apply", policy, "--owner", cluster.ownerDir()).succeeded();
+        disk.crowd();
+
+        int answered = 0;
+        try (ZooKeeper client = flood.connect(cluster.connectString())) {
+          for (; answered < 1000; answered++) {
+            client.exists("/" + "x".repeat(10_000), false);
+          }
+        } catch (KeeperException.ConnectionLossException e) {
+          assertThat(answered).isPositive();
+        }
+        assertThat(Sessions.possible(flood, cluster.replica(1).port())).isFalse();
+        assertThat(modest.exists("/", false)).isNotNull();
+        assertThat(
+                Cli.run("audit", "--client", "flood", "--owner", cluster.ownerDir())
+                    .succeeded()
+                    .out()
+                    .lines())
+            .hasSizeBetween(answered, answered + 1);
+        assertThat(Files.readString(cluster.replica(1).log()))
+            .contains("its share of the audit trail's disk")
+            .doesNotContain("cannot write the audit trail");
       }
     }
   }

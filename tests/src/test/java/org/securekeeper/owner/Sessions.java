@@ -8,10 +8,10 @@ import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.cluster.RawSession;
 
 /** Asks a running replica whether it lets a client in. */
-final class Sessions {
+public final class Sessions {
   private Sessions() {}
 
-  static boolean possible(ClientAccess client, int port) throws IOException {
+  public static boolean possible(ClientAccess client, int port) throws IOException {
     try (Socket socket = client.openTls(port)) {
       return new RawSession(socket).id() != 0;
     } catch (ConnectException | SocketTimeoutException noAnswer) {

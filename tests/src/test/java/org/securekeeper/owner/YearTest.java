@@ -114,7 +114,6 @@ class YearTest {
 
   private void loseAClientsKey() throws Exception {
     ClientAccess thief = stealBillingsFiles();
-    Files.createSymbolicLink(file("zk1-trail"), cluster.replica(1).dataDir().resolve("trail"));
     assertThat(follow("A client's key is stolen")).contains("billing  read  getData  /secrets/db");
     awaitNewestBundle();
     assertThat(Sessions.possible(thief, cluster.replica(1).port())).isFalse();

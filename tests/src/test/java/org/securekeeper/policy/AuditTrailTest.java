@@ -7,12 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.zip.GZIPOutputStream;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.ZooDefs.Ids;
@@ -104,7 +107,9 @@ class AuditTrailTest {
     assertThat(audit("--until", "1h")).isEmpty();
     assertThat(audit("--since", "2999-01-01T00:00:00Z")).isEmpty();
     assertThat(host.owner("audit", "--json", "--from", replica).out())
-        .contains("Z\",\"client\":\"snoop\",\"outcome\":\"denied\",\"call\":\"delete\"");
+        .contains(
+            "Z\",\"replica\":\"replica-1\"",
+            "\"client\":\"snoop\",\"outcome\":\"denied\",\"call\":\"delete\"");
   }
 
   @Test
@@ -157,6 +162,21 @@ class AuditTrailTest {
     host.owner("audit", "--pruned", "--from", dir).succeeded();
   }
 
+  @Test
+  void whatARotatorOrACrashHasWrittenTwiceIsListedOnce() throws IOException {
+    byte[] whole = Files.readAllBytes(trail.resolve(FIRST_FILE));
+    int second = 12 + ByteBuffer.wrap(whole).getInt(8);
+    try (OutputStream out =
+        new GZIPOutputStream(Files.newOutputStream(dir.resolve(FIRST_FILE + ".1.gz")))) {
+      out.write(whole, 0, whole.length - 20);
+    }
+    assertThat(host.owner("audit", "--from", dir).failed().err()).contains("cut or damaged");
+    Files.write(
+        dir.resolve("%016x.trail".formatted(second)),
+        Arrays.copyOfRange(whole, second, whole.length));
+    assertThat(host.owner("audit", "--from", dir).succeeded().out().lines()).hasSameSizeAs(audit());
+  }
+
   private static List<String> audit(Object... filters) {
     List<Object> words = new ArrayList<>(List.of("audit", "--from", replica));
     words.addAll(List.of(filters));
@@ -164,7 +184,7 @@ class AuditTrailTest {
         .succeeded()
         .out()
         .lines()
-        .map(it -> it.split("  ", 2)[1])
+        .map(it -> it.split("  ", 4)[3])
         .toList();
   }
 

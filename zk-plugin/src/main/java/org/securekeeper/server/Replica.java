@@ -105,6 +105,7 @@ final class Replica implements Hooks, AutoCloseable {
         new Entrance(
             pool, ledger.vouchers(), limits, trail, door, this::refusal, keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
+    keys.deliver(trail);
     keys.start(readiness, new Reporter(ledger::report, ledger::lastSeen, () -> duty.get()));
   }
 

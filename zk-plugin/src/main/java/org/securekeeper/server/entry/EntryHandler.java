@@ -266,7 +266,11 @@ final class EntryHandler extends ChannelDuplexHandler {
       ByteBuf toZooKeeper = Unpooled.copiedBuffer(output.readSlice(output.readInt()));
       ByteBuf toClient = output.readSlice(output.readInt());
       notices.handle(output, toZooKeeper, this::givePage);
-      socket.send(toClient);
+      if (notices.isOverItsShare()) {
+        abort();
+      } else {
+        socket.send(toClient);
+      }
     } catch (RuntimeException e) {
       fail(e);
     }

@@ -1,6 +1,7 @@
 package org.securekeeper.server.entry;
 
 import io.netty.buffer.ByteBuf;
+import java.time.Instant;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.securekeeper.enclave.EnclaveException;
@@ -32,7 +33,7 @@ final class EntrySession {
                   slot.enclave.call(
                       Op.OPEN,
                       in ->
-                          in.writeLong(now())
+                          in.writeLong(Instant.now().getEpochSecond())
                               .writeInt(limits.plaintextFrame())
                               .writeInt(limits.multiReadParts()),
                       ByteBuf::readInt));
@@ -46,7 +47,7 @@ final class EntrySession {
   void writePart(
       ByteBuf input, ByteBuf fromClient, Replies replies, boolean withReplies, boolean closing) {
     int start = input.writerIndex();
-    input.writeInt(0).writeInt(id).writeInt(0).writeLong(now());
+    input.writeInt(0).writeInt(id).writeInt(0).writeLong(System.currentTimeMillis());
     int room = input.writableBytes() - Integer.BYTES;
     int clientBytes = Math.min(fromClient.readableBytes(), withReplies ? room / 2 : room);
     input.writeInt(clientBytes).writeBytes(fromClient, clientBytes);
@@ -91,9 +92,5 @@ final class EntrySession {
       }
       throw e;
     }
-  }
-
-  private static long now() {
-    return System.currentTimeMillis() / 1000;
   }
 }

@@ -40,7 +40,8 @@ final class Notices {
   private final Entrance entrance;
   private final HookedCnxn cnxn;
   private final InFlight requests;
-  private boolean identified;
+  private String client = "";
+  private boolean overShare;
   private List<ExemptPart> exempt = List.of();
 
   Notices(Entrance entrance, HookedCnxn cnxn, InFlight requests) {
@@ -51,7 +52,12 @@ final class Notices {
 
   /** Whether the handshake has finished. */
   boolean identified() {
-    return identified;
+    return !client.isEmpty();
+  }
+
+  /** Whether the client's records take so much of the audit trail's disk that it must go. */
+  boolean isOverItsShare() {
+    return overShare;
   }
 
   /**
@@ -75,7 +81,7 @@ final class Notices {
         case REQUEST -> request(body, frames);
         case LIE -> lie(body.toString(UTF_8));
         case OWNER -> cnxn.addAuthInfo(CounterRaise.OWNER);
-        case TRAIL -> entrance.trail.add(body, 0, body.readableBytes());
+        case TRAIL -> keep(body);
         case COVER -> cover(body);
         case PULSE -> entrance.vouchers.pulse(body.readLong(), cnxn, requests::answerPing);
         default -> throw new IllegalStateException("The enclave gave the unknown notice " + kind);
@@ -106,8 +112,24 @@ final class Notices {
     }
   }
 
+  private void keep(ByteBuf record) {
+    entrance.trail.add(record, 0, record.readableBytes());
+    charge(record.readableBytes());
+  }
+
+  private void charge(int bytes) {
+    if (!entrance.trail.shares().charge(client, bytes)) {
+      overShare = true;
+      LOG.warn(
+          "Turning away the client at {}: it has used its share of the audit trail's disk. Make room there",
+          cnxn.getRemoteSocketAddress());
+    }
+  }
+
   private void identify(String id) {
-    identified = true;
+    client = id;
+    // No request is taken before the connect reply, so a client in a loop adds no record.
+    charge(0);
     Count.HANDSHAKES.add(1);
     if (id.equals(System.getProperty(SUPER_USER))) {
       cnxn.addAuthInfo(new Id("super", id));

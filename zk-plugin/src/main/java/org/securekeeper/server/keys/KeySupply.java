@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
 import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.enclave.Backend;
+import org.securekeeper.server.monitor.TrailWriter;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
 
@@ -27,6 +28,7 @@ public final class KeySupply implements AutoCloseable {
 
   private volatile @Nullable SealedBundle bundle;
   private volatile @Nullable Thread thread;
+  private volatile @Nullable TrailCourier courier;
   private volatile boolean closed;
 
   /**
@@ -79,6 +81,12 @@ public final class KeySupply implements AutoCloseable {
     return new WitnessLinks(service.orElse(List.of()), enrolment, ledger, this::reportSoon);
   }
 
+  /** Names the trail after this replica, and carries it to the owner's services, if it has any. */
+  public void deliver(TrailWriter trail) {
+    trail.label(enrolment.replica());
+    courier = new TrailCourier(trail, enrolment, service.orElse(List.of()));
+  }
+
   /** An enclave met a payload of an epoch that it lacks. This does not block. */
   public void unknownEpoch(int epoch) {
     SealedBundle current = bundle;
@@ -95,6 +103,7 @@ public final class KeySupply implements AutoCloseable {
   @Override
   public void close() {
     closed = true;
+    Optional.ofNullable(courier).ifPresent(TrailCourier::close);
     Thread running = thread;
     if (running != null) {
       running.interrupt();

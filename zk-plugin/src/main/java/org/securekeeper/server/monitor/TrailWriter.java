@@ -1,49 +1,58 @@
 package org.securekeeper.server.monitor;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.server.provision.TrailPiece;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the enclaves' audit records, which it cannot read, in the files of docs/audit.md. */
+/** Brings the enclaves' audit records, which it cannot read, to the disk. */
 public final class TrailWriter implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TrailWriter.class);
-  private static final String SUFFIX = ".trail";
   private static final long FLUSH_MILLIS = 100;
-  private static final long FILE_BYTES = 64 << 20;
 
   /** Past this, the caller waits for the disk. */
   private static final int BUFFER_BYTES = 8 << 20;
 
-  private final Path folder;
+  /** The most that is kept of what the owner has. */
+  private static final long KEPT_BYTES = 1 << 30;
+
+  private final Path path;
   private final ScheduledExecutorService thread;
+  private final TrailShares shares = new TrailShares();
 
-  /** Taken before this object's own lock, which guards only the buffer that fills. */
-  private final Object disk = new Object();
+  /** Its lock is taken before this object's own, which guards only the buffer that fills. */
+  private final TrailFolder folder;
 
-  private ByteBuf filling = Unpooled.buffer(0);
-  private ByteBuf draining = Unpooled.buffer(0);
-  private boolean started;
-  private long offset;
-  private @Nullable FileChannel file;
+  private final ByteBuf filling = Unpooled.buffer(0);
+  private byte[] draining = {};
+  private volatile boolean started;
   private volatile @Nullable String refusal;
 
   public TrailWriter(Path folder, ScheduledExecutorService thread) {
-    this.folder = folder;
+    this.path = folder;
+    this.folder = new TrailFolder(folder);
     this.thread = thread;
+  }
+
+  /** Says whose trail this is, so that even an empty one can be told from a missing one. */
+  public void label(String replica) {
+    try {
+      Files.writeString(Files.createDirectories(path).resolve(TrailPiece.LABEL), replica + "\n");
+    } catch (IOException e) {
+      LOG.warn(
+          "Cannot write in {}, so an audited call will stop this replica: {}", path, e.toString());
+    }
   }
 
   /** Copies a record. Those of one enclave must come in its order. */
@@ -56,6 +65,7 @@ public final class TrailWriter implements AutoCloseable {
       if (!started) {
         started = true;
         var unused = thread.scheduleWithFixedDelay(this::flush, 0, FLUSH_MILLIS, MILLISECONDS);
+        unused = thread.scheduleWithFixedDelay(this::measure, 0, 10 * FLUSH_MILLIS, MILLISECONDS);
       }
     }
     if (full) {
@@ -63,9 +73,42 @@ public final class TrailWriter implements AutoCloseable {
     }
   }
 
+  public TrailShares shares() {
+    return shares;
+  }
+
+  /** Whether anything was recorded since the start. */
+  public boolean isInUse() {
+    return started;
+  }
+
   /** Why no client may be served, or null while the trail can be written. */
   public @Nullable String refusal() {
     return refusal;
+  }
+
+  /**
+   * The files, oldest first, once they hold every record so far, or {@link #refusal} says why not.
+   */
+  public List<Path> writtenFiles() throws IOException, InterruptedException {
+    try {
+      // On the writer's thread, since an interrupt of the caller's would close the file.
+      thread.submit(this::flush).get();
+    } catch (ExecutionException e) {
+      throw new IOException(e);
+    }
+    return folder.files();
+  }
+
+  /** The owner has all files before this one. They go, oldest first, when they take much room. */
+  public void release(Path firstNeeded) throws IOException {
+    long excess = folder.bytes() - Math.min(KEPT_BYTES, folder.freeBytes() / 4);
+    for (Path file : folder.files()) {
+      if (excess > 0 && file.compareTo(firstNeeded) < 0) {
+        excess -= file.toFile().length();
+        Files.deleteIfExists(file);
+      }
+    }
   }
 
   @Override
@@ -74,10 +117,14 @@ public final class TrailWriter implements AutoCloseable {
   }
 
   private void flush() {
-    synchronized (disk) {
+    synchronized (folder) {
       try {
+        folder.replaceIfTaken();
         drain();
-        takeOver();
+        synchronized (this) {
+          draining = ByteBufUtil.getBytes(filling);
+          filling.clear();
+        }
         drain();
         if (refusal != null) {
           LOG.info("The audit trail is written again, and has lost nothing");
@@ -86,69 +133,25 @@ public final class TrailWriter implements AutoCloseable {
       } catch (IOException | RuntimeException e) {
         if (refusal == null) {
           refusal =
-              "it cannot write the audit trail in %s (%s): make room there".formatted(folder, e);
+              "it cannot write the audit trail in %s (%s): make room there".formatted(path, e);
           LOG.error("This replica serves no client: {}", refusal);
         }
       }
     }
   }
 
-  /** After a failure the whole buffer is written again, in the same place. */
   private void drain() throws IOException {
-    if (file == null || !draining.isReadable()) {
-      return;
+    if (draining.length > 0) {
+      folder.append(draining);
+      draining = new byte[0];
     }
-    long start = file.position();
+  }
+
+  private void measure() {
     try {
-      for (ByteBuffer rest = draining.nioBuffer(); rest.hasRemaining(); ) {
-        file.write(rest);
-      }
-      file.force(false);
-    } catch (IOException e) {
-      file.position(start);
-      throw e;
-    }
-    draining.clear();
-  }
-
-  private void takeOver() throws IOException {
-    synchronized (this) {
-      if (!filling.isReadable()) {
-        return;
-      }
-    }
-    if (file == null || file.position() >= FILE_BYTES) {
-      beginFile();
-    }
-    synchronized (this) {
-      ByteBuf empty = draining.clear();
-      draining = filling;
-      filling = empty;
-    }
-    for (int at = 0; at < draining.writerIndex(); at += 12 + draining.getInt(at + 8)) {
-      draining.setLong(at, offset + at);
-    }
-    offset += draining.writerIndex();
-  }
-
-  /** Each start has a file of its own, so that a record which a crash has cut hides no other. */
-  private void beginFile() throws IOException {
-    Files.createDirectories(folder);
-    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*" + SUFFIX)) {
-      for (Path each : files) {
-        String name = String.valueOf(each.getFileName()).replace(SUFFIX, "");
-        if (name.matches("[0-7][0-9a-f]{15}")) {
-          offset = Math.max(offset, HexFormat.fromHexDigitsToLong(name) + Files.size(each));
-        }
-      }
-    }
-    Path next = folder.resolve(HexFormat.of().toHexDigits(offset) + SUFFIX);
-    // If it is there, it is empty.
-    Files.deleteIfExists(next);
-    FileChannel previous = file;
-    file = FileChannel.open(next, CREATE_NEW, WRITE);
-    if (previous != null) {
-      previous.close();
+      shares.measured(folder.freeBytes(), folder.bytes());
+    } catch (IOException | RuntimeException e) {
+      LOG.debug("Cannot measure {}. If that matters, the next write fails too", path, e);
     }
   }
 }

@@ -7,11 +7,15 @@ import com.google.gson.JsonSerializer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.offline.Writers;
+import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.trail.Access;
 import org.securekeeper.admin.trail.AuditTrail;
@@ -30,6 +34,8 @@ final class TrailCommands {
       name = "audit",
       description = "Check replicas' audit trails, and print who read, wrote or was denied what.")
   static final class Audit extends OwnerAction {
+    private static final DateTimeFormatter MILLIS =
+        new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
     private static final Gson JSON =
         new GsonBuilder()
             .disableHtmlEscaping()
@@ -40,10 +46,9 @@ final class TrailCommands {
 
     @Option(
         names = "--from",
-        required = true,
         arity = "1..*",
         paramLabel = "DIR",
-        description = "A replica's folder or dataDir, or a copy of its trail.")
+        description = "In place of what 'attest' has collected: each replica's dataDir or trail.")
     private List<Path> folders = List.of();
 
     @Option(names = "--path", paramLabel = "P", description = "Only this subtree.")
@@ -71,13 +76,19 @@ final class TrailCommands {
     private boolean clientSeen;
 
     @Override
-    void run() throws IOException {
+    void run() throws IOException, InterruptedException {
       if (!path.startsWith("/")) {
         throw usage("--path must start with a slash.");
       }
-      OwnerState state = owner.open().read();
-      for (Path folder : folders) {
-        AuditTrail.read(state, folder, pruned, this::show, this::complain);
+      OwnerFolder folder = owner.open();
+      OwnerState state = folder.read();
+      if (folders.isEmpty()) {
+        AuditTrail.readCollected(folder, until, pruned, this::show, this::complain);
+      } else {
+        AuditTrail.read(state, folders, pruned, this::show, this::complain);
+      }
+      if (state.policy().audit().isEmpty()) {
+        note("The policy has no audit list, so nothing is being recorded.");
       }
       if (client != null && !clientSeen && !state.clientNames().containsValue(client)) {
         throw new CommandException(
@@ -85,8 +96,8 @@ final class TrailCommands {
       }
       note(
           failed
-              ? "FAILED: the trail is not as its enclaves wrote it. Keep a copy, and look into that host."
-              : "The trail has no edit and no gap. That cannot show what was cut off its end.");
+              ? "FAILED: this is not the whole trail as its enclaves wrote it. Keep a copy, and look into that host."
+              : "Every replica's trail is here, with no edit and no gap. That cannot show what a host kept out of it.");
     }
 
     private void show(Access it) {
@@ -101,8 +112,15 @@ final class TrailCommands {
       } else if (wanted) {
         String error = it.outcome().equals("failed") ? "  " + it.error() : "";
         sayf(
-            "%s  %s  %s  %s  %s%s",
-            it.time(), it.client(), it.outcome(), it.call(), it.path(), error);
+            "%s  %s  %s  %s  %s  %s  %s%s",
+            MILLIS.format(it.time()),
+            it.replica(),
+            it.certificate().isEmpty() ? "-" : it.certificate(),
+            it.client(),
+            it.outcome(),
+            it.call(),
+            it.path(),
+            error);
       }
     }
 

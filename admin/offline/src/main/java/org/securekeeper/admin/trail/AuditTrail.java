@@ -1,56 +1,109 @@
 package org.securekeeper.admin.trail;
 
 import java.io.IOException;
-import java.net.ProtocolException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.HexFormat;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.function.Consumer;
-import org.securekeeper.admin.owner.EpochCipher;
+import org.securekeeper.admin.CommandException;
+import org.securekeeper.admin.owner.CollectedTrails;
+import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
-import org.securekeeper.admin.policy.Policy.Principal;
-import org.securekeeper.base.FieldReader;
 
-/** Checks and decrypts a replica's audit trail, which docs/audit.md describes. */
+/**
+ * Checks and decrypts the replicas' audit trails, which docs/audit.md describes. Each way of
+ * reading gives the genuine accesses in order of time, and a sentence for each edit or gap. With
+ * {@code pruned}, the oldest files were deleted on purpose, so that a chain may begin late.
+ */
 public final class AuditTrail {
-  private static final int FORMAT = 1;
-  private static final int CHAIN_BYTES = 16;
-  private static final int HEADER_BYTES = CHAIN_BYTES + 12;
-  private static final long LAST_SECOND = Instant.parse("9999-12-31T23:59:59Z").getEpochSecond();
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
 
-  /** One enclave's records. */
-  private static final class Chain {
-    long next;
-    int epoch;
-    Optional<EpochCipher> cipher = Optional.empty();
+  /** A replica's records are nearly in order. This many wait, for any that come late. */
+  private static final int WINDOW = 50_000;
+
+  private record Numbered(Access access, long number) {}
+
+  /** One replica's files, and the time up to which they are read. */
+  private static final class Source {
+    final TrailFiles files;
+    Instant reached = Instant.MIN;
+
+    Source(TrailFiles files) {
+      this.files = files;
+    }
   }
 
-  private final OwnerState state;
-  private final Map<Principal, String> names;
-  private final Map<String, Chain> chains = new HashMap<>();
-  private final boolean pruned;
-  private final Consumer<Access> accesses;
-  private final Consumer<String> problems;
-
-  private AuditTrail(
-      OwnerState state, boolean pruned, Consumer<Access> accesses, Consumer<String> problems) {
-    this.state = state;
-    this.names = state.clientNames();
-    this.pruned = pruned;
-    this.accesses = accesses;
-    this.problems = problems;
-  }
+  private AuditTrail() {}
 
   /**
-   * Gives each genuine access in the files' order, and a sentence for each edit or gap.
-   *
-   * @param pruned whether the oldest files were deleted on purpose, so that a chain may begin late
+   * Reads what the attestation service has collected. It waits a moment for each replica's records
+   * from before {@code until}, and it is a gap if they do not come.
    */
+  public static void readCollected(
+      OwnerFolder owner,
+      Instant until,
+      boolean pruned,
+      Consumer<Access> accesses,
+      Consumer<String> problems)
+      throws IOException, InterruptedException {
+    OwnerState state = owner.read();
+    CollectedTrails trails = new CollectedTrails(owner.path());
+    Instant now = Instant.now();
+    Instant needed = until.isBefore(now) ? until : now;
+    if (trails.folders().isEmpty()) {
+      throw new CommandException(
+          "No replica has delivered its audit trail to this folder. Run 'securekeeper attest', or give each replica's trail with --from.");
+    }
+    List<String> late = new ArrayList<>();
+    for (String replica : state.roster().names()) {
+      Optional<Instant> whole = trails.wholeUntil(replica);
+      while (whole.filter(needed::isBefore).isEmpty()
+          && Instant.now().isBefore(now.plus(PATIENCE))) {
+        Thread.sleep(50);
+        whole = trails.wholeUntil(replica);
+      }
+      if (whole.filter(needed::isBefore).isEmpty()) {
+        late.add(
+            "The trail of %s has %s. Check that it and 'securekeeper attest' are running, and read its log"
+                .formatted(
+                    replica,
+                    whole.map(time -> "arrived only up to " + time).orElse("not arrived")));
+      }
+    }
+    // The last record of each may be half here, since pieces are still coming.
+    merge(state, trails.folders(), pruned, accesses, problems);
+    late.forEach(problems);
+  }
+
+  /** Reads copies of the replicas' folders. It is a gap if any replica on the roster has none. */
+  public static void read(
+      OwnerState state,
+      List<Path> folders,
+      boolean pruned,
+      Consumer<Access> accesses,
+      Consumer<String> problems)
+      throws IOException {
+    List<String> missing = new ArrayList<>(state.roster().names());
+    int unnamed = 0;
+    for (TrailFiles files : merge(state, folders, pruned, accesses, problems)) {
+      files.unfinished().ifPresent(problems);
+      files.label().ifPresent(missing::remove);
+      unnamed += files.label().isEmpty() ? 1 : 0;
+    }
+    if (missing.size() > unnamed) {
+      problems.accept(
+          "The trails of %d of %s are missing. Give every replica's"
+              .formatted(missing.size() - unnamed, missing));
+    }
+  }
+
+  /** Reads one replica's folder, which says nothing of what the others have served. */
   public static void read(
       OwnerState state,
       Path folder,
@@ -58,53 +111,50 @@ public final class AuditTrail {
       Consumer<Access> accesses,
       Consumer<String> problems)
       throws IOException {
-    AuditTrail trail = new AuditTrail(state, pruned, accesses, problems);
-    new TrailFiles(folder).read(pruned, trail::record, problems);
+    merge(state, List.of(folder), pruned, accesses, problems)
+        .get(0)
+        .unfinished()
+        .ifPresent(problems);
   }
 
-  private void record(String place, byte[] whole) {
-    if (whole.length <= HEADER_BYTES || whole[0] != FORMAT) {
-      problems.accept(place + ": the record was altered, or is of a later release");
-      return;
-    }
-    byte[] record = Arrays.copyOfRange(whole, 1, whole.length);
-    byte[] id = Arrays.copyOf(record, CHAIN_BYTES);
-    int epoch = ByteBuffer.wrap(record).getInt(CHAIN_BYTES);
-    long number = ByteBuffer.wrap(record).getLong(CHAIN_BYTES + Integer.BYTES);
-    Chain known = chains.get(HexFormat.of().formatHex(id));
-    Chain chain = known == null ? new Chain() : known;
-    if (chain.epoch != epoch) {
-      chain.epoch = epoch;
-      chain.cipher = EpochCipher.of(state, epoch, "trail", id);
-    }
-    byte[] sealed = Arrays.copyOfRange(record, HEADER_BYTES, record.length);
-    Optional<byte[]> plain = chain.cipher.flatMap(cipher -> cipher.open(number, sealed));
-    if (plain.isEmpty()) {
-      problems.accept(place + ": the record was altered, or is under a key that this folder lacks");
-      return;
-    }
-    chains.put(HexFormat.of().formatHex(id), chain);
-    if (number < chain.next) {
-      problems.accept(place + ": the record is repeated or out of order");
-    } else if (number > chain.next && !(pruned && known == null)) {
-      problems.accept(place + ": its enclave made " + (number - chain.next) + " more before it");
-    }
-    chain.next = Math.max(chain.next, number + 1);
+  private static List<TrailFiles> merge(
+      OwnerState state,
+      List<Path> folders,
+      boolean pruned,
+      Consumer<Access> accesses,
+      Consumer<String> problems)
+      throws IOException {
+    List<TrailFiles> trails = new ArrayList<>();
+    Queue<Source> sources = new PriorityQueue<>(Comparator.comparing(it -> it.reached));
+    Queue<Numbered> waiting =
+        new PriorityQueue<>(
+            Comparator.comparing((Numbered it) -> it.access.time())
+                .thenComparingLong(Numbered::number));
+    Chains chains = new Chains(state, pruned, problems);
     try {
-      list(new FieldReader(ByteBuffer.wrap(plain.get())));
-    } catch (ProtocolException e) {
-      problems.accept(place + ": the record is of a later release. Upgrade SecureKeeper");
+      for (Path folder : folders) {
+        trails.add(new TrailFiles(folder, pruned, problems));
+      }
+      trails.forEach(files -> sources.add(new Source(files)));
+      for (long count = 0; !sources.isEmpty(); ) {
+        Source source = sources.remove();
+        TrailFiles.Found record = source.files.next();
+        if (record != null) {
+          for (Access access : chains.open(source.files.replica(), record)) {
+            waiting.add(new Numbered(access, count++));
+            source.reached = access.time();
+          }
+          sources.add(source);
+        }
+        while (waiting.size() > (sources.isEmpty() ? 0 : WINDOW)) {
+          accesses.accept(waiting.remove().access);
+        }
+      }
+    } finally {
+      for (TrailFiles files : trails) {
+        files.close();
+      }
     }
-  }
-
-  private void list(FieldReader in) throws ProtocolException {
-    Instant time = Instant.ofEpochSecond(Math.min(in.i64(), LAST_SECOND));
-    Principal client = new Principal(HexFormat.of().formatHex(in.raw(32)), in.string());
-    String name =
-        names.getOrDefault(client, client.subject() + " of CA " + client.ca().substring(0, 16));
-    FieldReader entries = new FieldReader(ByteBuffer.wrap(in.bytes()));
-    while (entries.remaining() > 0) {
-      accesses.accept(Access.of(time, name, entries.i32(), entries.i32(), entries.string()));
-    }
+    return trails;
   }
 }

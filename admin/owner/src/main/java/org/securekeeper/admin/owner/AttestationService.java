@@ -42,6 +42,7 @@ public final class AttestationService implements AutoCloseable {
   private final Attester attester;
   private final WitnessDesk witness;
   private final ServiceLock running;
+  private final CollectedTrails trails;
   private final SslContext tls;
   private final EventLoopGroup loop;
   private final ExecutorService workers;
@@ -55,6 +56,7 @@ public final class AttestationService implements AutoCloseable {
     Authority identity = folder.read().service();
     admission = new Admission(folder);
     attester = new Attester(folder, clock);
+    trails = new CollectedTrails(folder.path());
     witness = new WitnessDesk(folder, admission);
     tls =
         SslContextBuilder.forServer(identity.privateKey(), identity.certificate())
@@ -158,6 +160,7 @@ public final class AttestationService implements AutoCloseable {
                 rollCall,
                 attester,
                 witness.new Line(),
+                trails,
                 workers,
                 () -> onLoop(noStranger)));
   }

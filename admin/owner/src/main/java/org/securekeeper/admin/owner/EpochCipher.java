@@ -35,19 +35,27 @@ public final class EpochCipher {
   }
 
   public byte[] seal(long number, byte[] plain) {
-    return run(Cipher.ENCRYPT_MODE, number, plain).orElseThrow();
+    return run(Cipher.ENCRYPT_MODE, number, new byte[0], plain).orElseThrow();
   }
 
   /** Empty unless it is genuine. */
   public Optional<byte[]> open(long number, byte[] sealed) {
-    return sealed.length < TAG_BYTES ? Optional.empty() : run(Cipher.DECRYPT_MODE, number, sealed);
+    return open(number, new byte[0], sealed);
   }
 
-  private Optional<byte[]> run(int mode, long number, byte[] input) {
+  /** The same, for a message that was sealed with associated data. */
+  public Optional<byte[]> open(long number, byte[] associated, byte[] sealed) {
+    return sealed.length < TAG_BYTES
+        ? Optional.empty()
+        : run(Cipher.DECRYPT_MODE, number, associated, sealed);
+  }
+
+  private Optional<byte[]> run(int mode, long number, byte[] associated, byte[] input) {
     byte[] nonce = ByteBuffer.allocate(12).putInt(epoch).putLong(number).array();
     try {
       Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
       cipher.init(mode, key, new GCMParameterSpec(8 * TAG_BYTES, nonce));
+      cipher.updateAAD(associated);
       return Optional.of(cipher.doFinal(input));
     } catch (AEADBadTagException e) {
       return Optional.empty();

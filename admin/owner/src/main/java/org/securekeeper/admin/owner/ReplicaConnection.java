@@ -31,6 +31,7 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
   private final RollCall rollCall;
   private final Attester attester;
   private final WitnessDesk.Line witness;
+  private final CollectedTrails trails;
   private final Executor workers;
   private final Runnable onAdmitted;
 
@@ -44,12 +45,14 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
       RollCall rollCall,
       Attester attester,
       WitnessDesk.Line witness,
+      CollectedTrails trails,
       Executor workers,
       Runnable onAdmitted) {
     this.admission = admission;
     this.rollCall = rollCall;
     this.attester = attester;
     this.witness = witness;
+    this.trails = trails;
     this.workers = workers;
     this.onAdmitted = onAdmitted;
   }
@@ -103,6 +106,9 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
       }
       enrolled = true;
       onAdmitted.run();
+      if (admitted.get().request.trail().isPresent()) {
+        return trails.take(admitted.get().replica.name(), admitted.get().request.trail().get());
+      }
       if (!rollCall.isOverWith(admitted.get())) {
         return Answer.current(admitted.get().state.serial(), List.of());
       }
