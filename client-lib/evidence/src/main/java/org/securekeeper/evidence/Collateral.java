@@ -1,11 +1,9 @@
 package org.securekeeper.evidence;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
-import java.security.GeneralSecurityException;
-import java.security.cert.CertificateFactory;
+import java.security.cert.CRLException;
 import java.security.cert.X509CRL;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -15,7 +13,7 @@ import java.util.Date;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import org.bouncycastle.cert.X509CRLHolder;
 
 /**
  * Intel's signed statements about one family of platforms, in the forms that the verifier takes.
@@ -57,7 +55,7 @@ record Collateral(
               Map.entry("PCK revocation list", end(pckCrl)),
               Map.entry("root's revocation list", end(rootCrl))),
           Map.Entry.comparingByValue());
-    } catch (DateTimeException | GeneralSecurityException e) {
+    } catch (DateTimeException e) {
       throw new IOException("the collateral from " + origin + " has a date that cannot be read", e);
     }
   }
@@ -71,28 +69,25 @@ record Collateral(
     }
   }
 
-  private static Instant end(byte[] crl) throws GeneralSecurityException {
-    return Optional.ofNullable(parse(crl).getNextUpdate()).map(Date::toInstant).orElse(Instant.MAX);
-  }
-
-  private static X509CRL parse(byte[] crl) throws GeneralSecurityException {
-    CertificateFactory factory = CertificateFactory.getInstance("X.509");
-    return (X509CRL) factory.generateCRL(new ByteArrayInputStream(crl));
+  private static Instant end(byte[] crl) throws IOException {
+    Date end = new X509CRLHolder(crl).getNextUpdate();
+    return end == null ? Instant.MAX : end.toInstant();
   }
 
   /** Services send a revocation list as DER, as PEM or as DER in hex. */
   static byte[] crl(byte[] content, Object origin) throws IOException {
     String text = TextFile.text(content).strip();
     try {
-      byte[] encoded = content;
-      if (text.contains("-----BEGIN")) {
-        encoded = text.substring(text.indexOf("-----BEGIN")).getBytes(StandardCharsets.UTF_8);
-      } else if (text.chars().allMatch(HexFormat::isHexDigit)) {
-        encoded = HexFormat.of().parseHex(text);
+      boolean hex = text.chars().allMatch(HexFormat::isHexDigit);
+      List<X509CRL> lists =
+          Pem.revocationLists(origin, hex ? HexFormat.of().parseHex(text) : content);
+      if (lists.size() > 1) {
+        throw new IOException("it holds " + lists.size() + " of them");
       }
-      return parse(encoded).getEncoded();
-    } catch (GeneralSecurityException | IllegalArgumentException e) {
-      throw new IOException(origin + " is not a revocation list in DER, PEM or hex", e);
+      return lists.get(0).getEncoded();
+    } catch (IOException | CRLException | IllegalArgumentException e) {
+      throw new IOException(
+          origin + " is not a revocation list in DER, PEM or hex, and nothing else", e);
     }
   }
 

@@ -63,8 +63,12 @@ public final class Pem {
 
   /** All revocation lists of a file; at least one. Their signatures are not checked here. */
   public static List<X509CRL> revocationLists(Path file) throws IOException {
+    return revocationLists(file, TextFile.bytes(file));
+  }
+
+  static List<X509CRL> revocationLists(Object origin, byte[] content) throws IOException {
     List<X509CRL> lists = new ArrayList<>();
-    for (PemBlock block : blocks(file, "X509 CRL")) {
+    for (PemBlock block : blocks(origin, content, "X509 CRL")) {
       try {
         lists.add(new JcaX509CRLConverter().getCRL(as(X509CRLHolder.class, block.parse(), block)));
       } catch (CRLException e) {
@@ -98,11 +102,6 @@ public final class Pem {
     } catch (PEMException e) {
       throw block.unusable("is not an RSA, EC or Ed25519 key that Java can use");
     }
-  }
-
-  /** The one public key of a file. */
-  public static PublicKey publicKey(Path file) throws IOException {
-    return publicKey(only(file, "PUBLIC KEY"));
   }
 
   /** All public keys of a file, in order; at least one. */
@@ -186,7 +185,12 @@ public final class Pem {
   }
 
   private static List<PemBlock> blocks(Path file, String kind) throws IOException {
-    List<PemBlock> all = PemBlock.split(file, kind);
+    return blocks(file, TextFile.bytes(file), kind);
+  }
+
+  private static List<PemBlock> blocks(Object file, byte[] content, String kind)
+      throws IOException {
+    List<PemBlock> all = PemBlock.split(file, content, kind);
     List<PemBlock> wanted = all.stream().filter(block -> block.label().endsWith(kind)).toList();
     if (wanted.isEmpty()) {
       List<String> found = all.stream().map(PemBlock::label).distinct().toList();

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.StringReader;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
@@ -21,7 +20,7 @@ import org.bouncycastle.openssl.X509TrustedCertificateBlock;
 import org.bouncycastle.util.io.pem.PemReader;
 
 /** One block of a PEM file, cut out of whatever surrounds it. BouncyCastle parses its content. */
-record PemBlock(Path file, long line, String label, String body) {
+record PemBlock(Object file, long line, String label, String body) {
   private static final Pattern MARKER =
       Pattern.compile("-----(BEGIN|END) ([A-Z0-9 ]{1,40})-----", Pattern.CASE_INSENSITIVE);
 
@@ -35,8 +34,7 @@ record PemBlock(Path file, long line, String label, String body) {
   private static final int DER_SEQUENCE = 0x30;
 
   /** All blocks of a file. Each object of bare DER counts as a block of the given kind. */
-  static List<PemBlock> split(Path file, String kind) throws IOException {
-    byte[] content = TextFile.bytes(file);
+  static List<PemBlock> split(Object file, byte[] content, String kind) throws IOException {
     String text = TextFile.text(content);
     List<PemBlock> blocks = ofText(file, text);
     if (blocks.isEmpty()) {
@@ -50,7 +48,7 @@ record PemBlock(Path file, long line, String label, String body) {
     return blocks;
   }
 
-  private static List<PemBlock> ofDer(Path file, String kind, byte[] content) throws IOException {
+  private static List<PemBlock> ofDer(Object file, String kind, byte[] content) throws IOException {
     List<PemBlock> blocks = new ArrayList<>();
     int start = 0;
     try {
@@ -81,7 +79,7 @@ record PemBlock(Path file, long line, String label, String body) {
     return der.length - rest.available();
   }
 
-  private static List<PemBlock> ofText(Path file, String text) throws IOException {
+  private static List<PemBlock> ofText(Object file, String text) throws IOException {
     List<PemBlock> blocks = new ArrayList<>();
     Matcher marker = MARKER.matcher(text);
     long line = 1;

@@ -153,7 +153,7 @@ class PemTest {
     String text = Pem.encode(keys.getPrivate(), keys.getPublic(), request);
     Path file = file(text.replace("CERTIFICATE REQUEST", "NEW CERTIFICATE REQUEST"));
     assertThat(Pem.privateKey(file)).isEqualTo(keys.getPrivate());
-    assertThat(Pem.publicKey(file)).isEqualTo(keys.getPublic());
+    assertThat(Pem.publicKeys(file)).containsExactly(keys.getPublic());
     assertThat(Pem.certificationRequest(file)).isEqualTo(request);
   }
 

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -67,6 +68,12 @@ class RealQuoteTest {
             .formatted(Base64.getMimeEncoder().encodeToString(der("pck_crl"))));
     Files.writeString(folder.resolve("tcb-signing.pem"), issuerHeader() + "\r\n");
     assertThat(verify(CollateralSource.files(folder))).isEqualTo(expected);
+  }
+
+  @Test
+  void refusesAFileWithASecondListBehindTheFirst() throws Exception {
+    Files.write(folder.resolve("root.crl"), der("pck_crl"), StandardOpenOption.APPEND);
+    assertRefused(Check.COLLATERAL, "nothing else", () -> verify(CollateralSource.files(folder)));
   }
 
   @Test
