@@ -43,8 +43,8 @@ final class BareReplica implements BundleListener, AutoCloseable {
   }
 
   Holding awaitNewest(Owner owner) throws IOException {
-    long serial = owner.state().serial();
-    Owner.await().until(() -> !bundles.isEmpty() && bundle().serial() == serial);
+    // The service changes the state too, as when it turns the ledger on.
+    Owner.await().until(() -> !bundles.isEmpty() && bundle().serial() == owner.state().serial());
     return bundle();
   }
 
