@@ -191,9 +191,6 @@ final class Deployment implements AutoCloseable {
     } else if (hardware == null) {
       words.add("--insecure-allow-software");
     }
-    if (words.get(0).equals("init") && Boolean.getBoolean("securekeeper.test.ledger")) {
-      words.add("--ledger");
-    }
     if (words.contains("sgx")) {
       ProcessBuilder command = Cli.command(words.toArray());
       hardware.prepareOwner(command);

@@ -107,8 +107,9 @@ class HardwareStepsTest {
   void trustedMachinesServeAStockClientAndNumberNodes() throws Exception {
     for (int id : new int[] {1, 2}) {
       owner("trust add --platform", HOSTS.get(id).platform.ppid);
-      awaitSaying(id, "Mode: ");
     }
+    awaitSaying(1, "Mode: ");
+    awaitSaying(2, "Mode: ");
     assertThat(cluster.ask(3, "srvr")).contains("is not trusted");
     String readOnTheHost =
         Child.run(HOSTS.get(3).command("doctor", "--platform-id")).succeeded().out();

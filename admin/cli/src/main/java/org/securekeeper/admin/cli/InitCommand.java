@@ -1,10 +1,8 @@
 package org.securekeeper.admin.cli;
 
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +11,7 @@ import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.Passphrase;
 import org.securekeeper.admin.policy.PolicyFile;
+import org.securekeeper.base.PrivateFiles;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -73,10 +72,10 @@ final class InitCommand extends OwnerAction {
             : "Keep the passphrase too: nothing can recover it.");
     say("");
     Path file = folder.path().toAbsolutePath().normalize().resolveSibling("cluster.yaml");
-    try {
-      Files.writeString(file, Declaration.template(!allowSoftware), StandardOpenOption.CREATE_NEW);
+    if (Files.notExists(file) && Files.isWritable(file.resolveSibling(""))) {
+      PrivateFiles.write(file, Declaration.template(!allowSoftware));
       say("Next: edit " + file + ", and run 'apply' on it, and then 'attest'.");
-    } catch (FileSystemException takenOrNotOurs) {
+    } else {
       say("Next: describe the cluster in a file, and run 'apply' on it, and then 'attest'.");
     }
   }
