@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,6 +64,9 @@ class CollectedTrailTest {
       PathUtils.deleteDirectory(trail);
       assertThat(lines(host.owner("audit", "--until", whole).succeeded())).isEqualTo(expected);
       assertThat(host.owner("audit").failed().err()).contains("replica-3 has arrived only up to");
+      Path label = cluster.ownerDir().resolve("trail/replica-3/replica.name");
+      Files.setLastModifiedTime(label, FileTime.from(whole.minusSeconds(61)));
+      assertThat(host.owner("status", "--json").out()).contains("The audit trail of replica-3");
 
       third.start();
       third.awaitServing();

@@ -55,6 +55,16 @@ final class Concerns {
     boolean served = false;
     for (String name : state.roster().names()) {
       served |= concerns.checkReplica(name, folder.sightings().of(name));
+      if (!state.policy().audit().isEmpty()) {
+        new CollectedTrails(folder.path())
+            .wholeUntil(name)
+            .filter(now.minus(SILENCE)::isAfter)
+            .ifPresent(
+                it ->
+                    concerns.add(
+                        "The audit trail of %s has arrived only up to %s. Read its log.",
+                        name, it));
+      }
     }
     if (!served) {
       concerns.add("No replica reports a quorum that serves clients. Ask each one 'srvr'.");
