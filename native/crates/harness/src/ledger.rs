@@ -204,7 +204,7 @@ impl Owner {
 
     /// The keys of the present generation, with which a test plays an entry enclave.
     pub fn ledger_keys(&self) -> Keys {
-        Keys::under(&self.keys(), self.ledger.as_ref().unwrap())
+        self.ledger.as_ref().unwrap().keys(&self.keys())
     }
 
     /// What this witness answers to a statement once that is on its disk.

@@ -4,9 +4,10 @@
 //! seats in force just before it has endorsed it. Two majorities share a ledger, so by induction
 //! one entry commits at each height. The model check runs this very code.
 
+pub use super::head::{Head, LedgerId, Seat};
 use super::{Founding, Generation};
 use crate::Fault;
-use crate::jute::{Malformed, Reader, Writer};
+use crate::jute::Reader;
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::vec::Vec;
 use core::marker::PhantomData;
@@ -17,22 +18,6 @@ const MAX_AHEAD: usize = 4096;
 
 /// Ids are random, so no ledger has this one. Its seat endorses nothing, like one that has resigned.
 const VACANT: LedgerId = [0; 16];
-
-/// Random, and held in one enclave's memory alone. So a ledger cannot be copied or restarted.
-pub type LedgerId = [u8; 16];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Head {
-    pub height: i64,
-    pub hash: [u8; 32],
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Seat {
-    /// Only for the hosts and the owner to read.
-    pub server: i64,
-    pub ledger: LedgerId,
-}
 
 /// What is committed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -272,38 +257,5 @@ impl<Q: Quorum> Chain<Q> {
             true => Err(Fault::Order),
             false => Ok(()),
         }
-    }
-}
-
-impl Head {
-    pub(super) fn read(input: &mut Reader) -> Result<Self, Malformed> {
-        Ok(Self {
-            height: input.i64()?,
-            hash: input.array()?,
-        })
-    }
-
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        out.put_i64(self.height);
-        out.put(&self.hash);
-    }
-}
-
-impl Seat {
-    pub(super) fn read(input: &mut Reader) -> Result<Self, Malformed> {
-        Ok(Self {
-            server: input.i64()?,
-            ledger: input.array()?,
-        })
-    }
-
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        out.put_i64(self.server);
-        out.put(&self.ledger);
-    }
-
-    pub(super) fn write_all(seats: &[Self], out: &mut Vec<u8>) {
-        out.put_count(seats.len());
-        seats.iter().for_each(|seat| seat.write(out));
     }
 }

@@ -1,8 +1,7 @@
 //! The owner's switch, and its word on where a generation starts. Both travel in the bundle.
 
 use super::Keys;
-use super::chain::{Head, Seat};
-use super::witness::WitnessId;
+use super::head::{Head, Seat, WitnessId};
 use crate::format::Keyset;
 use crate::jute::{Malformed, Reader, Writer};
 use alloc::boxed::Box;
@@ -39,7 +38,7 @@ pub struct Switch {
 
 impl Switch {
     pub(crate) fn new(founding: Founding, keyset: &Keyset) -> Self {
-        let keys = Box::new(Keys::under(keyset, &founding));
+        let keys = Box::new(founding.keys(keyset));
         Self { founding, keys }
     }
 
@@ -64,6 +63,13 @@ impl Generation {
 }
 
 impl Founding {
+    pub fn keys(&self, keyset: &Keyset) -> Keys {
+        match self.witnesses.is_empty() {
+            true => Keys::new(keyset, &self.generation.id),
+            false => Keys::witnessed(keyset, &self.generation.id),
+        }
+    }
+
     pub fn parse(encoded: &[u8]) -> Result<Self, Malformed> {
         let input = &mut Reader::new(encoded);
         let mut founding = Self {

@@ -1,6 +1,6 @@
 //! The ledger's keys. Each has one use, so no message can pass for one of another kind.
 
-use super::{Founding, NodeId};
+use super::NodeId;
 use crate::format::Keyset;
 use crate::jute::{Reader, Writer};
 use aes::Aes256Enc;
@@ -47,12 +47,9 @@ impl Keys {
 
     /// A generation with witnesses has a voucher key of its own. So a ledger that does not know of
     /// them, such as one with an old bundle or image, makes no voucher that an entry enclave takes.
-    pub fn under(keyset: &Keyset, founding: &Founding) -> Self {
-        let generation = &founding.generation.id;
+    pub(super) fn witnessed(keyset: &Keyset, generation: &[u8; 16]) -> Self {
         let mut keys = Self::new(keyset, generation);
-        if !founding.witnesses.is_empty() {
-            keys.voucher = Key::new(&derive(&keys.secret, "witnessed voucher", generation));
-        }
+        keys.voucher = Key::new(&derive(&keys.secret, "witnessed voucher", generation));
         keys
     }
 

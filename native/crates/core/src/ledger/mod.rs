@@ -3,7 +3,7 @@
 //!
 //! 1. [`ticket`] and [`voucher`]: what the entry enclave and the ledger tell each other.
 //! 2. `entry`, `model`, `write` and `tree`: what a transaction does.
-//! 3. [`chain`], `messages` and `founding`: when a transaction counts as committed.
+//! 3. `head`, [`chain`], `messages` and `founding`: when a transaction counts as committed.
 //! 4. [`witness`]: when a voucher may leave.
 //! 5. `export` and `role`: the calls that the host can make. `review`: those of the owner's tool.
 
@@ -11,6 +11,7 @@ pub mod chain;
 mod entry;
 mod export;
 mod founding;
+mod head;
 mod keys;
 mod messages;
 mod model;

@@ -1,7 +1,8 @@
 //! In a generation with witnesses, no voucher leaves a ledger before a witness has its height on
 //! disk. So a state that covers every witness's head holds all that any client has seen.
 
-use super::chain::Head;
+use super::head::Head;
+pub use super::head::WitnessId;
 use super::voucher::Voucher;
 use super::{Founding, Generation, Keys};
 use crate::format::Keyset;
@@ -11,9 +12,6 @@ use alloc::vec::Vec;
 
 /// What a held voucher costs beside its own bytes.
 const OVERHEAD: usize = 64;
-
-/// Random, and kept in the file that holds the witness's head.
-pub type WitnessId = [u8; 16];
 
 /// A witness's word that this committed head is on its disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +66,7 @@ impl Outlet {
     /// Takes up the bundle's witnesses, if they are those of the chain's generation.
     pub(super) fn follow(&mut self, keyset: &Keyset, founding: &Founding, chain: Generation) {
         if self.rule.is_none() && founding.generation == chain {
-            let keys = Box::new(Keys::under(keyset, founding));
+            let keys = Box::new(founding.keys(keyset));
             self.rule = Some((Witnessed::new(founding), keys));
         }
     }

@@ -7,6 +7,7 @@ mod cover;
 mod credentials;
 mod forgery;
 mod hybrid;
+mod layers;
 mod limits;
 mod name_cache;
 mod order;
