@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.admin.policy.PolicyChange;
 import org.securekeeper.base.TimeSpans;
@@ -27,6 +28,7 @@ final class Change {
   Change(OwnerState before, OwnerState after) {
     this.before = before;
     this.after = after;
+    requireLedgerUnderCover();
     allowed("replica", state -> state.roster().names());
     setting(
         "hosts of",
@@ -82,6 +84,20 @@ final class Change {
 
   boolean takesRightsAway() {
     return takesRightsAway;
+  }
+
+  /** An earlier release allowed this, so a cluster that has it can still make other changes. */
+  private void requireLedgerUnderCover() {
+    boolean asItWas =
+        LedgerDefault.isMissedByCover(before)
+            && before.policy().cover().equals(after.policy().cover())
+            && before.hasChosenLedger() == after.hasChosenLedger();
+    if (LedgerDefault.isMissedByCover(after) && !asItWas) {
+      throw new CommandException(
+          "Nothing was changed: cover needs the ledger, without which a host can list names of its"
+              + " own choosing and so split the groups. Keep the ledger on, or remove 'cover' from"
+              + " the policy.");
+    }
   }
 
   private void allowed(String kind, Function<OwnerState, Collection<?>> values) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
+import org.securekeeper.admin.owner.LedgerSetting.Mode;
 import org.securekeeper.admin.owner.Sightings.Sighting;
 import org.securekeeper.server.provision.Duty;
 import org.securekeeper.server.provision.Protocol;
@@ -31,7 +32,8 @@ final class LedgerDefault {
 
   static Optional<String> concern(OwnerFolder folder, OwnerState state) throws IOException {
     if (state.hasChosenLedger()) {
-      return Optional.empty();
+      return Optional.of("Cover needs the ledger, which is off. Run 'securekeeper ledger enable'.")
+          .filter(it -> isMissedByCover(state));
     }
     return Optional.of(
         "The ledger is off, so a host can serve old values. 'securekeeper attest' turns it on once it can"
@@ -53,6 +55,11 @@ final class LedgerDefault {
       }
     }
     return Optional.empty();
+  }
+
+  static boolean isMissedByCover(OwnerState state) {
+    Mode mode = state.ledger().mode();
+    return (mode == Mode.OFF || mode == Mode.DISABLING) && !state.policy().cover().isEmpty();
   }
 
   private static Optional<String> hindrance(OwnerFolder folder, OwnerState state)

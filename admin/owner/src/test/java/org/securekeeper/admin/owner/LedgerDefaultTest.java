@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
+import org.securekeeper.admin.policy.Policy;
 import org.securekeeper.server.provision.Protocol;
 
 /** The ledger is on unless the owner says otherwise, also in a folder from before that was so. */
@@ -47,6 +50,20 @@ class LedgerDefaultTest {
     assertThat(tend()).isEqualTo(Mode.ENABLING);
     assertThat(ClusterStatus.of(owner.folder).concerns())
         .noneMatch(it -> it.contains("ledger is off"));
+  }
+
+  @Test
+  void coverNeedsIt() throws IOException {
+    Policy covered = new Policy(false, List.of(), Map.of("/s", 1024), List.of(), Map.of("/s", 4));
+    assertThatThrownBy(() -> owner.folder.update("cover", state -> state.setPolicy(covered)))
+        .hasMessageContaining("cover needs the ledger");
+
+    owner.folder.update("enable", OwnerState::enableLedger);
+    owner.folder.update("cover", state -> state.setPolicy(covered));
+
+    assertThatThrownBy(() -> owner.folder.update("disable", OwnerState::disableLedger))
+        .hasMessageContaining("cover needs the ledger");
+    assertThat(owner.folder.read().ledger().mode()).isEqualTo(Mode.ENABLING);
   }
 
   @Test
