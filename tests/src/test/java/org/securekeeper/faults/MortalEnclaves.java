@@ -9,7 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import org.apache.zookeeper.server.quorum.QuorumPeer;
+import org.apache.zookeeper.server.HookedCnxnFactory;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.server.SecureKeeperMain;
 
@@ -59,19 +59,13 @@ public final class MortalEnclaves {
   }
 
   private static void destroyHere(Role role) throws Exception {
-    Thread peer =
-        Thread.getAllStackTraces().keySet().stream()
-            .filter(QuorumPeer.class::isInstance)
-            .findAny()
-            .orElseThrow();
-    Object factory = field(QuorumPeer.class, peer, "cnxnFactory");
-    Object replica = field(factory.getClass(), factory, "replica");
+    Object replica = field(HookedCnxnFactory.class, null, "running");
     if (role == Role.COUNTER) {
       closeEnclaveOf(field(replica.getClass(), replica, "counter"));
       return;
     }
     Object pool = field(replica.getClass(), replica, "pool");
-    Method slots = pool.getClass().getDeclaredMethod("slots");
+    Method slots = pool.getClass().getDeclaredMethod("all");
     slots.setAccessible(true);
     for (Object slot : (List<?>) slots.invoke(pool)) {
       closeEnclaveOf(slot);
