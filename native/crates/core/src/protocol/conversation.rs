@@ -4,7 +4,7 @@ use super::connect::Asked;
 use super::cover::Cover;
 use super::pending::Queue;
 use super::vetting::Vetting;
-use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request};
+use super::{Context, MALFORMED_REPLY, MAX_BATCH, Reply, connect, reply, request, xid};
 use crate::fault::End;
 use crate::jute::{Reader, Writer};
 use crate::ledger::voucher::Query;
@@ -198,6 +198,7 @@ impl Conversation {
             connect::limit_timeout(&self.asked, to_client);
         } else {
             connect::reply(context, &self.asked, frame, to_client).map_err(|_| MALFORMED_REPLY)?;
+            self.queue.last_xid = xid::fresh();
         }
         (self.phase, self.asked) = (Phase::Connected, Asked::default());
         Ok(())

@@ -59,6 +59,12 @@ mod xid {
     pub(super) const EVENT: i32 = -1;
     pub(super) const PING: i32 = -2;
     pub(super) const AUTH: i32 = -4;
+
+    /// Where a connection starts to count. ZooKeeper matches a commit to a request by session and
+    /// xid, and the session's last connection may still have a write on its way.
+    pub(super) fn fresh() -> i32 {
+        (i32::from_be_bytes(crate::random::random()) & i32::MAX).max(1)
+    }
 }
 
 /// One call takes no further request once it has this much for ZooKeeper. The replies to what it

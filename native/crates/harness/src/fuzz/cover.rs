@@ -73,12 +73,19 @@ impl Scene {
                 ..0x40 => link.send(&Message::new().bytes(&*call(choice, wanted))),
                 0x40..0x80 => link.answer(&edit(&self.event(choice), script)),
                 _ => match waiting.pop_front() {
-                    Some(request) => link.answer(&edit(&self.reply(choice, &request), script)),
+                    Some(request) => {
+                        let reply = self.reply(choice, &with_xid(&request, &request, &ANY_XID));
+                        link.answer(&with_xid(&edit(&reply, script), &ANY_XID, &request));
+                    }
                     None => continue,
                 },
             }
             let (requests, notices) = (link.take_requests(), std::mem::take(&mut link.notices));
             waiting.extend(requests.clone());
+            let requests = requests
+                .iter()
+                .map(|it| with_xid(it, it, &ANY_XID))
+                .collect();
             views.push((requests, link.take_records(), notices, link.ended.clone()));
             if link.ended.is_some() {
                 break;
@@ -130,6 +137,17 @@ impl Scene {
             };
         }
         reply.done()
+    }
+}
+
+/// Each connection counts from a random xid, so both runs see and edit this one in its place.
+const ANY_XID: [u8; 4] = 1_i32.to_be_bytes();
+
+/// Gives `frame` the xid of `new`, if it has that of `old` and both are ordinary ones.
+fn with_xid(frame: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    match frame.strip_prefix(&old[..4]) {
+        Some(rest) if old[0] < 0x80 && new[0] < 0x80 => [&new[..4], rest].concat(),
+        _ => frame.into(),
     }
 }
 

@@ -8,8 +8,9 @@ use securekeeper_harness::{Notice, Owner};
 #[test]
 fn an_honest_value_is_read() {
     let (mut link, _) = session();
-    let stored = data_of(&link.ask(&create("/secret", "secret value", 0)));
-    link.answer(&reply_to(&1_i32.to_be_bytes(), -110));
+    let sent = link.ask(&create("/secret", "secret value", 0));
+    let stored = data_of(&sent);
+    link.answer(&reply_to(&sent, -110));
     link.take_replies();
     assert_eq!(stored.len(), 12 + 77);
     assert_eq!(

@@ -13,6 +13,12 @@ fn swapped_or_dropped_replies_end_the_session() {
 }
 
 #[test]
+fn no_connection_reuses_the_xid_of_a_write_that_an_earlier_one_may_have_on_its_way() {
+    let first_xid = || session().0.ask(&get("/a"))[..4].to_vec();
+    assert_ne!(first_xid(), first_xid());
+}
+
+#[test]
 fn a_replayed_reply_ends_the_session() {
     let (mut link, keys) = session();
     let reply =

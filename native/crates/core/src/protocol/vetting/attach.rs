@@ -79,9 +79,7 @@ impl Vetting {
         };
         self.attach = Attach {
             reply: Some(reply),
-            // ZooKeeper matches a commit to a request by session and xid, and the session's last
-            // connection may still have a write on its way.
-            xid: (i32::from_be_bytes(random()) & i32::MAX).max(1),
+            xid: xid::fresh(),
             tries: self.attach.tries + 1,
         };
         let (start, length) = (to_server.len(), to_server.slot());
