@@ -29,6 +29,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.Python;
 import org.securekeeper.cluster.TestClusters;
@@ -53,6 +54,15 @@ class EnsembleTest {
     for (ZooKeeper client : clients) {
       client.close();
     }
+  }
+
+  @Test
+  void theLeaderQueuesNoFollowersWriteTwice() throws Exception {
+    for (ZooKeeper client : clients) {
+      client.setData(root, null, -1);
+    }
+    Replica leader = cluster.leader().orElseThrow();
+    assertThat(Mntr.read(leader, "requests_not_forwarded_to_commit_processor")).isPositive();
   }
 
   @Test

@@ -1,5 +1,9 @@
 package org.apache.zookeeper.server;
 
+import static org.apache.zookeeper.server.quorum.ProposalRequestProcessor.FORWARD_LEARNER_REQUESTS_TO_COMMIT_PROCESSOR_DISABLED;
+
+import java.util.Properties;
+import org.apache.zookeeper.server.quorum.CommitProcessor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -8,6 +12,12 @@ public final class StockSettings {
   private static final Logger LOG = LoggerFactory.getLogger(StockSettings.class);
 
   private StockSettings() {}
+
+  /** Takes ZooKeeper's own ways round two hops, unless the operator has chosen. */
+  public static void spareHops(Properties system) {
+    system.putIfAbsent(CommitProcessor.ZOOKEEPER_COMMIT_PROC_NUM_WORKER_THREADS, "0");
+    system.putIfAbsent(FORWARD_LEARNER_REQUESTS_TO_COMMIT_PROCESSOR_DISABLED, "true");
+  }
 
   /** JMX can turn eager checks on at any time, so call this regularly. */
   public static void logEveryRefusal() {
