@@ -30,6 +30,8 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
   /** Held by the one thread that prepares a transaction. It guards the state of the steps too. */
   private final ReentrantLock preparing = new ReentrantLock();
 
+  private boolean failed;
+
   /** Stands between ZooKeeper's preparing, which is private, and the next stage. */
   private record Exit(List<PrepStep> steps, RequestProcessor next) implements RequestProcessor {
     @Override
@@ -114,7 +116,7 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
       } else {
         return false;
       }
-    } catch (RequestProcessorException | RuntimeException e) {
+    } catch (RequestProcessorException | RuntimeException | Error e) {
       handleException(getName(), e);
     }
     return true;
@@ -139,10 +141,15 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
     }
   }
 
+  /** A failure may have taken a zxid, and ZooKeeper cannot start from a log with a gap. */
   private void prepareAndUnlock(Request request) throws RequestProcessorException {
     try {
-      steps.forEach(step -> step.begin(request));
-      pRequest(request);
+      if (!failed) {
+        failed = true;
+        steps.forEach(step -> step.begin(request));
+        pRequest(request);
+        failed = false;
+      }
     } finally {
       raise.reset();
       preparing.unlock();
