@@ -10,12 +10,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.awaitility.core.ConditionFactory;
 import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.owner.AfterCrash;
+import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.faults.MortalEnclaves.Role;
@@ -35,18 +38,22 @@ final class FaultRun {
     CUT_OFF_FOLLOWER,
     DESTROY_ENTRY_ENCLAVES,
     DESTROY_COUNTER_ENCLAVE,
-    RESTART_WITHOUT_ATTESTATION_SERVICE
+    RESTART_WITHOUT_ATTESTATION_SERVICE,
+    KILL_TWO,
+    KILL_ALL
   }
 
   private static final String DEATHS = "securekeeper_enclave_deaths";
 
   private final LocalCluster cluster;
   private final PeerNetwork network;
+  private final AfterCrash afterCrash;
   private final Random random;
 
-  private FaultRun(LocalCluster cluster, PeerNetwork network, long seed) {
+  private FaultRun(LocalCluster cluster, PeerNetwork network, AfterCrash afterCrash, long seed) {
     this.cluster = cluster;
     this.network = network;
+    this.afterCrash = afterCrash;
     this.random = new Random(seed);
   }
 
@@ -54,15 +61,16 @@ final class FaultRun {
    * Returns a summary, or fails. Every kind of fault comes once before any comes again, and none
    * starts after the time limit.
    */
-  static String run(int count, long seed, Duration limit) throws Exception {
+  static String run(Set<Fault> kinds, AfterCrash afterCrash, int count, long seed, Duration limit)
+      throws Exception {
     Instant end = Instant.now().plus(limit);
     int injected = 0;
     try (PeerNetwork network = new PeerNetwork();
-        LocalCluster cluster = LocalCluster.start(options(network))) {
-      FaultRun run = new FaultRun(cluster, network, seed);
+        LocalCluster cluster = LocalCluster.start(options(network).afterCrash(afterCrash))) {
+      FaultRun run = new FaultRun(cluster, network, afterCrash, seed);
       Workload workload = new Workload(cluster, count + 1, seed);
       try (workload) {
-        List<Fault> deck = new ArrayList<>(List.of(Fault.values()));
+        List<Fault> deck = new ArrayList<>(kinds);
         for (; injected < count && Instant.now().isBefore(end); injected++) {
           if (injected % deck.size() == 0) {
             Collections.shuffle(deck, run.random);
@@ -77,9 +85,10 @@ final class FaultRun {
         workload.awaitProgress();
       }
       Verdict.check(cluster, workload);
-      return "%d faults with seed %d: %d reads, versioned writes %s, %d sequential creates"
+      return "%d faults under %s with seed %d: %d reads, versioned writes %s, %d sequential creates"
           .formatted(
               injected,
+              afterCrash,
               seed,
               workload.reads.size(),
               workload.writes.stream()
@@ -116,6 +125,9 @@ final class FaultRun {
       case DESTROY_ENTRY_ENCLAVES -> destroy(any, Role.ENTRY);
       case DESTROY_COUNTER_ENCLAVE -> destroy(leader, Role.COUNTER);
       case RESTART_WITHOUT_ATTESTATION_SERVICE -> restartWithoutService(any);
+      case KILL_TWO ->
+          crash(cluster.replicas().stream().filter(it -> it.id() != any.id()).toList());
+      case KILL_ALL -> crash(cluster.replicas());
     }
   }
 
@@ -158,8 +170,26 @@ final class FaultRun {
     cluster.stopAttestationService();
     victim.kill();
     victim.start();
-    victim.awaitServing();
+    if (afterCrash != AfterCrash.WITNESS) {
+      victim.awaitServing();
+    }
     cluster.startAttestationService();
+  }
+
+  /** Half of the time the service goes too, as in a power cut. Only {@code ask} gets a person. */
+  private void crash(List<Replica> victims) throws Exception {
+    victims.forEach(Replica::kill);
+    if (random.nextBoolean()) {
+      cluster.stopAttestationService();
+      cluster.startAttestationService();
+    }
+    for (Replica victim : victims) {
+      victim.start();
+    }
+    if (afterCrash == AfterCrash.ASK) {
+      patiently().until(() -> victims.get(0).ask("srvr").contains("securekeeper ledger recover"));
+      Cli.run("ledger", "recover", "--owner", cluster.ownerDir(), "--yes").succeeded();
+    }
   }
 
   /** Waits until the other two have given the victim up, and lets them work alone for a while. */

@@ -10,7 +10,9 @@ import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.proto.CreateRequest;
@@ -20,6 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.cluster.Child;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Nodes;
@@ -93,6 +96,37 @@ class FullDiskTest {
     }
   }
 
+  /** Each ledger resigns as its server ends, so the cluster needs no person. */
+  @Test
+  @Tag("long")
+  void threeDisksFillTogether() throws Exception {
+    try (SmallDisk disk = new SmallDisk()) {
+      List<Path> folders = new ArrayList<>();
+      for (int id = 1; id <= 3; id++) {
+        folders.add(disk.newFolder("data-" + id));
+        Files.writeString(folders.get(id - 1).resolve("myid"), id + "\n");
+      }
+      try (LocalCluster cluster =
+          LocalCluster.start(
+              TestClusters.options("full-disks")
+                  .afterCrash(AfterCrash.ASK)
+                  .replicas(3)
+                  .editConfig((id, config) -> config.put("dataDir", "" + folders.get(id - 1))))) {
+        disk.crowd();
+        int acknowledged = writeUntilCutOff(cluster, cluster.replica(1));
+        await()
+            .atMost(PATIENCE)
+            .until(() -> cluster.replicas().stream().filter(Replica::isAlive).count() < 2);
+        disk.makeRoom();
+        cluster.startAll();
+        try (RawSession session =
+            new RawSession(cluster.client().openTls(cluster.replica(2).port()))) {
+          assertThat(session.read("/" + (acknowledged - 1))).isEqualTo(value(acknowledged - 1));
+        }
+      }
+    }
+  }
+
   /** The last replica has its snapshots on the small disk, and its log too unless told not to. */
   private static LocalCluster open(SmallDisk disk, String mode, boolean snapshotsOnly)
       throws IOException, InterruptedException {
@@ -101,7 +135,7 @@ class FullDiskTest {
     Files.writeString(data.resolve("myid"), replicas + "\n");
     return LocalCluster.open(
         TestClusters.options("full-disk")
-            .ledger(false) // With it, a standalone server that halts needs a recovery.
+            .afterCrash(AfterCrash.ASK)
             .replicas(replicas)
             .jvmFlags("-Xmx256m")
             .editConfig(

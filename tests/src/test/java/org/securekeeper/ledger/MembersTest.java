@@ -9,6 +9,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -18,10 +19,16 @@ import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.admin.ZooKeeperAdmin;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
+import org.securekeeper.admin.owner.AfterCrash;
+import org.securekeeper.cluster.Child;
+import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.Nodes;
+import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 
 /** The ledger in an ensemble whose members are not all alike, or change. */
@@ -126,6 +133,48 @@ class MembersTest {
       assertThat(cluster.replica(1).ask("srvr"))
           .contains("remove localSessionsEnabled")
           .doesNotContain("Mode:");
+    }
+  }
+
+  @Test
+  void theHeavyServerServesAloneAndWithNoOwner() throws Exception {
+    try (LocalCluster cluster =
+        LocalCluster.start(
+            TestClusters.options("ledger-weights")
+                .afterCrash(AfterCrash.ASK)
+                .replicas(3)
+                .set("group.1", "1:2:3")
+                .set("weight.1", "1")
+                .set("weight.2", "1")
+                .set("weight.3", "3"))) {
+      cluster.stopAttestationService();
+      cluster.replica(1).stop();
+      cluster.replica(2).kill();
+      cluster.replica(3).awaitServing();
+      try (ZooKeeper client = cluster.connect(cluster.replica(3))) {
+        assertThat(Nodes.read(client, Nodes.create(client, "/heavy", "alone"))).isEqualTo("alone");
+      }
+      assertThat(metric(cluster.replica(3), "generation")).isEqualTo(1);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'group.1=1\ngroup.2=2', remove every group but one",
+    "oraclePath=/dev/null, remove oraclePath",
+    "'group.1=1:2\nweight.1=200\nweight.2=101', at most 255 seats"
+  })
+  void quorumsThatSeatsCannotFollowStopTheStart(String lines, String cause) throws Exception {
+    try (LocalCluster cluster =
+        LocalCluster.start(TestClusters.options("ledger-quorums").replicas(2))) {
+      cluster.stopAll();
+      Path config = cluster.replica(1).config();
+      Files.writeString(config, Files.readString(config) + "\n" + lines + "\n");
+      try (Child server = Cli.spawn("server", config)) {
+        Outcome outcome = server.await(Duration.ofMinutes(1));
+        assertThat(outcome.exit()).isEqualTo(2);
+        assertThat(outcome.err()).contains(cause);
+      }
     }
   }
 
