@@ -15,7 +15,8 @@ import org.securekeeper.server.provision.Statement;
  * @param ledger the id of its ledger, or zeros
  * @param trying whether it may yet find a state of its own
  * @param statement present while its ledger is level with its tree
- * @param sharesShelf whether it exports a state that is not level, which the first release does not
+ * @param sharesShelf whether it exports a state that is not level, which a replica of protocol 2
+ *     does not
  * @param shelved what its saved export holds, while it has no statement
  */
 record Hello(

@@ -105,7 +105,7 @@ record Seating(List<List<Seat>> sets, Voters voters, List<Hello> hellos, Set<UUI
     if (couldCommit(seats)) {
       return Optional.of(seats);
     }
-    // The first release takes no planted state, and its owner seats only the leader.
+    // A peer that is not upgraded takes no planted state, and the owner then seats only the leader.
     return hellos.stream().allMatch(Hello::sharesShelf) ? Optional.empty() : Optional.of(List.of());
   }
 
