@@ -13,6 +13,7 @@ final class GuestLauncher implements Launcher {
   static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private static final Duration BETWEEN_TRIES = Duration.ofMillis(5);
+  private static final Duration AFTER_A_FAILURE = Duration.ofSeconds(2);
 
   private final Guest guest;
   private final Duration patience;
@@ -21,6 +22,7 @@ final class GuestLauncher implements Launcher {
   /** An enclave that is only asked which boot this is. A full guest takes no new one. */
   private long watch;
 
+  private boolean failing;
   private volatile boolean watched;
 
   GuestLauncher(Guest guest, Duration patience) {
@@ -50,6 +52,11 @@ final class GuestLauncher implements Launcher {
   public synchronized long boot() {
     Bridge.load();
     if (!answers()) {
+      // Each failure of nitro-cli leaves a file of its own behind.
+      if (failing) {
+        LockSupport.parkNanos(AFTER_A_FAILURE.toNanos());
+      }
+      failing = true;
       guest.end();
       guest.start();
       long deadline = System.nanoTime() + patience.toNanos();
@@ -61,6 +68,7 @@ final class GuestLauncher implements Launcher {
         LockSupport.parkNanos(BETWEEN_TRIES.toNanos());
       }
     }
+    failing = false;
     watched = true;
     return id.getLong(0);
   }

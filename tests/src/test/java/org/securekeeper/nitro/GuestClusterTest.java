@@ -66,8 +66,14 @@ class GuestClusterTest {
       long jvm = replica.pid();
       long guest = guestOf(replica);
       cluster.stopAttestationService();
+      Path log = replica.stateDir().resolve("guest.log");
+      Files.delete(log);
+      Files.createDirectory(log);
       replica.killGuest();
-      soon().until(() -> replica.ask("srvr"), said -> said.contains("it is not provisioned"));
+      soon().until(() -> replica.ask("srvr"), said -> said.contains("Cannot start the guest"));
+      Files.delete(log);
+      soon()
+          .until(() -> replica.ask("srvr"), said -> said.contains("cannot reach the attestation"));
       assertThat(guestOf(replica)).isNotEqualTo(guest);
 
       cluster.startAttestationService();

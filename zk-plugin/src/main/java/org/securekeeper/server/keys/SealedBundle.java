@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.base.UnavailableException;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.enclave.EnclaveException;
@@ -82,16 +83,27 @@ final class SealedBundle {
     }
   }
 
-  /** Starts a guest that has ended. Its keys went with it, so the owner is asked for new ones. */
-  void followGuest() {
-    long now = backend.boot();
-    if (now != boot) {
-      LOG.warn("The guest has ended, with its keys. A new one runs, and needs a bundle");
-      boot = now;
-      sealed = null;
-      holding = Holding.NOTHING;
-      sink.lose();
+  /** Starts a guest that has ended. A new one cannot open the file, so the owner is asked again. */
+  void followGuest() throws IOException {
+    try {
+      long now = backend.boot();
+      if (now != boot) {
+        LOG.warn("The guest had ended, and one runs again");
+        lose();
+        boot = now;
+        restore();
+      }
+    } catch (UnavailableException e) {
+      lose();
+      throw new IOException(e.getMessage(), e);
     }
+  }
+
+  private void lose() {
+    boot = 0;
+    sealed = null;
+    holding = Holding.NOTHING;
+    sink.lose();
   }
 
   long boot() {

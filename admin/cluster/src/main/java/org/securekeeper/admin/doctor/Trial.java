@@ -181,7 +181,9 @@ final class Trial implements Closeable {
 
   private String provision() throws IOException, InterruptedException {
     dir = Files.createTempDirectory("securekeeper-doctor-");
-    ClusterOptions options = ClusterOptions.in(dir).backend(backend).quickStart();
+    // With the ledger on, a restart needs the owner, and would not show that the keys were
+    // unsealed.
+    ClusterOptions options = ClusterOptions.in(dir).backend(backend).ledger(false).quickStart();
     collateral.ifPresent(options::collateral);
     cluster = LocalCluster.start(options);
     return "a replica passed an owner's checks";

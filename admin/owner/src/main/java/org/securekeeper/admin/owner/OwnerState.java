@@ -135,7 +135,7 @@ public final class OwnerState {
     return HexFormat.of().parseHex(keyset.clusterId());
   }
 
-  /** Whether keys go to SGX hardware only. Chosen once. */
+  /** Whether keys go to SGX or Nitro hardware only. Chosen once. */
   public boolean hardware() {
     return trust.hardware();
   }
