@@ -75,6 +75,10 @@ class RestoreAllTest {
       Object[] restore = {"restore", "--from", file, "--all", "--yes"};
       assertThat(owner(cluster, restore).failed().err()).contains("it holds data");
 
+      cluster.replica(1).kill();
+      assertThat(owner(cluster, "backup", "--out", Folders.unused()).succeeded().err())
+          .contains("No backup from localhost:" + cluster.replica(1).port());
+
       loseAllHosts(cluster);
       followTheRunbook(cluster, file);
 

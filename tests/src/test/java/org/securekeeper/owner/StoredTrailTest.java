@@ -9,6 +9,9 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.backup.Backup;
+import org.securekeeper.admin.offline.BackupFile;
+import org.securekeeper.admin.offline.OwnerKeys;
+import org.securekeeper.admin.offline.PlainNode;
 import org.securekeeper.admin.owner.Replacement;
 import org.securekeeper.cluster.TestClusters;
 
@@ -47,5 +50,13 @@ class StoredTrailTest {
                 .succeeded()
                 .out())
         .contains("Checked 1 nodes", "No ledger has proved it");
+    try (BackupFile backup = BackupFile.open(owner.state(), FIXTURES.resolve("backup"));
+        OwnerKeys keys = new OwnerKeys(owner.state())) {
+      assertThat(backup)
+          .map(keys.opener(backup))
+          .noneMatch(PlainNode::damaged)
+          .map(PlainNode::path)
+          .containsExactly("/", "/secrets");
+    }
   }
 }

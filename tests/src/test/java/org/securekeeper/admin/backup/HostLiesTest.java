@@ -112,6 +112,29 @@ class HostLiesTest {
   }
 
   @Test
+  void aNodeOutsideTheTree() {
+    Znode any = node(honest, "/app/a");
+    // A snapshot files the root under the empty path.
+    for (String path : List.of("", "relative", "/zookeeper/none/orphan")) {
+      assertRefused(
+          nodes -> nodes.add(new Znode(path, any.data(), any.stat(), any.acl(), 0)),
+          "out of its place");
+    }
+  }
+
+  @Test
+  void aZooKeeperSubtreeThatNoServerCouldStartOn() {
+    assertRefused(
+        nodes -> nodes.removeIf(it -> it.path().startsWith("/zookeeper")), "lacks a node");
+    Znode own = node(honest, "/zookeeper");
+    StatPersisted ephemeral = new StatPersisted();
+    ephemeral.setEphemeralOwner(7);
+    assertRefused(
+        nodes -> put(nodes, new Znode(own.path(), own.data(), ephemeral, own.acl(), 2)),
+        "not one that ZooKeeper could have");
+  }
+
+  @Test
   void aDeletedNodeBroughtBack() {
     assertRefused(
         nodes -> put(nodes, node(earlier, "/app/deleted")),

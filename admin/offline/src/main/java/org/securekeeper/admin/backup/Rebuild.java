@@ -5,11 +5,11 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.offline.BackupFile;
 import org.securekeeper.admin.offline.Rebuilding;
@@ -83,34 +83,27 @@ public final class Rebuild implements AutoCloseable {
     for (ReplicaLink link : links.values()) {
       link.close();
     }
+    links.clear();
   }
 
   private void dial(
       OwnerState state, List<Endpoint> addresses, Duration patience, Consumer<String> progress)
       throws IOException, InterruptedException {
     long deadline = System.nanoTime() + patience.toNanos();
-    List<Endpoint> waiting = new ArrayList<>(addresses);
-    for (boolean first = true; !waiting.isEmpty(); first = false) {
-      for (Endpoint address : List.copyOf(waiting)) {
-        try {
-          ReplicaLink link = ReplicaLink.dial(state, address);
-          waiting.remove(address);
-          if (links.putIfAbsent(link.name(), link) != null) {
-            link.close();
-          }
-        } catch (IOException e) {
-          if (System.nanoTime() - deadline > 0) {
-            throw new CommandException(
-                "Cannot reach %s (%s), and nothing was changed. Start that replica, or name the others with --servers."
-                    .formatted(address, Servers.why(e)),
-                e);
-          }
-          if (first) {
-            progress.accept("Waiting for %s: %s".formatted(address, Servers.why(e)));
-          }
-          Thread.sleep(200);
-        }
+    // All at once, since a replica does not keep a link open while the others start.
+    for (boolean first = true; ; first = false) {
+      String obstacle = dialAll(state, addresses);
+      if (obstacle == null) {
+        break;
+      } else if (System.nanoTime() - deadline > 0) {
+        throw new CommandException(
+            "Cannot reach %s, and nothing was changed. Start that replica, or name the others with --servers."
+                .formatted(obstacle));
+      } else if (first) {
+        progress.accept("Waiting for " + obstacle);
       }
+      close();
+      Thread.sleep(500);
     }
     // The rest would elect a leader among themselves.
     if (2 * links.size() <= state.roster().names().size()) {
@@ -118,6 +111,21 @@ public final class Rebuild implements AutoCloseable {
           "A restore needs most of the roster's replicas, and --servers has only %s. Name more."
               .formatted(String.join(", ", links.keySet())));
     }
+  }
+
+  /** Returns the first address that fails, with the reason, or null. */
+  private @Nullable String dialAll(OwnerState state, List<Endpoint> addresses) {
+    for (Endpoint address : addresses) {
+      try {
+        ReplicaLink link = ReplicaLink.dial(state, address);
+        if (links.putIfAbsent(link.name(), link) != null) {
+          link.close();
+        }
+      } catch (IOException e) {
+        return "%s (%s)".formatted(address, Servers.why(e));
+      }
+    }
+    return null;
   }
 
   /** Every replica gets the same bytes, or ZooKeeper would take them for diverged. */
@@ -159,7 +167,7 @@ public final class Rebuild implements AutoCloseable {
         step.on(link);
       } catch (IOException e) {
         throw new CommandException(
-            "Cannot restore on %s: %s. Then repeat the command."
+            "Cannot restore on %s: %s. You may repeat the command."
                 .formatted(link.name(), Servers.why(e)),
             e);
       }

@@ -1,19 +1,21 @@
 package org.securekeeper.admin.offline;
 
 import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.ProtocolException;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.jute.BinaryInputArchive;
+import org.apache.jute.BinaryOutputArchive;
 import org.apache.jute.InputArchive;
 import org.apache.zookeeper.Quotas;
 import org.jspecify.annotations.Nullable;
@@ -24,11 +26,6 @@ import org.securekeeper.server.provision.Statement;
 
 /** Checks the tree that a replica sends, node by node, on its way into a backup. */
 public final class Capture implements StoredTree {
-  /** A host that sends more slowly than this, after its first minutes, is given up. */
-  private static final long BYTES_A_SECOND = 256 << 10;
-
-  private static final Duration HEAD_START = Duration.ofMinutes(2);
-
   /** No ledger bounds this subtree, so a host could fill the owner's disk with it. */
   private static final long MAX_BYTES_OF_ZOOKEEPER = 64 << 20;
 
@@ -46,18 +43,18 @@ public final class Capture implements StoredTree {
     }
   }
 
-  private final BoundedInputStream counted;
   private final DataInputStream in;
   private final InputArchive archive;
   private final long zxid;
   private final BackupWriter file;
-  private final long started = System.nanoTime();
   private final List<String> findings = new ArrayList<>();
+  private final Set<String> awaited =
+      new HashSet<>(Set.of(Quotas.procZookeeper, Quotas.quotaZookeeper));
   private long bytesOfZooKeeper;
+  private String lastEphemeral = "";
 
-  private Capture(DataInputStream replica, long zxid, BackupWriter file) throws IOException {
-    counted = BoundedInputStream.builder().setInputStream(replica).get();
-    in = new DataInputStream(counted);
+  private Capture(DataInputStream replica, long zxid, BackupWriter file) {
+    in = replica;
     archive = new BinaryInputArchive(in, BackupFile.MAX_NODE, 0);
     this.zxid = zxid;
     this.file = file;
@@ -136,6 +133,9 @@ public final class Capture implements StoredTree {
       throw new ProtocolException(
           "its tree is wrong: " + String.join("; ", shown).replaceAll(" +", " "));
     }
+    if (!awaited.isEmpty()) {
+      throw new ProtocolException("its tree lacks a node of ZooKeeper's own");
+    }
     file.finish();
   }
 
@@ -150,25 +150,33 @@ public final class Capture implements StoredTree {
 
   private @Nullable Znode next() {
     try {
-      long before = counted.getCount();
       if (findings.size() >= FINDINGS_SHOWN || !in.readBoolean()) {
         return null;
       }
       Znode node = Znode.read(archive);
       if (NodePaths.within(node.path(), Quotas.procZookeeper)) {
-        bytesOfZooKeeper += counted.getCount() - before;
-      }
-      if (bytesOfZooKeeper > MAX_BYTES_OF_ZOOKEEPER) {
-        throw new ProtocolException("it sends over 64 MiB of /zookeeper");
-      }
-      Duration allowed = HEAD_START.plusSeconds(before / BYTES_A_SECOND);
-      if (System.nanoTime() - started > allowed.toNanos()) {
-        throw new ProtocolException("it sends less than 256 KiB a second");
+        admitOutsider(node);
       }
       file.add(node);
       return node;
     } catch (IOException e) {
       throw new Broken(e);
     }
+  }
+
+  /** No ledger covers {@code /zookeeper}, and a server must still be able to start on it. */
+  private void admitOutsider(Znode node) throws IOException {
+    var size = new DataOutputStream(OutputStream.nullOutputStream());
+    node.write(new BinaryOutputArchive(size));
+    bytesOfZooKeeper += size.size();
+    if (bytesOfZooKeeper > MAX_BYTES_OF_ZOOKEEPER) {
+      throw new ProtocolException("it sends over 64 MiB of /zookeeper");
+    }
+    if (NodePaths.parent(node.path()).equals(lastEphemeral)
+        || (NodePaths.isBuiltIn(node.path()) && node.stat().getEphemeralOwner() != 0)) {
+      throw new ProtocolException("its /zookeeper is not one that ZooKeeper could have");
+    }
+    lastEphemeral = node.isEphemeral() ? node.path() : lastEphemeral;
+    awaited.remove(node.path());
   }
 }

@@ -4,6 +4,7 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.owner.Keyset;
@@ -43,6 +44,9 @@ final class OwnersLedger implements AutoCloseable {
   /** A call that is repeated for lack of room would run twice. */
   private static final int LONGEST_ANSWER = 4 << 20;
 
+  /** Of a chunk's number, in its header. */
+  private static final int INDEX_AT = 17;
+
   private static final Match[] MATCHES = Match.values();
 
   private final CoreLibrary core;
@@ -54,8 +58,17 @@ final class OwnersLedger implements AutoCloseable {
 
   /** Takes an export's committed state, and returns the entries that lie beyond it. */
   List<byte[]> load(DataInputStream export) throws IOException {
+    int[] index = {0};
     return ExportFile.read(
-        export, chunk -> call(IMPORT, new FieldWriter().raw(chunk), OwnersLedger::rest));
+        export,
+        chunk -> {
+          // A ledger starts again at any first chunk, so a host could repeat that for ever.
+          if (chunk.length < INDEX_AT + Integer.BYTES
+              || ByteBuffer.wrap(chunk).getInt(INDEX_AT) != index[0]++) {
+            throw new ProtocolException("the ledger's state is damaged");
+          }
+          return call(IMPORT, new FieldWriter().raw(chunk), OwnersLedger::rest);
+        });
   }
 
   /** Takes entries and resignations under the owner's founding, if there is one. */

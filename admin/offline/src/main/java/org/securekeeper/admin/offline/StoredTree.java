@@ -2,7 +2,6 @@ package org.securekeeper.admin.offline;
 
 import java.util.List;
 import java.util.Map;
-import java.util.stream.StreamSupport;
 import org.securekeeper.server.backup.Znode;
 
 /**
@@ -31,11 +30,11 @@ interface StoredTree extends Iterable<Znode> {
     return false;
   }
 
-  /** The node at {@code path}, if there is one, and all below it. */
+  /** The node at {@code path}, if there is one, and all below it. A stream has only its root's. */
   default Iterable<Znode> subtree(String path) {
-    return () ->
-        StreamSupport.stream(spliterator(), false)
-            .filter(node -> NodePaths.within(node.path(), path))
-            .iterator();
+    if (!path.equals("/")) {
+      throw new UnsupportedOperationException();
+    }
+    return this;
   }
 }

@@ -13,6 +13,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Socket;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -38,7 +39,7 @@ public final class ReplicaLink implements Closeable {
   private final Socket socket;
   private final String name;
 
-  private ReplicaLink(OwnerState state, Socket socket) throws IOException {
+  private ReplicaLink(OwnerState state, Socket socket, Pace pace) throws IOException {
     this.socket = socket;
     socket.setSoTimeout(2 * DIAL_MILLIS);
     new DataOutputStream(socket.getOutputStream()).writeInt(Transfer.MAGIC);
@@ -51,8 +52,10 @@ public final class ReplicaLink implements Closeable {
     SSLSocket tls =
         (SSLSocket) context.context().getSocketFactory().createSocket(socket, null, true);
     tls.setEnabledProtocols(new String[] {"TLSv1.3"});
-    in = new DataInputStream(new BufferedInputStream(tls.getInputStream(), BUFFER));
-    out = new DataOutputStream(new BufferedOutputStream(tls.getOutputStream(), BUFFER));
+    in = new DataInputStream(new BufferedInputStream(pace.counting(tls.getInputStream()), BUFFER));
+    out =
+        new DataOutputStream(
+            new BufferedOutputStream(pace.counting(tls.getOutputStream()), BUFFER));
     out.writeInt(Transfer.MAGIC);
     out.flush();
     name = in.readUTF();
@@ -75,7 +78,8 @@ public final class ReplicaLink implements Closeable {
       socket.setTcpNoDelay(true);
       socket.connect(address.resolve(), DIAL_MILLIS);
       try {
-        return new ReplicaLink(state, socket);
+        return new ReplicaLink(
+            state, socket, Pace.of(socket, Duration.ofSeconds(Transfer.PATIENCE_SECONDS)));
       } catch (IOException e) {
         throw new IOException(
             "what listens there is no replica of this cluster, or has an older release", e);
