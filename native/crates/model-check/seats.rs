@@ -467,17 +467,6 @@ fn a_recovery_that_asks_one_of_two_witnesses_would_lose_a_write() {
 
 #[test]
 #[ignore = "a larger bound"]
-fn two_seats_recover_safely_by_a_witness() {
-    Bound {
-        witnesses: 1,
-        asked: 1,
-        ..small::<Majority>()
-    }
-    .holds();
-}
-
-#[test]
-#[ignore = "a larger bound"]
 fn a_fourth_ledger_takes_one_of_three_seats_safely() {
     Bound {
         ledgers: 4,

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.securekeeper.ledger.Ledgers.metric;
 
+import java.io.IOException;
 import java.nio.file.Files;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -36,9 +38,14 @@ class StandaloneLedgerTest {
       assertThat(metric(replica, "generation")).isEqualTo(2);
 
       Nodes.create(client, "/last", "acknowledged");
+      Ledgers.patiently().until(() -> datedGeneration(cluster) == 2);
       replica.kill();
       replica.start();
       Ledgers.awaitNeedOfRecovery(replica);
+      Ledgers.patiently()
+          .until(
+              () -> Cli.run("ledger", "recover", "--owner", cluster.ownerDir()).failed().out(),
+              report -> report.matches("(?s).*Writes after 2\\S+Z may be missing.*"));
       Ledgers.recover(cluster);
       try (ZooKeeper next = cluster.connect()) {
         assertThat(Nodes.read(next, "/last")).isEqualTo("acknowledged");
@@ -101,6 +108,12 @@ class StandaloneLedgerTest {
           .containsExactlyInAnyOrder("zookeeper", "box", "mine", "sixth", "seventh");
       Ledgers.assertNoAlarm(cluster);
     }
+  }
+
+  /** The generation of the last nonce that the service has seen committed. */
+  private static long datedGeneration(LocalCluster cluster) throws IOException {
+    String hex = Files.readString(cluster.ownerDir().resolve("replicas/ledger.date"));
+    return HexFormat.fromHexDigitsToLong(hex, 0, 16);
   }
 
   /** Stock can call a parent not empty whose last ephemeral goes in the transaction before. */

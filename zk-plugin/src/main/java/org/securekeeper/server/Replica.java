@@ -97,7 +97,12 @@ final class Replica implements Hooks, AutoCloseable {
     ledger = new Ledger(setup, enclaves, storage, thread("securekeeper-ledger"));
     witnesses =
         keys.callWitnesses(
-            new WitnessLinks.Party(ledger::founding, ledger::report, ledger::hearNote));
+            new WitnessLinks.Party(
+                ledger::founding,
+                ledger::report,
+                ledger::hearNote,
+                ledger::date,
+                ledger::offerNonce));
     ledger.showStatementsTo(witnesses::show);
     trail = new TrailWriter(trailDir, thread("securekeeper-trail"));
     door = new OwnerDoor(keys.enrolment(), ledger, files);

@@ -60,9 +60,8 @@ final class ServiceLink implements AutoCloseable {
     return exchange(request.encode(), seconds, it -> Answer.decode(ByteBuffer.wrap(it)));
   }
 
-  /** Returns the witness's signed note. */
-  byte[] ask(WitnessCall call) throws IOException, InterruptedException {
-    return exchange(call.encode(), REPORT_SECONDS, note -> note);
+  WitnessCall.Reply ask(WitnessCall call) throws IOException, InterruptedException {
+    return exchange(call.encode(), REPORT_SECONDS, WitnessCall.Reply::decode);
   }
 
   private interface Decoder<T> {

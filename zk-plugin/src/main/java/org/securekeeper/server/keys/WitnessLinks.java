@@ -46,11 +46,14 @@ public final class WitnessLinks implements AutoCloseable {
    *
    * @param founding gives null while the ledger is off
    * @param onNote takes a signed note
+   * @param date gives the signed date of the last nonce that is committed, or no bytes
    */
   public record Party(
       Supplier<@Nullable Founding> founding,
       Supplier<Optional<LedgerReport>> report,
-      Consumer<byte[]> onNote) {}
+      Consumer<byte[]> onNote,
+      Supplier<byte[]> date,
+      Consumer<byte[]> onNonce) {}
 
   private final String replica;
   private final Party ledger;
@@ -145,9 +148,14 @@ public final class WitnessLinks implements AutoCloseable {
       try {
         Optional<LedgerReport> report = ledger.report.get();
         List<byte[]> others = beat ? othersNotes() : List.of();
-        byte[] signed = service.ask(new WitnessCall(replica, highest(awaited, report), others));
-        ledger.onNote.accept(signed);
-        take(Note.decode(signed), signed, founding);
+        byte[] date = beat ? ledger.date.get() : new byte[0];
+        WitnessCall.Reply reply =
+            service.ask(new WitnessCall(replica, highest(awaited, report), others, date));
+        ledger.onNote.accept(reply.note());
+        take(Note.decode(reply.note()), reply.note(), founding);
+        if (beat) {
+          ledger.onNonce.accept(reply.nonce());
+        }
         if (saidClosed && !others.isEmpty()) {
           reportSoon.run(); // This may have been the last witness that the owner waited for.
         }

@@ -28,6 +28,7 @@ import org.securekeeper.server.enclaves.EnclaveFactory;
 import org.securekeeper.server.ledger.Feed.Heard;
 import org.securekeeper.server.monitor.SparingLog;
 import org.securekeeper.server.provision.Founding;
+import org.securekeeper.server.provision.LedgerDate;
 import org.securekeeper.server.provision.LedgerReport;
 import org.securekeeper.server.provision.Statement;
 import org.slf4j.Logger;
@@ -62,6 +63,7 @@ public final class Ledger implements AutoCloseable {
   private final Journal journal;
   private final Pulses pulses = new Pulses();
   private final Steward steward;
+  private final NoncePace nonces = new NoncePace();
   private final HookedDatabase database;
 
   /** Guards the steward, and may be held for the whole of an import. */
@@ -227,6 +229,31 @@ public final class Ledger implements AutoCloseable {
     }
     try (var out = new DataOutputStream(new BufferedOutputStream(Files.newOutputStream(file)))) {
       return ExportFile.write(feed, out);
+    }
+  }
+
+  /**
+   * The ledger's signed word on the last of the service's nonces that is committed, or no bytes.
+   */
+  public byte[] date() {
+    Feed feed = steward.feed();
+    return feed == null ? new byte[0] : feed.date;
+  }
+
+  /** A leader that serves logs this nonce of the service's, if one is due. */
+  public void offerNonce(byte[] nonce) {
+    Term now = term;
+    Statement statement = statement().orElse(null);
+    if (now != null
+        && now.leader() instanceof TicketProcessor leader
+        && statement != null
+        && refusal() == null
+        && nonces.isDue(
+            NANOSECONDS.toMillis(System.nanoTime()),
+            statement.generation(),
+            statement.committed().height(),
+            LedgerDate.decode(date()))) {
+      leader.commit(nonce);
     }
   }
 

@@ -26,6 +26,7 @@ final class LogRecord {
   private static final int MARK = 0;
   private static final int TICKET = 1;
   private static final int SEATS = 2;
+  private static final int NONCE = 3;
 
   private LogRecord() {}
 
@@ -41,6 +42,10 @@ final class LogRecord {
         .i64(cutoff)
         .list(seats, (out, seat) -> seat.write(out))
         .toBytes();
+  }
+
+  static byte[] ofNonce(byte[] nonce) {
+    return new FieldWriter().i32(NONCE).raw(nonce).toBytes();
   }
 
   /** It changes nothing, as any record that a ledger does not know. */

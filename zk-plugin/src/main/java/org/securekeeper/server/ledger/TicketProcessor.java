@@ -88,6 +88,13 @@ public final class TicketProcessor implements PrepStep, Term.Leader {
     tree.closeSessions();
   }
 
+  /** Logs a nonce of the owner's service, unless the generation takes no more writes. */
+  void commit(byte[] nonce) {
+    if (!shut && isServing()) {
+      tree.propose(new Own(0, LogRecord.ofNonce(nonce)));
+    }
+  }
+
   /** Keeps the counter enclave's word on a sequential create for the ticket's record. */
   public void stamp(byte[] stamp) throws KeeperException {
     if (ticket != null && stamp.length == 0) {

@@ -73,8 +73,12 @@ public final class Keyset {
   }
 
   byte[] sign(Note note) {
-    byte[] fields = note.encode();
-    return new FieldWriter().raw(fields).raw(ledgerMac("note", fields)).toBytes();
+    return sign("note", note.encode());
+  }
+
+  /** Appends the HMAC under one of the keys that the service shares with the ledgers. */
+  byte[] sign(String label, byte[] fields) {
+    return new FieldWriter().raw(fields).raw(ledgerMac(label, fields)).toBytes();
   }
 
   /** Empty unless one of this cluster's witnesses made the note. */
@@ -86,7 +90,7 @@ public final class Keyset {
     }
   }
 
-  private boolean isSigned(String label, byte[] signed) {
+  boolean isSigned(String label, byte[] signed) {
     int end = signed.length - Statement.MAC_LENGTH;
     return end >= 0
         && MessageDigest.isEqual(

@@ -1,7 +1,6 @@
 package org.securekeeper.admin.owner;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
@@ -13,8 +12,6 @@ import org.securekeeper.server.provision.Protocol;
  * Brings the ledger to a cluster from a release in which it was off, unless the owner has chosen.
  */
 final class LedgerDefault {
-  private static final Duration LATELY = Duration.ofSeconds(20);
-
   private LedgerDefault() {}
 
   /** For the service only: nobody is served until the ledger has its first generation. */
@@ -64,12 +61,11 @@ final class LedgerDefault {
 
   private static Optional<String> hindrance(OwnerFolder folder, OwnerState state)
       throws IOException {
-    long lately = Instant.now().minus(LATELY).getEpochSecond();
     for (String replica : state.roster().names()) {
       Sighting last = folder.sightings().of(replica);
       if (last.seen() > 0 && last.version() != Protocol.VERSION) {
         return Optional.of(replica + " is not upgraded");
-      } else if (last.seen() < lately || !last.duty().serves()) {
+      } else if (!last.isFresh(Instant.now()) || !last.duty().serves()) {
         return Optional.of(replica + " does not serve");
       }
     }

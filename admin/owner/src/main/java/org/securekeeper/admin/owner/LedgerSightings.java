@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.server.provision.LedgerDate;
 import org.securekeeper.server.provision.LedgerReport;
 import org.securekeeper.server.provision.LedgerReport.State;
 import org.securekeeper.server.provision.Note;
@@ -59,6 +60,10 @@ final class LedgerSightings {
 
     static Mark of(Statement statement) {
       return new Mark(statement.number(), statement.committed().height(), statement.generation());
+    }
+
+    static Mark of(LedgerDate date) {
+      return new Mark(date.number(), date.height(), date.generation());
     }
 
     boolean isPast(Mark other) {

@@ -59,10 +59,16 @@ public final class Recovery {
           "Witness %s has not answered. If you start its service, it may prove the state whole."
               .formatted(witness));
     }
+    if (offer.losesCommits()) {
+      report.add(
+          "This state is OLDER than what the owner knows of. Acknowledged writes may be lost.");
+    }
     report.add(
-        offer.losesCommits()
-            ? "This state is OLDER than what the owner knows of. Acknowledged writes may be lost."
-            : "The host may have dropped or reordered writes after the committed height.");
+        new Dates(store)
+            .of(offered)
+            .map(time -> "Writes after " + time + " may be missing, or out of order.")
+            .orElse(
+                "Nothing proves when this state was current, so writes of any age may be missing."));
     report.add("Recovering ends every session.");
   }
 

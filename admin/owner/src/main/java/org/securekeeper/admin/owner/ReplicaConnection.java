@@ -67,7 +67,8 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
     byte[] message = ByteBufUtil.getBytes(frame);
     if (WitnessCall.isIn(message)) {
       witness.call(
-          message, note -> note.ifPresentOrElse(it -> sendNote(context, it), context::close));
+          message,
+          reply -> reply.ifPresentOrElse(it -> sendAsWitness(context, it), context::close));
       return;
     }
     String origin = String.valueOf(context.channel().remoteAddress()).replaceFirst("^/", "");
@@ -137,12 +138,12 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
     }
   }
 
-  private void sendNote(ChannelHandlerContext context, byte[] note) {
+  private void sendAsWitness(ChannelHandlerContext context, byte[] reply) {
     if (!enrolled) {
       enrolled = true;
       onAdmitted.run();
     }
-    send(context, note);
+    send(context, reply);
   }
 
   private void send(ChannelHandlerContext context, byte[] answer) {

@@ -56,8 +56,13 @@ final class WitnessDesk {
           admittedAt = System.nanoTime();
         }
         if (admitted != null) {
-          Witness witness = new Witness(new FolderLedgerStore(folder, admitted));
-          return Optional.of(witness.answer(call.statement(), call.notes()));
+          LedgerStore store = new FolderLedgerStore(folder, admitted);
+          byte[] note = new Witness(store).answer(call.statement(), call.notes());
+          Dates dates = new Dates(store);
+          if (call.statement().isPresent()) {
+            dates.hear(call.date(), call.statement().get());
+          }
+          return Optional.of(new WitnessCall.Reply(note, dates.nonce()).encode());
         }
       } catch (ProtocolException e) {
         LOG.debug("A call to the witness does not parse", e);

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.securekeeper.server.provision.LedgerReport.State.IN_SERVICE;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
+import org.securekeeper.base.FieldWriter;
 import org.securekeeper.server.provision.Statement;
 
 /** What a person is shown after a crash, and what that decision can and cannot do. */
@@ -97,6 +99,28 @@ class RecoveryTest extends LedgerCases {
     report("zk1", owner.newest(), IN_SERVICE, TestLedger.current(owner.folder.read()).at(8, 8));
 
     command.get();
+  }
+
+  @Test
+  void theTimeIsThatOfTheLastNonceInTheStateWheneverHostsDeliverIt() throws Exception {
+    TestLedger ledger = turnOn();
+    Keyset keys = owner.folder.read().keyset();
+    Instant monday = Instant.parse("2026-12-28T14:02:11Z");
+    byte[] nonce = keys.sign("nonce", new FieldWriter().i64(monday.toEpochMilli()).toBytes());
+    byte[] later = nonce.clone();
+    later[3]++;
+    Dates dates = new Dates(store());
+
+    dates.hear(ledger.date(7, nonce), ledger.at(9, 9));
+    dates.hear(ledger.date(5, dates.nonce()), ledger.at(9, 9));
+    dates.hear(ledger.date(8, later), ledger.at(9, 9));
+    dates.hear(ledger.withKeys(keys.successor()).date(8, dates.nonce()), ledger.at(9, 9));
+
+    offer(ledger.at(6, 9));
+    assertThat(Recovery.offered(owner.folder).report()).anyMatch(it -> it.contains("any age"));
+    offer(ledger.at(9, 9));
+    assertThat(Recovery.offered(owner.folder).report())
+        .anyMatch(it -> it.startsWith("Writes after " + monday + " may be missing"));
   }
 
   @Test

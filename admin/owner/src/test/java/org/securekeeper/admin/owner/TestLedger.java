@@ -50,6 +50,10 @@ final class TestLedger {
     return statement(committed, head, true);
   }
 
+  byte[] date(long height, byte[] nonce) throws Exception {
+    return signed("date", new FieldWriter().i64(number).id(generation).i64(height).raw(nonce));
+  }
+
   static byte[] hash(long height) {
     byte[] hash = new byte[32];
     Arrays.fill(hash, (byte) height);
@@ -62,12 +66,16 @@ final class TestLedger {
       out.i64(height).i64(0x100 + height).raw(hash(height));
     }
     out.i64(cutoff).i64(100).i32(clean ? 1 : 0).list(seats, (seat, it) -> seat.i64(1).id(it));
+    return Statement.decode(signed("statement", out));
+  }
+
+  private byte[] signed(String label, FieldWriter out) throws Exception {
     byte[] message = out.toBytes();
     // HKDF's two steps, for one block.
     byte[] extracted = hmac(HexFormat.of().parseHex(keys.clusterId()), keys.nameSecret().reveal());
     byte[] secret = hmac(extracted, ascii("securekeeper 1 ledger\1"));
-    byte[] mac = hmac(hmac(secret, ascii("statement")), message);
-    return Statement.decode(new FieldWriter().raw(message).raw(mac).toBytes());
+    byte[] mac = hmac(hmac(secret, ascii(label)), message);
+    return new FieldWriter().raw(message).raw(mac).toBytes();
   }
 
   private static byte[] hmac(byte[] key, byte[] message) throws GeneralSecurityException {

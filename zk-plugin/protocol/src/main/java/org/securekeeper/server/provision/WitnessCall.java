@@ -11,14 +11,31 @@ import org.securekeeper.base.FieldWriter;
 
 /**
  * What a replica shows to a witness, on a connection of its own to the attestation service. The
- * enrolment's credential follows it, and the answer is the witness's signed {@link Note}.
+ * enrolment's credential follows it.
  *
  * @param statement empty while the replica's ledger has no state
  * @param notes signed ones of other witnesses, which have no link to each other
+ * @param date the signed {@link LedgerDate} of the last nonce, or none
  */
-public record WitnessCall(String replica, Optional<Statement> statement, List<byte[]> notes) {
+@SuppressWarnings("ArrayRecordComponent")
+public record WitnessCall(
+    String replica, Optional<Statement> statement, List<byte[]> notes, byte[] date) {
   private static final String MAGIC = "SKW";
   private static final int MAX_NOTES = 64;
+
+  /** The witness's signed {@link Note}, and a fresh nonce for the leader to commit. */
+  public record Reply(byte[] note, byte[] nonce) {
+    public byte[] encode() {
+      return new FieldWriter().bytes(note).bytes(nonce).toBytes();
+    }
+
+    public static Reply decode(byte[] encoded) throws ProtocolException {
+      FieldReader in = new FieldReader(encoded);
+      Reply reply = new Reply(in.bytes(), in.bytes());
+      in.end();
+      return reply;
+    }
+  }
 
   public static boolean isIn(byte[] message) {
     return new String(message, 0, Math.min(message.length, MAGIC.length()), US_ASCII).equals(MAGIC);
@@ -29,6 +46,7 @@ public record WitnessCall(String replica, Optional<Statement> statement, List<by
         .string(replica)
         .bytes(statement.map(Statement::signed).orElse(new byte[0]))
         .list(notes, FieldWriter::bytes)
+        .bytes(date)
         .toBytes();
   }
 
@@ -41,6 +59,7 @@ public record WitnessCall(String replica, Optional<Statement> statement, List<by
     String replica = in.text(64);
     byte[] signed = in.bytes();
     List<byte[]> notes = in.list(FieldReader::bytes);
+    byte[] date = in.bytes();
     in.end();
     if (notes.size() > MAX_NOTES) {
       throw new ProtocolException("it has more than " + MAX_NOTES + " notes");
@@ -48,6 +67,7 @@ public record WitnessCall(String replica, Optional<Statement> statement, List<by
     return new WitnessCall(
         replica,
         signed.length == 0 ? Optional.empty() : Optional.of(Statement.decode(signed)),
-        notes);
+        notes,
+        date);
   }
 }
