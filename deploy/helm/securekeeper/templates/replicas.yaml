@@ -66,14 +66,14 @@ spec:
             - -ec
             - |
               cp /securekeeper.eif /guest/
-              nitro-cli run-enclave --eif-path /securekeeper.eif --cpu-count 2 --memory 1024 --enclave-cid 16
+              nitro-cli run-enclave --eif-path /securekeeper.eif --cpu-count 2 --memory 2048 --enclave-cid 16
               exec socat UNIX-LISTEN:/guest/socket,fork,unlink-early,mode=660 VSOCK-CONNECT:16:5000
           resources:
             requests:
               cpu: 100m
             limits:
               memory: 256Mi
-              hugepages-2Mi: 1Gi
+              hugepages-2Mi: 2Gi
               aws.ec2.nitro/nitro_enclaves: "1"
           securityContext:
             runAsNonRoot: false
