@@ -3,7 +3,7 @@
 use crate::fault::End;
 use crate::format::StoredPath;
 use crate::jute::Writer;
-use crate::ledger::voucher::Query;
+use crate::ledger::voucher::{Nonce, Query};
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
@@ -20,6 +20,7 @@ const OWNER: i32 = 10;
 /// It comes first, so that no failure of the host's with another notice loses it.
 pub(crate) const TRAIL: i32 = 11;
 const COVER: i32 = 12;
+const PULSE: i32 = 13;
 
 const MAX_PATH: usize = 4096;
 /// Past this many bytes in one call, damage or a lie is counted without its path.
@@ -96,6 +97,11 @@ impl Notices {
     /// The next request is one of cover's. The client's ACLs should not bind these parts.
     pub(crate) fn cover(&mut self, parts: &[u8]) {
         self.add(COVER, parts);
+    }
+
+    /// A ping waits for an entry that holds this nonce.
+    pub(crate) fn pulse(&mut self, nonce: &Nonce) {
+        self.add(PULSE, nonce);
     }
 
     /// The host has said what the ledger does not. The path is a stored one, or empty.

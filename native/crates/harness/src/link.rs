@@ -25,6 +25,7 @@ pub enum Notice {
     Lie(String),
     /// The parts that ACLs should not bind.
     Cover(Vec<u8>),
+    Pulse([u8; 8]),
 }
 
 pub struct Link {
@@ -219,6 +220,7 @@ impl Link {
                 8 => self.take_request(&mut Reader::new(detail), &mut frames),
                 9 => self.notices.push(Notice::Lie(text)),
                 12 => self.notices.push(Notice::Cover(detail.into())),
+                13 => self.notices.push(Notice::Pulse(detail.try_into().unwrap())),
                 _ => panic!("unknown notice {kind}"),
             }
         }

@@ -1,4 +1,4 @@
-//! A watch event, and any other path that the host chooses.
+//! The frames that come out of turn, and the paths that the host chooses.
 
 use super::{Context, code, xid};
 use crate::format::PlainPath;
@@ -40,6 +40,15 @@ impl<'a> Event<'a> {
         out.put_bytes(self.path);
         out.end_bytes(length);
     }
+}
+
+/// The whole answer to a ping.
+pub(super) fn write_ping(zxid: i64, out: &mut Vec<u8>) {
+    let length = out.slot();
+    out.put_i32(xid::PING);
+    out.put_i64(zxid);
+    out.put_i32(code::OK);
+    out.end_bytes(length);
 }
 
 /// Decodes a path of the host's choosing. It can choose any that it stores, so only the policy

@@ -59,6 +59,8 @@ mod xid {
     pub(super) const EVENT: i32 = -1;
     pub(super) const PING: i32 = -2;
     pub(super) const AUTH: i32 = -4;
+    /// The host's own: the voucher ahead of this frame is about a pulse.
+    pub(super) const PULSE: i32 = -10;
 
     /// Where a connection starts to count. ZooKeeper matches a commit to a request by session and
     /// xid, and the session's last connection may still have a write on its way.

@@ -117,6 +117,7 @@ impl Queue {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.ordered.len() + self.immediate.len() >= MAX_REQUESTS || self.bytes >= MAX_BYTES
+        let pings = self.vetting.as_ref().map_or(0, |it| it.pings.len());
+        self.ordered.len() + self.immediate.len() + pings >= MAX_REQUESTS || self.bytes >= MAX_BYTES
     }
 }

@@ -2,7 +2,7 @@
 
 use super::answer::Stat;
 use super::cover::{Answered, Cover};
-use super::event::{Event, reveal};
+use super::event::{Event, reveal, write_ping};
 use super::expected::Expected;
 use super::pending::Queue;
 use super::{Context, Failure, MALFORMED_REPLY, Reply, acl, code, multi, xid};
@@ -27,6 +27,11 @@ pub(super) fn translate(
         let parsed = Event::parse(zxid, &mut input).map_err(|_| MALFORMED_REPLY)?;
         return event(context, queue, cover, parsed, out);
     }
+    if let (xid::PULSE, Some(vetting)) = (xid, &mut queue.vetting) {
+        return vetting
+            .pulse(context)
+            .map(|()| write_ping(vetting.zxid, out));
+    }
     let mut pending = queue.pop(xid).ok_or(End::Host(
         "a reply from ZooKeeper answers no request, or comes out of turn",
     ))?;
@@ -34,6 +39,10 @@ pub(super) fn translate(
     if let Some(vetting) = &mut queue.vetting {
         let claim = pending.claim.as_deref();
         error = vetting.reply(context, claim, &mut pending.expected, error, stored)?;
+        if matches!(pending.expected, Expected::Ping) {
+            vetting.defer_ping(context);
+            return Ok(());
+        }
         // People use it as a fencing token, and the client names it to set its watches again.
         zxid = if pending.expected.is_in_turn() {
             vetting.zxid

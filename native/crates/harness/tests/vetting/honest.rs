@@ -44,7 +44,7 @@ fn any_request(rng: &mut StdRng) -> Message {
         7 => request(22).with(&read(rng)).with(&read(rng)).done(),
         8 => request(7).bytes("/secret").acl("world", "anyone").i32(-1),
         _ => {
-            let opcode = *[3, 6, 9, 11, 12, 103, 104].choose(rng).unwrap();
+            let opcode = *[3, 6, 9, 12, 103, 104].choose(rng).unwrap();
             request(opcode).bytes(path(rng)).raw([0])
         }
     }

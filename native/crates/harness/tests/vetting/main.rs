@@ -3,6 +3,7 @@
 mod events;
 mod honest;
 mod lies;
+mod pings;
 mod sessions;
 mod tickets;
 mod vouchers;

@@ -7,12 +7,12 @@ use crate::format::PlainPath;
 use crate::jute::Writer;
 use crate::ledger::event::{CHILDREN_CHANGED, CREATED, DELETED};
 use crate::policy::{Access, prefixes};
-use crate::protocol::event::{CONNECTED, Event, NO_ZXID};
+use crate::protocol::event::{CONNECTED, Event, NO_ZXID, write_ping};
 use crate::protocol::expected::Expected;
 use crate::protocol::request::{BODY, Request};
 use crate::protocol::step::Step;
 use crate::protocol::target::{Kind, Target};
-use crate::protocol::{Context, Reply, code, opcode, xid};
+use crate::protocol::{Context, Reply, code, opcode};
 use alloc::string::String;
 use alloc::vec::Vec;
 use hashbrown::HashMap;
@@ -236,11 +236,7 @@ impl Cover {
         let room = reply.frame.len().next_multiple_of(STEP);
         if kind.is_none() || context.rights.access(path) < Access::See {
             reply.frame.clear();
-            let length = reply.frame.slot();
-            reply.frame.put_i32(xid::PING);
-            reply.frame.put_i64(NO_ZXID);
-            reply.frame.put_i32(code::OK);
-            reply.frame.end_bytes(length);
+            write_ping(NO_ZXID, &mut reply.frame);
         }
         reply.pad_to(room);
         self.outbox.push(reply);

@@ -7,10 +7,12 @@
 //! 1. `attach`: how a connection becomes its session's only one.
 //! 2. `claim`: a request's ticket or query, and what its reply will have to prove.
 //! 3. `read`, `write` and `event`: the comparisons.
+//! 4. `ping`: how a client knows that its session is still alive.
 
 mod attach;
 mod claim;
 mod event;
+mod ping;
 mod read;
 mod write;
 
@@ -23,7 +25,7 @@ use super::{Context, code};
 use crate::fault::End;
 use crate::jute::Reader;
 use crate::ledger::ticket::{Body, Ticket};
-use crate::ledger::voucher::{self, Facts, Voucher};
+use crate::ledger::voucher::{self, Facts, Nonce, Voucher};
 use crate::ledger::{ConnectionId, Generation, Keys};
 use alloc::vec::Vec;
 
@@ -46,11 +48,14 @@ pub(super) struct Vetting {
     events: event::Delivered,
     /// Whether any request has set a watch.
     watches: bool,
+    /// The nonce of each ping that waits for its pulse.
+    pub(super) pings: Vec<Nonce>,
 }
 
 impl Vetting {
     pub(super) fn held(&self) -> usize {
-        size_of::<Self>() + self.voucher.capacity() + self.events.held()
+        let pings = self.pings.capacity() * size_of::<Nonce>();
+        size_of::<Self>() + self.voucher.capacity() + pings + self.events.held()
     }
 
     /// Whether this frame is a voucher, which is then kept for the frame that follows.

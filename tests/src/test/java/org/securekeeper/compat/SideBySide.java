@@ -2,6 +2,7 @@ package org.securekeeper.compat;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -133,7 +134,7 @@ final class SideBySide implements AutoCloseable {
       line++;
     }
     List<Call> ordered = new ArrayList<>(calls);
-    ordered.sort((a, b) -> Boolean.compare(a.type() == OpCode.auth, b.type() == OpCode.auth));
+    ordered.sort(Comparator.comparing(WireClient::isOutOfTurn));
     long answered = expected.stream().limit(line).filter(l -> !l.startsWith("event")).count();
     return new AssertionFailedError(
         "call:         "

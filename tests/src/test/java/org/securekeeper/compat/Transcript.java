@@ -94,7 +94,8 @@ final class Transcript {
 
   private String reply(Frame frame) throws IOException {
     long zxid = frame.header().getZxid();
-    var seen = changes.floorEntry(zxid);
+    // A ping's answer can come behind later changes.
+    var seen = frame.call().type() == OpCode.ping ? null : changes.floorEntry(zxid);
     String head =
         frame.call().name()
             + " xid="

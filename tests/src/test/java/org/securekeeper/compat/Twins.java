@@ -60,6 +60,8 @@ record Twins(Server stock, Server secure) implements AutoCloseable {
     return options
         .set("forceSync", "no")
         .set("enforceQuota", "true")
+        // Pings then wait for no others to share their entry.
+        .set("minSessionTimeout", "16")
         .set("maxSessionTimeout", "3600000")
         .jvmFlags("-Dznode.container.checkIntervalMs=" + Integer.MAX_VALUE);
   }

@@ -42,11 +42,13 @@ final class WireClient extends RawSession {
 
   /** The replies to calls just sent, and the events among them. Auth replies are put last. */
   List<Frame> receive(List<Call> calls) throws IOException {
-    var ordered = calls.stream().filter(call -> call.type() != OpCode.auth).iterator();
+    var ordered = calls.stream().filter(call -> !isOutOfTurn(call)).iterator();
     var auths = calls.stream().filter(call -> call.type() == OpCode.auth).iterator();
+    var pings = calls.stream().filter(call -> call.type() == OpCode.ping).iterator();
     List<Frame> frames = new ArrayList<>();
     List<Frame> authReplies = new ArrayList<>();
-    while (ordered.hasNext() || auths.hasNext()) {
+    List<Frame> pingReplies = new ArrayList<>();
+    while (ordered.hasNext() || auths.hasNext() || pings.hasNext()) {
       InputStream bytes = new ByteArrayInputStream(readFrame());
       BinaryInputArchive archive = BinaryInputArchive.getArchive(bytes);
       ReplyHeader header = new ReplyHeader();
@@ -57,11 +59,18 @@ final class WireClient extends RawSession {
       switch (header.getXid()) {
         case EVENT_XID -> frames.add(new Frame(null, header, archive, bytes));
         case AUTH_XID -> authReplies.add(new Frame(auths.next(), header, archive, bytes));
+        case PING_XID -> pingReplies.add(new Frame(pings.next(), header, archive, bytes));
         default -> frames.add(new Frame(ordered.next(), header, archive, bytes));
       }
     }
     frames.addAll(authReplies);
+    frames.addAll(pingReplies);
     return frames;
+  }
+
+  /** With the ledger on, a ping's answer lets later replies pass. */
+  static boolean isOutOfTurn(Call call) {
+    return call.type() == OpCode.auth || call.type() == OpCode.ping;
   }
 
   Frame call(Call call) throws IOException {

@@ -5,11 +5,14 @@ import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs;
 import org.apache.zookeeper.data.Stat;
@@ -17,6 +20,8 @@ import org.apache.zookeeper.data.StatPersisted;
 import org.apache.zookeeper.server.DataNode;
 import org.apache.zookeeper.server.DataTree;
 import org.apache.zookeeper.server.PrepRequestProcessor;
+import org.apache.zookeeper.server.ServerCnxnFactory;
+import org.apache.zookeeper.server.SessionTracker;
 import org.apache.zookeeper.server.ZooKeeperServer;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.server.SecureKeeperMain;
@@ -25,13 +30,15 @@ import org.securekeeper.server.SecureKeeperMain;
  * A standalone replica whose host edits the running tree when a test tells it to. It has no key.
  */
 public final class LyingHost {
-  enum Edit {
+  public enum Edit {
     /** Keeps a copy of the node. */
     REMEMBER,
     /** Makes the node as it was when remembered, even if it has been deleted. */
     PUT_BACK,
     HIDE,
-    CLEAR_OWNER
+    CLEAR_OWNER,
+    /** Ends the session that owns the node, and goes on answering its connection. */
+    END_OWNER
   }
 
   @SuppressWarnings("ArrayRecordComponent")
@@ -49,7 +56,7 @@ public final class LyingHost {
   }
 
   /** Called in the test's JVM, which knows a node by its czxid. Returns the stored path. */
-  static String order(Replica replica, Edit edit, Stat node) throws IOException {
+  public static String order(Replica replica, Edit edit, Stat node) throws IOException {
     Path order = replica.dir().resolve("order");
     Files.move(
         Files.writeString(replica.dir().resolve("draft"), edit + " " + node.getCzxid()),
@@ -80,7 +87,7 @@ public final class LyingHost {
   }
 
   private String edit(Edit edit, long czxid) throws ReflectiveOperationException, KeeperException {
-    DataTree tree = tree();
+    DataTree tree = server().getZKDatabase().getDataTree();
     if (edit != Edit.PUT_BACK) {
       String path = find(tree, "", czxid);
       DataNode node = tree.getNode(path);
@@ -100,8 +107,27 @@ public final class LyingHost {
       }
       case HIDE -> tree.deleteNode(copy.path, czxid);
       case CLEAR_OWNER -> tree.getNode(copy.path).stat.setEphemeralOwner(0);
+      case END_OWNER -> endInSecret(copy.stat.getEphemeralOwner());
     }
     return copy.path;
+  }
+
+  private static void endInSecret(long session) throws ReflectiveOperationException {
+    ZooKeeperServer server = server();
+    // ZooKeeper hangs up on the session's connection, and drops what an untracked session sends.
+    ((Map<?, ?>) field(ServerCnxnFactory.class, "sessionMap").get(server.getServerCnxnFactory()))
+        .remove(session);
+    SessionTracker honest = server.getSessionTracker();
+    InvocationHandler neverEnding =
+        (proxy, method, args) ->
+            Set.of("setSessionClosing", "removeSession").contains(method.getName())
+                    && args[0].equals(session)
+                ? null
+                : method.invoke(honest, args);
+    Class<?>[] type = {SessionTracker.class};
+    field(ZooKeeperServer.class, "sessionTracker")
+        .set(server, Proxy.newProxyInstance(type[0].getClassLoader(), type, neverEnding));
+    server.expire(session);
   }
 
   private static String find(DataTree tree, String path, long czxid) {
@@ -116,14 +142,18 @@ public final class LyingHost {
         .orElse("");
   }
 
-  private static DataTree tree() throws ReflectiveOperationException {
+  private static ZooKeeperServer server() throws ReflectiveOperationException {
     Thread prep =
         Thread.getAllStackTraces().keySet().stream()
             .filter(PrepRequestProcessor.class::isInstance)
             .findAny()
             .orElseThrow();
-    Field server = PrepRequestProcessor.class.getDeclaredField("zks");
-    server.setAccessible(true);
-    return ((ZooKeeperServer) server.get(prep)).getZKDatabase().getDataTree();
+    return (ZooKeeperServer) field(PrepRequestProcessor.class, "zks").get(prep);
+  }
+
+  private static Field field(Class<?> owner, String name) throws NoSuchFieldException {
+    Field field = owner.getDeclaredField(name);
+    field.setAccessible(true);
+    return field;
   }
 }
