@@ -91,13 +91,20 @@ class StandaloneLedgerTest {
           .isInstanceOf(KeeperException.QuotaExceededException.class);
       assertThatThrownBy(() -> Nodes.create(client, "/fifth", ""))
           .isInstanceOf(KeeperException.NodeExistsException.class);
-      assertThat(Files.readString(replica.log())).contains("raise securekeeper.ledgerMaxNodes");
+      assertThat(Files.readString(replica.log()))
+          .contains("The ledger has 80% of its 5 nodes", "raise securekeeper.ledgerMaxNodes");
+      Ledgers.patiently()
+          .until(
+              () -> Cli.run("status", "--owner", cluster.ownerDir(), "--check"),
+              it -> it.exit() != 0 && (it.out() + it.err()).contains("100% of the nodes"));
       client.delete("/fifth", -1);
       Nodes.create(client, "/sixth", "");
 
       Cli.run("ledger", "disable", "--owner", cluster.ownerDir()).succeeded();
       assertThat(Ledgers.read(client, "/mine")).isEqualTo("held");
       Nodes.create(client, "/seventh", "after");
+      assertThat(Cli.run("ledger", "enable", "--owner", cluster.ownerDir()).failed().err())
+          .contains("Nothing was changed", "ledgerMaxNodes");
       assertThat(metric(replica, "generation")).isZero();
 
       // The log now has transactions with tickets, and no ledger reads it.

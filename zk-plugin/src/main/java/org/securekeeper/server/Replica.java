@@ -144,7 +144,8 @@ final class Replica implements Hooks, AutoCloseable {
             new Duty(
                 inQuorum.getAsBoolean() && refusal() == null ? mode.get() : "",
                 port,
-                Objects.toString(ledger.obstacle(), ""));
+                Objects.toString(ledger.obstacle(), ""),
+                ledger.fullness());
   }
 
   @Override

@@ -18,10 +18,6 @@ public record Duty(String mode, int clientPort, String ledgerObstacle, int fulln
     this(mode, clientPort, "", 0);
   }
 
-  public Duty(String mode, int clientPort, String ledgerObstacle) {
-    this(mode, clientPort, ledgerObstacle, 0);
-  }
-
   public boolean serves() {
     return !mode.isEmpty();
   }
