@@ -65,7 +65,7 @@ class ConfidentialityTest {
       // Without isolation a sealed file is as good as the keys, so it must stay off the heap too.
       Replica leader = cluster.leader().orElseThrow();
       for (Replica replica : List.of(leader, cluster.replica(leader.id() % 3 + 1))) {
-        search.add("sealed file", middleOfLargestFile(replica.stateDir()));
+        search.add("sealed file", middleOfSealedFile(replica.stateDir()));
         assertThat(search.in(replica.stateDir())).containsExactly("sealed file");
         assertThat(inHeapOf(replica)).as("heap of %s", replica).isEmpty();
       }
@@ -143,13 +143,9 @@ class ConfidentialityTest {
     return search.in(dump);
   }
 
-  private static byte[] middleOfLargestFile(Path dir) throws Exception {
-    byte[] largest = {};
-    try (Stream<Path> tree = Files.walk(dir)) {
-      for (Path file : tree.filter(Files::isRegularFile).toList()) {
-        largest = Files.size(file) > largest.length ? Files.readAllBytes(file) : largest;
-      }
-    }
-    return Arrays.copyOfRange(largest, largest.length / 2, largest.length / 2 + 32);
+  private static byte[] middleOfSealedFile(Path dir) throws Exception {
+    String measurement = HexFormat.of().formatHex(TestClusters.backend().measurement());
+    byte[] sealed = Files.readAllBytes(dir.resolve(measurement + ".sealed"));
+    return Arrays.copyOfRange(sealed, sealed.length / 2, sealed.length / 2 + 32);
   }
 }

@@ -18,6 +18,7 @@ import org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.securekeeper.admin.dev.LocalCluster;
+import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.client.EnclaveTls;
 import org.securekeeper.cluster.Cli;
 import org.securekeeper.cluster.TestClusters;
@@ -35,6 +36,7 @@ class HeldBackBundleTest {
   @Test
   void theLibraryAndTheProxyLeaveInTimeAndKeepTheirSessions() throws Exception {
     var options = TestClusters.options("held-back").replicas(2).editConfig(this::tapService);
+    options.afterCrash(AfterCrash.ASK); // The first replica is cut off from any witness.
     Events direct = new Events();
     Events proxied = new Events();
     try (LocalCluster cluster = LocalCluster.start(options);

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -22,6 +23,8 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.dev.ClusterOptions;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.LocalMachine;
+import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.Rollout;
 import org.securekeeper.enclave.Backend;
 import org.securekeeper.enclave.Enclave;
 import org.securekeeper.enclave.EnclaveException;
@@ -181,9 +184,7 @@ final class Trial implements Closeable {
 
   private String provision() throws IOException, InterruptedException {
     dir = Files.createTempDirectory("securekeeper-doctor-");
-    // With the ledger on, a restart needs the owner, and would not show that the keys were
-    // unsealed.
-    ClusterOptions options = ClusterOptions.in(dir).backend(backend).ledger(false).quickStart();
+    ClusterOptions options = ClusterOptions.in(dir).backend(backend).quickStart();
     collateral.ifPresent(options::collateral);
     cluster = LocalCluster.start(options);
     return "a replica passed an owner's checks";
@@ -199,6 +200,9 @@ final class Trial implements Closeable {
 
   private String unseal() throws IOException, InterruptedException, KeeperException {
     LocalCluster running = requireNonNull(cluster);
+    // With the ledger on, a restart needs the owner, and would not show that keys were unsealed.
+    OwnerFolder owner = OwnerFolder.open(running.ownerDir());
+    new Rollout(owner, Duration.ofMinutes(2), List.of(), step -> {}).disableLedger();
     running.stopAttestationService();
     running.replica(1).restart();
     try (ZooKeeper client = running.connect()) {
