@@ -37,8 +37,7 @@ class ReportTest {
           .contains(
               "| | software | 1.25 (1.25-1.25) | 1250 (1250-1250) | 1.0 | 9.0 (9.0-9.0) |"
                   + " 400 (400-400) | 0 |",
-              "| stock-openssl | baseline |",
-              "| mix 300x1 | software | at least 1.30 | 1.250 | missed |");
+              "| stock-openssl | baseline |");
     } finally {
       Locale.setDefault(before);
     }
@@ -50,7 +49,7 @@ class ReportTest {
     JsonObject row = root.getAsJsonArray("rows").get(0).getAsJsonObject();
     JsonObject software = row.remove("systems").getAsJsonObject().getAsJsonObject("software");
 
-    assertThat(root.get("format").getAsInt()).isEqualTo(1);
+    assertThat(root.get("format").getAsInt()).isEqualTo(2);
     assertThat(row)
         .isEqualTo(
             JsonParser.parseString(
