@@ -17,7 +17,7 @@ import org.securekeeper.base.NativeFiles;
 
 /** An image in AWS's Enclave Image Format, version 4: a kernel, its command line and ramdisks. */
 public final class NitroImage {
-  /** That of AWS's own images. */
+  /** That of AWS's own images. A parent can drop it and keep the PCRs, so it is no guard. */
   private static final String COMMAND_LINE =
       "reboot=k panic=30 pci=off nomodules console=ttyS0 i8042.noaux i8042.nomux i8042.nopnp"
           + " i8042.dumbkbd random.trust_cpu=on";
@@ -137,7 +137,7 @@ public final class NitroImage {
         .toList();
   }
 
-  /** Of all three, since none of them says where one section ends and the next begins. */
+  /** Of all three, since PCR0 alone does not say where the guest's ramdisk begins. */
   public byte[] measurement() {
     return Digests.of("SHA-384", pcrs().toArray(byte[][]::new));
   }
