@@ -64,6 +64,18 @@ public final class Fork {
     }
   }
 
+  /**
+   * Hosts choose which state of the other history they hand in, so it must not take the ledger back
+   * to an earlier generation, or to before it was on. A generation is of use only with its keys.
+   */
+  private LedgerSetting laterLedger(OwnerState other) {
+    LedgerSetting own = state.ledger();
+    boolean isLater =
+        own.generations() > other.ledger().generations()
+            && state.keyset().nameSecret().equals(other.keyset().nameSecret());
+    return isLater ? own : other.ledger().with(own.afterCrash());
+  }
+
   /** Whether the ledger runs, as far as anything shows, in a generation that this folder lacks. */
   private boolean lacksGeneration() throws IOException {
     LedgerSetting ledger = state.ledger();
@@ -90,8 +102,9 @@ public final class Fork {
     Optional<OwnerState> other = other();
     if (other.isPresent()) {
       OwnerState next = StateFile.fromJson(state.json());
-      next.setLedger(other.get().ledger());
-      lines.add("An overrule keeps that history's keys and ledger, and changes the cluster so:");
+      next.setLedger(laterLedger(other.get()));
+      lines.add(
+          "An overrule keeps that history's keys and the later ledger, and changes the cluster so:");
       new Change(other.get(), next).lines().forEach(change -> lines.add("  " + change));
     } else if (lacksGeneration()) {
       lines.add(
@@ -108,8 +121,8 @@ public final class Fork {
   }
 
   /**
-   * Makes this folder's history the cluster's, and gives up the other. The other's keys and
-   * generation stay if a replica has handed them in.
+   * Makes this folder's history the cluster's, and gives up the other. The other's keys, and its
+   * generation unless that is earlier, stay if a replica has handed them in.
    *
    * @param loseKeys whether to go on even if {@link #losesKeys}
    */
@@ -125,7 +138,7 @@ public final class Fork {
         next -> {
           if (other != null) {
             next.takeKeysOf(other);
-            next.setLedger(other.ledger());
+            next.setLedger(laterLedger(other));
             next.setPromotions(Math.max(next.promotions(), other.promotions()));
             if (new Change(other, next).takesRightsAway()) {
               Rotation.begin(folder, next);

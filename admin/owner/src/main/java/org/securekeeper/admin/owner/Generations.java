@@ -87,9 +87,12 @@ final class Generations {
         return offer.found(store, false, "ledger: go on after a crash, proved whole");
       }
     }
-    // Writes may be lost here, so it is not enough that the others are out of touch.
+    // Writes may be lost here, so it is not enough that the others are out of touch, or that
+    // replicas without a seat are idle.
+    long seats = statement.seats().stream().distinct().count();
     return ledger.afterCrash() == AfterCrash.TRUST_HOSTS
-        && 2 * idle > statement.seats().stream().distinct().count()
+        && 2 * idle > seats
+        && 2 * others.stream().filter(Contact::serves).count() <= seats
         && seen.hasLasted(GRACE)
         && offer.found(store, true, "ledger: recover on the hosts' word");
   }

@@ -65,7 +65,7 @@ record LedgerSetting(
         : new LedgerSetting(next, generations, "", serial, afterCrash);
   }
 
-  LedgerSetting with(AfterCrash choice) {
+  LedgerSetting with(@Nullable AfterCrash choice) {
     return new LedgerSetting(mode, generations, founding, since, choice);
   }
 

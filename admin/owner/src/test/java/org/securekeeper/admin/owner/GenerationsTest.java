@@ -5,6 +5,8 @@ import static org.securekeeper.server.provision.LedgerReport.State.CANDIDATE;
 import static org.securekeeper.server.provision.LedgerReport.State.IN_SERVICE;
 import static org.securekeeper.server.provision.LedgerReport.State.WAITING;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -146,6 +148,64 @@ class GenerationsTest extends LedgerCases {
     show(ledger.at(9, 9));
     offerForAMinute(ledger.at(9, 9));
     assertThat(founding().number()).isEqualTo(2);
+  }
+
+  @Test
+  void idleReplicasWithoutASeatDoNotOutvoteAMajorityThatServes() throws Exception {
+    for (String name : List.of("zk3", "observer1", "observer2")) {
+      Enrolments.add(owner.folder, name, List.of(name), null, dir.resolve(name));
+    }
+    TestLedger ledger = turnOn();
+    ledger.seats = List.of(ledger.id, UUID.randomUUID(), UUID.randomUUID());
+    choose(AfterCrash.TRUST_HOSTS);
+    for (String name : List.of("zk2", "zk3", "observer1", "observer2")) {
+      report(name, owner.newest(), name.startsWith("zk") ? IN_SERVICE : WAITING, ledger.at(9, 9));
+    }
+
+    offerForAMinute(ledger.at(9, 9));
+    assertThat(founding().number()).isEqualTo(1);
+
+    show(ledger.at(9, 9));
+    offerForAMinute(ledger.at(9, 9));
+    assertThat(founding().number()).isEqualTo(2);
+  }
+
+  @Test
+  void anOverruleTakesNoOlderLedgerAndNoLaxerChoiceFromTheOtherHistory() throws Exception {
+    choose(AfterCrash.TRUST_HOSTS);
+    Path path = Files.createDirectory(dir.resolve("copy"));
+    Files.copy(owner.folder.stateFile(), path.resolve("owner.json"));
+    OwnerFolder copy = OwnerFolder.open(path);
+    copy.update("its own", state -> state.setRequiresTls13(true));
+    choose(AfterCrash.ASK);
+    turnOn();
+    LedgerSetting inForce = owner.folder.read().ledger();
+
+    overrule(copy.read());
+    offer(planted().at(0, 0));
+
+    assertThat(owner.folder.read().ledger()).isEqualTo(inForce);
+  }
+
+  @Test
+  void anOverruleTakesALaterGenerationButKeepsThisFoldersChoice() throws Exception {
+    choose(AfterCrash.TRUST_HOSTS);
+    byte[] backup = owner.folder.content();
+    turnOn();
+    OwnerState other = owner.folder.read();
+    owner.restoreWhole(backup);
+    choose(AfterCrash.WITNESS);
+
+    overrule(other);
+
+    assertThat(owner.folder.read().ledger()).isEqualTo(other.ledger().with(AfterCrash.WITNESS));
+  }
+
+  /** A replica hands in this state of another history, and a person gives that history up. */
+  private void overrule(OwnerState other) throws Exception {
+    owner.folder.receipts().keep(Receipt.of(other, History.of(other)));
+    CatchUp.take(owner.folder, Deposit.seal(other));
+    Fork.of(owner.folder).orElseThrow().overrule(false);
   }
 
   @Test
