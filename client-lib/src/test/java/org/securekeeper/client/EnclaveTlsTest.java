@@ -112,11 +112,11 @@ class EnclaveTlsTest {
 
       // A verdict that follows a download still ends the wait, and the builder keeps the floor.
       TrustPolicy floor =
-          TrustPolicy.forHardware().withMinTcbEvaluation(20).withTcbList(TcbList.EARLY);
+          TrustPolicy.forHardware().withMinTcbEvaluation(22).withTcbList(TcbList.EARLY);
       EnclaveTls strict = builder.trustPolicy(floor).build();
       assertThatIOException()
           .isThrownBy(() -> strict.connect(replica.address(), SESSION_MS, null))
-          .withMessageContaining("number is 19, below the floor of 20");
+          .withMessageContaining("number is 21, below the floor of 22");
     }
   }
 
