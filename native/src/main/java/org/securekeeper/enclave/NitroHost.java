@@ -13,7 +13,7 @@ import org.securekeeper.base.UnavailableException;
 
 /** The parent instance: its driver, and AWS's {@code nitro-cli}, which starts and ends enclaves. */
 final class NitroHost {
-  private static final int COMMAND_SECONDS = 120;
+  private static final int COMMAND_SECONDS = 200;
 
   private final Path device;
   private final String command;
