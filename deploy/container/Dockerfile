@@ -2,7 +2,7 @@
 # every other backend. Build this one from the unpacked archive:
 #   docker build -f deploy/container/Dockerfile --build-arg BASE=IMAGE -t securekeeper-sgx .
 #
-# BASE needs Java 17 or later, bash, the packages that docs/sgx.md lists, and a glibc no older than
+# BASE needs Java 17 or later, bash, the packages that docs/hosts.md lists, and a glibc no older than
 # that of the machine that built the archive.
 ARG BASE
 FROM ${BASE}

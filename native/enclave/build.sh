@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds the enclave's library and checks it. With SGX_SDK set, also links and signs both images.
-# Maven runs this; docs/enclave-build.md says how to sign a release.
+# Maven runs this; docs/hosts.md says how to sign a release.
 set -euo pipefail
 cd "$(dirname "$0")"
 edl=../../enclave-edl
@@ -64,7 +64,7 @@ sign_image() {
   fi
   local signed=${2:-$step} file
   for file in material.bin signature.bin public.pem; do
-    [[ -f $signed/$file ]] || fail "SGX_RELEASE must be the absolute path of a folder with $file: see docs/enclave-build.md."
+    [[ -f $signed/$file ]] || fail "SGX_RELEASE must be the absolute path of a folder with $file: see docs/hosts.md."
   done
   quietly "${tool[@]}" catsig "${image[@]}" -unsigned "$signed/material.bin" \
     -sig "$signed/signature.bin" -key "$signed/public.pem" -out "$images/enclave-$1.signed.so"

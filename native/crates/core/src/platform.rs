@@ -4,7 +4,7 @@ use crate::Fault;
 use alloc::vec::Vec;
 use zeroize::Zeroizing;
 
-/// What vouches for an enclave. Each backend has its number in `docs/enclave-interface.md`.
+/// What vouches for an enclave. Each backend has its number in `docs/formats.md`.
 pub struct ProofKind(pub i32);
 
 pub trait Platform {

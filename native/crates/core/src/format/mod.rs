@@ -1,4 +1,4 @@
-//! Stored format 1, which `docs/stored-format.md` gives byte by byte.
+//! Stored format 1, which `docs/formats.md` gives byte by byte.
 
 pub mod credential;
 pub mod envelope;

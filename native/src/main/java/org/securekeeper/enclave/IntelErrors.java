@@ -1,9 +1,6 @@
 package org.securekeeper.enclave;
 
-/**
- * The cause and the fix of the codes that Intel's libraries return. docs/sgx-errors.md has them
- * too.
- */
+/** The cause and the fix of the codes that Intel's libraries return. docs/hosts.md has them too. */
 final class IntelErrors {
   static final String PROVISION_FIX =
       "Add the user to the device's group, usually sgx_prv; in a pod, give that group's number in"

@@ -1,6 +1,6 @@
 package org.securekeeper.enclave;
 
-/** What the host can ask of an enclave. docs/enclave-interface.md gives each input and output. */
+/** What the host can ask of an enclave. docs/formats.md gives each input and output. */
 public enum Op {
   FETCH(0),
   ATTEST(1),

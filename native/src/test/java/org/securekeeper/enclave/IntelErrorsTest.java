@@ -39,7 +39,7 @@ class IntelErrorsTest {
 
   @Test
   void theManualListsEveryCodeThatHasAdvice() throws IOException {
-    String manual = Files.readString(Path.of("../docs/sgx-errors.md"));
+    String manual = Files.readString(Path.of("../docs/hosts.md"));
 
     assertThat(
             IntStream.range(1, 0x10000)

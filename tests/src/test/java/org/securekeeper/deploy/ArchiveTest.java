@@ -52,7 +52,7 @@ class ArchiveTest {
             Stream.of(
                 "LICENSE",
                 "SECURITY.md",
-                "docs/operations.md",
+                "docs/install.md",
                 "drop-in/securekeeper-server-" + version + ".jar",
                 "deploy/systemd/securekeeper.service",
                 "deploy/prometheus/alerts.yaml"))

@@ -46,7 +46,7 @@ final class Site implements AutoCloseable {
 
   /** With the one change that the guide gives for a trial, and this machine's addresses. */
   void followTheGuide() throws Exception {
-    guide = Manual.commands("apply.md", "On the owner's machine");
+    guide = Manual.commands("setup.md", "On the owner's machine");
     assertThat(guide).hasSize(3);
     Child.run(asOwner(guide.get(0), "--insecure-allow-software")).succeeded();
     template = Files.readString(dir.resolve("cluster.yaml"));

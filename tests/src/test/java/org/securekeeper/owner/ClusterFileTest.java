@@ -19,7 +19,7 @@ import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.evidence.TcbList;
 
-/** The example of docs/apply.md. */
+/** The example of docs/setup.md. */
 class ClusterFileTest {
   @TempDir Path dir;
   private Owner owner;
@@ -30,7 +30,7 @@ class ClusterFileTest {
     owner = new Owner(dir.resolve("owner"));
     owner.run("init --insecure-allow-software --insecure-no-passphrase").succeeded();
     example =
-        Manual.block("apply.md", "The file", "yaml")
+        Manual.block("setup.md", "The file", "yaml")
             .replace("[sgx]", "[" + TestClusters.backend().label() + "]")
             .replace("owner.example.org:7181", "127.0.0.1:" + owner.port);
   }

@@ -30,7 +30,7 @@ import org.securekeeper.standin.StandIns;
 
 /**
  * An owner and three replicas, each in its own folder and process. The commands and settings are
- * read from docs/owner.md, and changed only to run on one machine: with the software backend,
+ * read from docs/setup.md, and changed only to run on one machine: with the software backend,
  * unless there is {@link Hardware}.
  */
 final class Deployment implements AutoCloseable {
@@ -71,7 +71,9 @@ final class Deployment implements AutoCloseable {
   Deployment(Hardware hardware) throws Exception {
     this.hardware = hardware;
     backend = hardware == null ? "software" : "sgx";
-    manual = Files.readString(TestClusters.checkout().resolve("docs/owner.md"));
+    manual =
+        Files.readString(TestClusters.checkout().resolve("docs/setup.md"))
+            .split("\n## Single commands\n", -1)[1];
     Files.createDirectories(home.resolve("collateral"));
     if (hardware != null) {
       hardware.intel().tcbEvaluation = TestService.EARLY_EVALUATION;

@@ -25,7 +25,7 @@ import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
 
-/** The last release's cluster, upgraded under load by the steps of docs/replicas.md. */
+/** The last release's cluster, upgraded under load by the steps of docs/keys.md. */
 @Tag("long")
 class RollingUpgradeTest {
   private static final String ADVICE = "upgrade SecureKeeper on this replica";

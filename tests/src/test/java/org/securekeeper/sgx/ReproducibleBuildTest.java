@@ -37,7 +37,7 @@ class ReproducibleBuildTest {
         "enclave-edl");
     run("tar", "-xf", sources, "-C", copy);
 
-    // The first build's material, signed as docs/enclave-build.md says.
+    // The first build's material, signed as docs/hosts.md says.
     Path release = Files.createDirectory(dir.resolve("release"));
     Path material = release.resolve("material.bin");
     Path key = dir.resolve("private.pem");

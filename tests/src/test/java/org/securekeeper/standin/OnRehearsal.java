@@ -10,10 +10,10 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 @EnabledIfEnvironmentVariable(
     named = "SGX_SDK",
     matches = ".+",
-    disabledReason = "The rehearsal needs the SGX SDK, named by SGX_SDK: see docs/rehearsal.md.")
+    disabledReason = "The rehearsal needs the SGX SDK, named by SGX_SDK: see docs/testing.md.")
 @EnabledIfEnvironmentVariable(
     named = "SGX_RUNTIME",
     matches = ".+",
     disabledReason =
-        "The rehearsal needs Intel's hardware runtime, named by SGX_RUNTIME: see docs/rehearsal.md.")
+        "The rehearsal needs Intel's hardware runtime, named by SGX_RUNTIME: see docs/testing.md.")
 public @interface OnRehearsal {}

@@ -16,7 +16,7 @@ import org.bouncycastle.jcajce.provider.digest.SHA256;
 import org.bouncycastle.util.Arrays;
 import org.securekeeper.base.FieldWriter;
 
-/** Makes evidence as docs/enclave-interface.md describes it. Tests change a field to spoil it. */
+/** Makes evidence as docs/formats.md describes it. Tests change a field to spoil it. */
 public final class TestEnclave {
   public static final String MEASUREMENT = "5e".repeat(32);
 

@@ -7,7 +7,7 @@ import java.util.Collection;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 
-/** Builds a message in the encoding of docs/enclave-interface.md. */
+/** Builds a message in the encoding of docs/formats.md. */
 public final class FieldWriter {
   private final ByteArrayOutputStream out = new ByteArrayOutputStream();
 

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.slf4j.LoggerFactory;
 
-/** Plays many a {@link Simulation}. docs/faults.md says how to play one seed again. */
+/** Plays many a {@link Simulation}. docs/testing.md says how to play one seed again. */
 class SimulationTest {
   private static final int MOST_FAILURES = 10;
   private static final Logger LEDGERS =

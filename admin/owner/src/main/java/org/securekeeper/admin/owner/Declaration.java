@@ -32,7 +32,7 @@ import org.securekeeper.evidence.TcbList;
 import org.securekeeper.evidence.TrustPolicy;
 import org.securekeeper.server.provision.Endpoint;
 
-/** Makes the owner's state match one file. docs/apply.md describes it. */
+/** Makes the owner's state match one file. docs/setup.md describes it. */
 public final class Declaration {
   private record Issued(String name, PrivateKey key, X509Certificate certificate) {}
 

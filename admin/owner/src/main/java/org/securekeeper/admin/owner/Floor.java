@@ -3,7 +3,7 @@ package org.securekeeper.admin.owner;
 import java.io.IOException;
 import org.securekeeper.admin.owner.Sightings.Attested;
 
-/** The lowest TCB evaluation number that collateral may have. docs/collateral.md says why. */
+/** The lowest TCB evaluation number that collateral may have. docs/attestation.md says why. */
 final class Floor {
   /** A new cluster starts here. Raise it with each release, to what Intel's standard list has. */
   static final int SHIPPED = 20;

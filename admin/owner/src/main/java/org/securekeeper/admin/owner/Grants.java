@@ -14,7 +14,7 @@ import org.securekeeper.base.FieldWriter;
 import org.securekeeper.evidence.Evidence;
 import org.securekeeper.evidence.VerifiedEvidence;
 
-/** Makes the grant and the bundle of docs/enclave-interface.md, for verified evidence only. */
+/** Makes the grant and the bundle of docs/formats.md, for verified evidence only. */
 final class Grants {
   /** The core's {@code bundle.rs} reads it. A new format is a new {@link Protocol#VERSION} too. */
   private static final int FORMAT = 4;

@@ -65,9 +65,7 @@ public final class Keyset {
     return clusterId;
   }
 
-  /**
-   * Whether one of this cluster's enclaves made the statement. docs/ledger-format.md has the keys.
-   */
+  /** Whether one of this cluster's enclaves made the statement. docs/formats.md has the keys. */
   boolean vouchesFor(Statement statement) {
     return isSigned("statement", statement.signed());
   }
@@ -103,7 +101,7 @@ public final class Keyset {
     return hmac(hmac(secret, label.getBytes(US_ASCII)), message);
   }
 
-  /** A key as docs/stored-format.md derives them, unless this keyset lacks the epoch. */
+  /** A key as docs/formats.md derives them, unless this keyset lacks the epoch. */
   Optional<byte[]> derive(int epoch, String label, byte[] suffix) {
     return Optional.ofNullable(epochs.get(epoch)).map(secret -> derive(secret, label, suffix));
   }

@@ -13,7 +13,7 @@ import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 
 /**
- * The file of docs/apply.md. A key that it leaves out is empty here. Each value goes through a
+ * The file of docs/setup.md. A key that it leaves out is empty here. Each value goes through a
  * reader, whose refusal is reported with the value's line.
  */
 public final class ClusterFile {

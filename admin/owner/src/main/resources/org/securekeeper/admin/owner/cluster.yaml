@@ -1,5 +1,5 @@
 # Your cluster. Edit this file, and run `securekeeper apply` on it, now and after each change.
-# A key that the file leaves out stays as it is. The manual's page apply.md lists them all.
+# A key that the file leaves out stays as it is. The manual's page setup.md lists them all.
 
 # Where the replicas find `securekeeper attest`, and after it any standby.
 services: [owner.example.org:7181]

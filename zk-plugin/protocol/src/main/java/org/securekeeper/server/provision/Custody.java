@@ -5,8 +5,7 @@ import org.securekeeper.base.FieldReader;
 import org.securekeeper.base.FieldWriter;
 
 /**
- * What a replica keeps for its owner, and can neither read nor forge. docs/owner-folder.md says
- * why.
+ * What a replica keeps for its owner, and can neither read nor forge. docs/setup.md says why.
  *
  * @param receipt of the newest state of the owner's that it knows, or empty
  * @param heartbeat the first service's latest sign of life, for a standby, or empty
