@@ -89,7 +89,13 @@ final class Turn {
         for (EntryHandler next; (next = waiting.poll()) != null; ) {
           due.add(next);
         }
-        pass(due);
+        try {
+          pass(due);
+        } catch (RuntimeException | Error e) {
+          // Any of them may have missed its enclave's output, or would never get another turn.
+          due.forEach(EntryHandler::abort);
+          throw e;
+        }
       }
     } finally {
       scheduled.set(false);
@@ -130,10 +136,6 @@ final class Turn {
       }
     } catch (EnclaveException e) {
       rest.forEach(EntryHandler::abort);
-    } catch (Error e) {
-      // The enclave has moved on, so a connection that missed its output cannot go on.
-      rest.forEach(EntryHandler::abort);
-      throw e;
     }
   }
 
