@@ -20,7 +20,9 @@ public final class StockSettings {
   }
 
   /** JMX can turn eager checks on at any time, so call this regularly. */
-  public static void logEveryRefusal() {
+  public static void fitTheLedger() {
+    // The admin server's restore would replace the tree behind the ledger's back.
+    System.setProperty("zookeeper.admin.restore.enabled", "false");
     if (ZooKeeperServer.isEnableEagerACLCheck()) {
       LOG.warn("Turning enableEagerACLCheck off: the ledger must see each refusal in the log");
       ZooKeeperServer.setEnableEagerACLCheck(false);

@@ -4,7 +4,9 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Properties;
+import java.util.Set;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
@@ -12,6 +14,9 @@ import org.securekeeper.base.ExplainedException;
 /** Refuses a configuration under which the enclave could be bypassed or misled. */
 public final class StartupChecks {
   private static final String FACTORY = "org.securekeeper.server.EntryCnxnFactory";
+
+  /** The schemes in which a connection has an id before its first request. */
+  private static final Set<String> FROM_THE_START = Set.of("x509", "ip");
 
   private StartupChecks() {}
 
@@ -48,6 +53,16 @@ public final class StartupChecks {
     if (config.isDistributed()
         && Boolean.parseBoolean(system.getProperty("readonlymode.enabled"))) {
       return "the ledger vouches for nothing without a majority: remove -Dreadonlymode.enabled";
+    }
+    String tooLate = "the ledger ties a connection to its session before SASL or addAuth can run: ";
+    if (Boolean.parseBoolean(system.getProperty("zookeeper.sessionRequireClientSASLAuth"))) {
+      return tooLate + "remove sessionRequireClientSASLAuth";
+    }
+    if (Boolean.parseBoolean(system.getProperty("zookeeper.enforce.auth.enabled"))
+        && Arrays.stream(system.getProperty("zookeeper.enforce.auth.schemes", "").split(","))
+            .map(String::trim)
+            .noneMatch(FROM_THE_START::contains)) {
+      return tooLate + "remove enforce.auth.enabled";
     }
     return null;
   }

@@ -323,7 +323,7 @@ public final class Ledger implements AutoCloseable {
     } else if (heapInReserve == null) {
       heapInReserve = new byte[HEAP_IN_RESERVE];
     }
-    StockSettings.logEveryRefusal();
+    StockSettings.fitTheLedger();
     Voters voters = Voters.weighing(members.self(), members.weights());
     peers.listenTo(voters.seats().keySet());
     Steward.Ready ready =

@@ -1,5 +1,6 @@
 package org.securekeeper.server.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -47,6 +48,28 @@ class StartupChecksTest {
     assertThatThrownBy(() -> check(dir.resolve("state")))
         .isInstanceOf(ExplainedException.class)
         .hasMessageStartingWith(key);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "TRUE, false, x509, sessionRequireClientSASLAuth",
+    "false, true, sasl, enforce.auth.enabled",
+    "false, true, 'digest, sasl', enforce.auth.enabled",
+    "false, true, 'sasl, x509',",
+    "false, true, ip,",
+    "false, false, sasl,",
+  })
+  void theLedgerRulesOutEnforcingASchemeThatComesAfterTheConnect(
+      String sasl, String enforced, String schemes, String culprit) {
+    system.setProperty("zookeeper.sessionRequireClientSASLAuth", sasl);
+    system.setProperty("zookeeper.enforce.auth.enabled", enforced);
+    system.setProperty("zookeeper.enforce.auth.schemes", schemes);
+    String obstacle = StartupChecks.againstTheLedger(new QuorumPeerConfig(), system);
+    if (culprit == null) {
+      assertThat(obstacle).isNull();
+    } else {
+      assertThat(obstacle).contains("remove " + culprit);
+    }
   }
 
   @Test
