@@ -24,6 +24,11 @@
       <groupId>org.securekeeper</groupId>
       <artifactId>securekeeper-zk-plugin</artifactId>
     </dependency>
+    <!-- For the padding of what a restore writes. -->
+    <dependency>
+      <groupId>org.securekeeper</groupId>
+      <artifactId>securekeeper-client-lib</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.xerial.snappy</groupId>
       <artifactId>snappy-java</artifactId>

@@ -36,7 +36,13 @@ final class RequestPadding extends MessageToMessageEncoder<ByteBuf> {
   private static final int OPCODE_AT = 8;
   private static final int BODY_AT = 12;
 
-  private final int leastValue;
+  /** Gives the length that a value has with its padding. A password's path is null. */
+  interface Rule {
+    long padded(@Nullable String path, int length);
+  }
+
+  private final Rule rule;
+  private final int step;
   private final int ceiling;
   private boolean greeted;
 
@@ -45,7 +51,12 @@ final class RequestPadding extends MessageToMessageEncoder<ByteBuf> {
    * @param maxRequest the client's {@code jute.maxbuffer}
    */
   RequestPadding(int leastValue, int maxRequest) {
-    this.leastValue = leastValue;
+    this((path, length) -> doubled(leastValue, length), STEP, maxRequest);
+  }
+
+  RequestPadding(Rule rule, int step, int maxRequest) {
+    this.rule = rule;
+    this.step = step;
     // Clients often raise their limit for large replies, while the replicas keep the default.
     ceiling = Math.min(maxRequest, ZKClientConfig.CLIENT_MAX_PACKET_LENGTH_DEFAULT);
   }
@@ -75,8 +86,16 @@ final class RequestPadding extends MessageToMessageEncoder<ByteBuf> {
     }
     Sizes sizes = new Sizes();
     sizes.add(request);
-    long rest = (length - sizes.values + STEP - 1) / STEP * STEP;
+    long rest = (length - sizes.values + step - 1) / step * step;
     return (int) Math.min(ceiling, rest + sizes.paddedValues);
+  }
+
+  private static long doubled(int least, int length) {
+    long padded = least;
+    while (padded < length) {
+      padded *= 2;
+    }
+    return padded;
   }
 
   /** Zeros would complete a request that is cut short, so only a whole one gets any. */
@@ -121,13 +140,13 @@ final class RequestPadding extends MessageToMessageEncoder<ByteBuf> {
 
     void add(Record request) {
       if (request instanceof SetDataRequest set) {
-        addValue(set.getData());
+        addValue(set.getPath(), set.getData());
       } else if (request instanceof CreateRequest create) {
-        addValue(create.getData());
+        addValue(create.getPath(), create.getData());
       } else if (request instanceof CreateTTLRequest create) {
-        addValue(create.getData());
+        addValue(create.getPath(), create.getData());
       } else if (request instanceof AuthPacket auth) {
-        addValue(auth.getAuth());
+        addValue(null, auth.getAuth());
       } else if (request instanceof MultiOperationRecord multi) {
         for (Op part : multi) {
           add(part.toRequestRecord());
@@ -135,14 +154,10 @@ final class RequestPadding extends MessageToMessageEncoder<ByteBuf> {
       }
     }
 
-    private void addValue(byte @Nullable [] value) {
+    private void addValue(@Nullable String path, byte @Nullable [] value) {
       int length = value == null ? 0 : value.length;
-      long padded = leastValue;
-      while (padded < length) {
-        padded *= 2;
-      }
       values += length;
-      paddedValues += padded;
+      paddedValues += rule.padded(path, length);
     }
   }
 }

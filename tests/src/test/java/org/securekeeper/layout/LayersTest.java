@@ -38,7 +38,7 @@ class LayersTest {
           Map.entry("client-lib", List.of("client-lib/evidence")),
           Map.entry("client-lib/proxy", List.of("client-lib")),
           Map.entry("admin/owner", List.of("native", "zk-plugin/protocol", "client-lib/evidence")),
-          Map.entry("admin/offline", List.of("admin/owner", "zk-plugin")),
+          Map.entry("admin/offline", List.of("admin/owner", "zk-plugin", "client-lib")),
           Map.entry("admin/cluster", List.of("admin/owner", "zk-plugin", "client-lib")),
           Map.entry("admin/cli", List.of("admin/offline", "admin/cluster", "client-lib/proxy")),
           Map.entry("ycsb-binding", List.of("native/base")),

@@ -40,6 +40,7 @@ import org.securekeeper.cluster.MarkerSearch;
 import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
+import org.securekeeper.cluster.Wiretap;
 
 class BackupTest {
   private static final int LIMIT = 20_000;
@@ -56,7 +57,9 @@ class BackupTest {
                 .set("enforceQuota", "true")
                 .jvmFlags("-Djute.maxbuffer=" + LIMIT));
     owner = new Owner(cluster.ownerDir(), "--servers", cluster.connectString());
-    Path policy = Files.writeString(cluster.dir().resolve("p.yaml"), "clients: {dev: {write: /}}");
+    Path policy =
+        Files.writeString(
+            cluster.dir().resolve("p.yaml"), "clients: {dev: {write: /}}\npad: {/padded: 5000}");
     new Owner(owner.dir).run("policy apply", policy).succeeded();
   }
 
@@ -195,6 +198,37 @@ class BackupTest {
 
       assertThat(client.getData("/large", false, null)).isEqualTo(largest);
       assertThat(Nodes.read(client, "/large/child")).isEqualTo("behind");
+    }
+  }
+
+  @Test
+  void aRestoreShowsTheHostOnlyPaddedSizes() throws Exception {
+    byte[] large = new byte[4_900];
+    try (ZooKeeper client = cluster.connect()) {
+      Nodes.create(client, "/padded", "");
+      Nodes.create(client, "/padded/a", "x");
+      client.create("/padded/b", large, Ids.OPEN_ACL_UNSAFE, PERSISTENT);
+      Path file = backUp();
+      client.delete("/padded/a", -1);
+      client.delete("/padded/b", -1);
+      long create = sentToRestore(file, "/padded/a") - sentToRestore(file, "/padded/b");
+      Nodes.write(client, "/padded/a", "changed");
+      Nodes.write(client, "/padded/b", "changed");
+      long set = sentToRestore(file, "/padded/a") - sentToRestore(file, "/padded/b");
+
+      // Handshakes and pings differ by some bytes.
+      assertThat(List.of(create, set)).allMatch(difference -> Math.abs(difference) < 1_000);
+      assertThat(Nodes.read(client, "/padded/a")).isEqualTo("x");
+      assertThat(client.getData("/padded/b", false, null)).isEqualTo(large);
+    }
+  }
+
+  private static long sentToRestore(Path file, String path) throws IOException {
+    try (Wiretap wire = new Wiretap(cluster.replica(1).port())) {
+      new Owner(owner.dir, "--servers", wire.address())
+          .run("restore --yes --from", file, "--path", path)
+          .succeeded();
+      return wire.sent();
     }
   }
 

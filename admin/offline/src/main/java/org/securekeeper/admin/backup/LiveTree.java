@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToIntBiFunction;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
@@ -27,6 +28,7 @@ import org.securekeeper.admin.offline.Capture;
 import org.securekeeper.admin.owner.OwnerClient;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.base.PrivateFiles;
+import org.securekeeper.client.PolicyPaddingConfig;
 
 /** The running cluster, as its owner's own client sees it. */
 final class LiveTree implements AutoCloseable {
@@ -64,7 +66,14 @@ final class LiveTree implements AutoCloseable {
     this.store = store;
   }
 
+  /** For a caller that writes no value. */
   static LiveTree connect(OwnerState state, String servers)
+      throws IOException, InterruptedException {
+    return connect(state, servers, (path, length) -> 0);
+  }
+
+  static LiveTree connect(
+      OwnerState state, String servers, ToIntBiFunction<String, Integer> padding)
       throws IOException, InterruptedException {
     Servers.parse(servers);
     // ZooKeeper's client reads its key from a file. The password never leaves this process.
@@ -83,7 +92,7 @@ final class LiveTree implements AutoCloseable {
                   connected.countDown();
                 }
               },
-              config(store, password));
+              config(store, password, padding));
       tree = new LiveTree(client, store, OwnerClient.principal(state));
     } catch (IllegalArgumentException e) {
       throw new CommandException("Cannot use --servers. Give it as host:port,host:port.", e);
@@ -236,12 +245,10 @@ final class LiveTree implements AutoCloseable {
     }
   }
 
-  private static ZKClientConfig config(Path store, String password) {
-    ZKClientConfig config = new ZKClientConfig();
-    config.setProperty(ZKClientConfig.SECURE_CLIENT, "true");
+  private static ZKClientConfig config(
+      Path store, String password, ToIntBiFunction<String, Integer> padding) {
+    ZKClientConfig config = new PolicyPaddingConfig(padding);
     config.setProperty(ZKClientConfig.ENABLE_CLIENT_SASL_KEY, "false");
-    config.setProperty(
-        ZKClientConfig.ZOOKEEPER_CLIENT_CNXN_SOCKET, "org.apache.zookeeper.ClientCnxnSocketNetty");
     config.setProperty(ZKClientConfig.JUTE_MAXBUFFER, Integer.toString(64 << 20));
     for (String kind : List.of("zookeeper.ssl.keyStore.", "zookeeper.ssl.trustStore.")) {
       config.setProperty(kind + "location", store.toString());

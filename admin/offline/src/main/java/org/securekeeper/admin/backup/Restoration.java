@@ -21,6 +21,7 @@ import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.backup.LiveTree.Found;
 import org.securekeeper.admin.offline.BackupFile;
 import org.securekeeper.admin.offline.Backups;
+import org.securekeeper.admin.offline.CorePolicy;
 import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.offline.OwnerKeys;
 import org.securekeeper.admin.offline.PlainNode;
@@ -106,7 +107,8 @@ public final class Restoration {
       if (write && !ReplicaLink.allUpgraded(owner)) {
         throw new CommandException("Upgrade SecureKeeper on every replica before you restore.");
       }
-      try (LiveTree tree = LiveTree.connect(state, servers)) {
+      try (CorePolicy policy = new CorePolicy(state.policy());
+          LiveTree tree = LiveTree.connect(state, servers, policy::padding)) {
         tree.catchUp();
         Restoration restoration = new Restoration(tree, top, write, changes);
         Function<Znode, PlainNode> opener = keys.opener(backup);
