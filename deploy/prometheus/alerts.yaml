@@ -63,7 +63,7 @@ groups:
         expr: securekeeper_isolated == 0
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.instance }} runs without SGX hardware, so its host can read the keys."
+          summary: "{{ $labels.instance }} runs without SGX or Nitro, so its host can read the keys."
 
       - alert: SecureKeeperEnclavesNearLimit
         expr: securekeeper_enclaves_in_use / securekeeper_enclaves_max > 0.9

@@ -14,7 +14,7 @@ use crate::{Fault, Platform, sealed};
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-/// The operations, as `docs/formats.md` gives them.
+/// What a host can ask of an enclave.
 pub mod op {
     pub const FETCH: u32 = 0;
     pub const ATTEST: u32 = 1;

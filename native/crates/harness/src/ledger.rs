@@ -1,4 +1,4 @@
-//! The host's handle on one ledger, with each message spelt as `docs/formats.md` gives it.
+//! The host's handle on one ledger, with each message spelt apart from the core's own code.
 
 use crate::{Host, Owner};
 use ring::hmac::{self, HMAC_SHA256};

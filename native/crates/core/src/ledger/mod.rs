@@ -1,5 +1,5 @@
 //! The ledger: a model of the tree that runs each committed write, and vouches for each reply.
-//! `docs/ledger.md` says why it holds, and `docs/formats.md` gives every byte.
+//! `docs/ledger.md` says why it holds, and `docs/formats.md` gives what it stores.
 //!
 //! 1. [`ticket`] and [`voucher`]: what the entry enclave and the ledger tell each other.
 //! 2. `entry`, `model`, `write` and `tree`: what a transaction does.

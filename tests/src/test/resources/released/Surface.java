@@ -40,7 +40,7 @@ public final class Surface {
     if (argument.isMultiValue()) {
       System.out.println(takes + " many times");
     }
-    if (argument.required()) {
+    if (argument.required() && argument.group() == null) {
       System.out.println(command + " requires " + name);
     }
   }

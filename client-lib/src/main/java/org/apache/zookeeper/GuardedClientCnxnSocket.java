@@ -45,7 +45,7 @@ public final class GuardedClientCnxnSocket extends ClientCnxnSocketNetty {
       field.setAccessible(true);
       return field;
     } catch (NoSuchFieldException e) {
-      throw new IOException("Enclave TLS does not know this ZooKeeper client; use 3.9.6", e);
+      throw new IOException("Enclave TLS does not know this ZooKeeper client; use 3.9.7", e);
     }
   }
 }

@@ -1,6 +1,6 @@
 package org.securekeeper.enclave;
 
-/** What the host can ask of an enclave. docs/formats.md gives each input and output. */
+/** What the host can ask of an enclave. The core's enclave.rs reads each input. */
 public enum Op {
   FETCH(0),
   ATTEST(1),
