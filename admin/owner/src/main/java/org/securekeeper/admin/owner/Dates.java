@@ -16,6 +16,7 @@ import org.securekeeper.server.provision.Statement;
  */
 final class Dates {
   private static final String RECORD = "ledger.date";
+  private static final String NONCE = "nonce";
 
   private final LedgerStore store;
 
@@ -24,7 +25,7 @@ final class Dates {
   }
 
   byte[] nonce() {
-    return store.keys().sign("nonce", new FieldWriter().i64(store.now()).toBytes());
+    return store.keys().sign(label(), new FieldWriter().i64(store.now()).toBytes());
   }
 
   /**
@@ -36,6 +37,9 @@ final class Dates {
     LedgerDate date = open(signed).filter(it -> it.isIn(shown)).orElse(null);
     if (date != null && open(store.read(RECORD)).filter(it -> !isLater(date, it)).isEmpty()) {
       store.write(RECORD, signed);
+    }
+    if (date != null && store.keys().isSigned(label(), date.nonce())) {
+      new Inheritance(store).hearOfLifeIn(date.generation());
     }
   }
 
@@ -49,7 +53,14 @@ final class Dates {
   private Optional<LedgerDate> open(byte[] signed) {
     Keyset keys = store.keys();
     return LedgerDate.decode(signed)
-        .filter(it -> keys.isSigned("date", signed) && keys.isSigned("nonce", it.nonce()));
+        .filter(it -> keys.isSigned("date", signed))
+        .filter(it -> keys.isSigned(NONCE, it.nonce()) || keys.isSigned(label(), it.nonce()));
+  }
+
+  /** No nonce from before a promotion can pass for a later one, whatever the clocks say. */
+  private String label() {
+    String promotion = store.setting().promotion();
+    return promotion == null ? NONCE : NONCE + promotion;
   }
 
   private static boolean isLater(LedgerDate date, LedgerDate than) {

@@ -72,7 +72,7 @@ final class Generations {
       return false;
     }
     if (statement.clean()) {
-      return offer.found(store, false, "ledger: go on after a clean stop");
+      return succeed(false, "ledger: go on after a clean stop");
     }
     // One follower can call itself a candidate while the others serve.
     List<Contact> others = others();
@@ -84,7 +84,7 @@ final class Generations {
     if (!founding.witnesses().isEmpty()) {
       new Witness(store).close(founding.number(), founding.generation());
       if (new WitnessRoll(store).provesWhole(founding, statement)) {
-        return offer.found(store, false, "ledger: go on after a crash, proved whole");
+        return succeed(false, "ledger: go on after a crash, proved whole");
       }
     }
     // Writes may be lost here, so it is not enough that the others are out of touch, or that
@@ -94,7 +94,11 @@ final class Generations {
         && 2 * idle > seats
         && 2 * others.stream().filter(Contact::serves).count() <= seats
         && seen.hasLasted(GRACE)
-        && offer.found(store, true, "ledger: recover on the hosts' word");
+        && succeed(true, "ledger: recover on the hosts' word");
+  }
+
+  private boolean succeed(boolean recovered, String why) throws IOException {
+    return !new Inheritance(store).isInDoubt() && offer.found(store, recovered, why);
   }
 
   /**
@@ -124,6 +128,8 @@ final class Generations {
       return Optional.of("a witness has closed it");
     } else if (seen.statement().cutoff() > store.serial()) {
       return Optional.of("its cutoff lets no bundle write");
+    } else if (new Inheritance(store).awaitsNonce()) {
+      return Optional.empty(); // An end before that nonce would take a person.
     } else if (!offer.witnesses(store).equals(founding.witnesses()) && store.allUpgraded()) {
       return Optional.of("the next is to have other witnesses");
     }

@@ -17,10 +17,16 @@ import org.securekeeper.server.provision.Statement.Seat;
  * @param founding the last one, in hex, while the mode is {@code ON}
  * @param since the serial of the first bundle with this mode and founding
  * @param afterCrash null unless the owner has chosen
+ * @param promotion a random id, while the generation in force is an {@link Inheritance}
  */
 record LedgerSetting(
-    Mode mode, long generations, String founding, long since, @Nullable AfterCrash afterCrash) {
-  static final LedgerSetting NEVER_ON = new LedgerSetting(Mode.OFF, 0, "", 0, null);
+    Mode mode,
+    long generations,
+    String founding,
+    long since,
+    @Nullable AfterCrash afterCrash,
+    @Nullable String promotion) {
+  static final LedgerSetting NEVER_ON = new LedgerSetting(Mode.OFF, 0, "", 0, null, null);
 
   /** Nobody is served in the two modes between, so no write falls under both rules or neither. */
   enum Mode {
@@ -62,16 +68,22 @@ record LedgerSetting(
   LedgerSetting in(Mode next, long serial) {
     return next == mode && isChosen()
         ? this
-        : new LedgerSetting(next, generations, "", serial, afterCrash);
+        : new LedgerSetting(next, generations, "", serial, afterCrash, null);
   }
 
   LedgerSetting with(@Nullable AfterCrash choice) {
-    return new LedgerSetting(mode, generations, founding, since, choice);
+    return new LedgerSetting(mode, generations, founding, since, choice, promotion);
+  }
+
+  /** As a standby has it once it is promoted. */
+  LedgerSetting inherited() {
+    String id = mode == Mode.ON ? UUID.randomUUID().toString() : null;
+    return new LedgerSetting(mode, generations, founding, since, afterCrash, id);
   }
 
   /** Asks the hosts to end the generation in force. */
   LedgerSetting ending() {
-    return under(inForce().wishing(true, false), since);
+    return under(inForce().wishing(true, false), since, promotion);
   }
 
   /**
@@ -99,11 +111,12 @@ record LedgerSetting(
             witnesses,
             false,
             false),
-        serial);
+        serial,
+        null);
   }
 
-  private LedgerSetting under(Founding next, long serial) {
+  private LedgerSetting under(Founding next, long serial, @Nullable String promotion) {
     String hex = HexFormat.of().formatHex(next.encode());
-    return new LedgerSetting(Mode.ON, next.number(), hex, serial, afterCrash);
+    return new LedgerSetting(Mode.ON, next.number(), hex, serial, afterCrash, promotion);
   }
 }

@@ -81,7 +81,8 @@ public record LedgerStatus(
     for (String replica : on ? state.roster().names() : List.<String>of()) {
       fullness = Math.max(fullness, folder.sightings().of(replica).duty().fullness());
     }
-    Duration patience = holds == AfterCrash.ASK ? Duration.ZERO : BY_ITSELF;
+    boolean asks = holds == AfterCrash.ASK || new Inheritance(store).isInDoubt();
+    Duration patience = asks ? Duration.ZERO : BY_ITSELF;
     return new LedgerStatus(
         ledger.mode().name().toLowerCase(Locale.ROOT),
         on ? ledger.generations() : null,

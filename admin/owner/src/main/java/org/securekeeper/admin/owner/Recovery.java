@@ -53,6 +53,11 @@ public final class Recovery {
           "It also saw a generation %d that this folder never founded. Is the folder an old backup?"
               .formatted(highest.number()));
     }
+    if (new Inheritance(store).isInDoubt()) {
+      report.add(
+          "Nothing proves that generation %d was still in force when this folder was promoted. A later generation may exist, and all its writes would be lost."
+              .formatted(ledger.generations()));
+    }
     lost = new WitnessRoll(store).awaited(ledger.inForce());
     for (UUID witness : lost) {
       report.add(

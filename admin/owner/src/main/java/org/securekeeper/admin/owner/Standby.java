@@ -71,8 +71,17 @@ public final class Standby {
           folder.path() + " is no standby, and takes changes as it is. Check --owner.");
     }
     awaitReports(folder);
+    takeOver(folder);
+  }
+
+  static void takeOver(OwnerFolder folder) throws IOException {
     // The mark goes last, so that a promotion which fails can be repeated.
-    folder.advance("standby promote", state -> state.setPromotions(state.promotions() + 1));
+    folder.advance(
+        "standby promote",
+        state -> {
+          state.setPromotions(state.promotions() + 1);
+          state.setLedger(state.ledger().inherited());
+        });
     Files.delete(folder.path().resolve(MARK));
   }
 

@@ -122,7 +122,8 @@ final class StateSchema {
         .and("generations", it.generations())
         .and("founding", it.founding())
         .and("since", it.since())
-        .and("afterCrash", it.afterCrash() == null ? null : it.afterCrash().name());
+        .and("afterCrash", it.afterCrash() == null ? null : it.afterCrash().name())
+        .and("promotion", it.promotion());
   }
 
   private static LedgerSetting readLedger(StoredObject in) {
@@ -135,7 +136,8 @@ final class StateSchema {
         in.number("since"),
         in.optional("afterCrash", in::text)
             .map(AfterCrash::valueOf)
-            .orElse(standingOrder ? AfterCrash.TRUST_HOSTS : null));
+            .orElse(standingOrder ? AfterCrash.TRUST_HOSTS : null),
+        in.optional("promotion", in::text).orElse(null));
   }
 
   private static Object keyset(Keyset keys) {

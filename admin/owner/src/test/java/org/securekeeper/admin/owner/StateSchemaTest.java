@@ -32,6 +32,7 @@ class StateSchemaTest {
           "requiresTls13",
           "ledger",
           "afterCrash",
+          "promotion",
           "succession",
           "quorum",
           "backups",
