@@ -224,7 +224,7 @@ impl Owner {
 }
 
 impl Item {
-    fn encode(&self) -> Vec<u8> {
+    pub fn encode(&self) -> Vec<u8> {
         let mut body = Vec::new();
         let (kind, body) = match self {
             Self::Entry { zxid, time, txn } => {

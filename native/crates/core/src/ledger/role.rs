@@ -5,6 +5,7 @@ use super::entry::{Action, Entry};
 use super::export::{self, Export, Position};
 use super::model::Model;
 use super::session::Session;
+use super::ticket::Ticket;
 use super::voucher::Query;
 use super::witness::Outlet;
 use super::{Founding, Keys, messages};
@@ -18,6 +19,10 @@ use alloc::vec::Vec;
 /// How many bytes may wait for a commit. Each item counts as its length and this much more.
 const MAX_WAITING: usize = 64 << 20;
 const ITEM_BYTES: usize = 96;
+
+/// Is hashed before an entry with a raise. An earlier release's ledger passes over such an entry, and
+/// must not commit it and export a state without it. No ledger takes an entry with this zxid.
+const RAISE_MARK: [u8; 8] = i64::MIN.to_be_bytes();
 
 /// The kinds of item in a step's input, and then in its output.
 const ENTRY: i32 = 1;
@@ -181,11 +186,14 @@ impl Ledger {
         if entry.zxid <= self.head_zxid {
             return Err(Fault::Malformed);
         }
+        let marked = matches!(entry.action, Action::Ticket(it, _) if Ticket::claims_a_raise(it))
+            .then(|| [&RAISE_MARK, encoded].concat());
         let (cutoff, seats) = match entry.action {
             Action::Seats { cutoff, seats } => (cutoff, Some(seats)),
             _ => (0, None),
         };
-        self.chain.append(encoded, seats)?;
+        self.chain
+            .append(marked.as_deref().unwrap_or(encoded), seats)?;
         (self.head_zxid, self.head_cutoff) = (entry.zxid, self.head_cutoff.max(cutoff));
         Ok(())
     }

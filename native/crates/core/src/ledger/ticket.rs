@@ -123,7 +123,19 @@ impl Ticket {
     }
 
     pub fn open(keys: &Keys, signed: &[u8]) -> Result<Self, Malformed> {
-        let input = &mut keys.ticket.open(signed).ok_or(Malformed)?;
+        Self::read(&mut keys.ticket.open(signed).ok_or(Malformed)?)
+    }
+
+    /// Checks no MAC, since an entry is chained before its generation's key is known.
+    pub(super) fn claims_a_raise(signed: &[u8]) -> bool {
+        let ticket = signed
+            .split_last_chunk::<16>()
+            .and_then(|(message, _)| Self::read(&mut Reader::new(message)).ok());
+        matches!(ticket, Some(Self { body: Body::Write(parts), .. })
+            if parts.iter().any(|part| matches!(part, Part::Raise { .. })))
+    }
+
+    fn read(input: &mut Reader) -> Result<Self, Malformed> {
         let [VERSION, kind @ 1..=3] = input.array()? else {
             return Err(Malformed);
         };

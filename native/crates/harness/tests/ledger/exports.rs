@@ -1,11 +1,13 @@
 //! An export carries the whole state, and can take no ledger back.
 
 use crate::{PASSWORD, World};
+use ring::digest::{SHA256, digest};
 use securekeeper_core::Fault;
 use securekeeper_core::ledger::ticket::Mode::{Ephemeral, Persistent};
+use securekeeper_core::ledger::ticket::Part;
 use securekeeper_core::ledger::voucher::{Query, Verdict};
 use securekeeper_harness::Owner;
-use securekeeper_harness::ledger::{LedgerHost, Txn};
+use securekeeper_harness::ledger::{Item, LedgerHost, Txn};
 
 /// Enough for three chunks.
 fn large() -> World {
@@ -104,6 +106,41 @@ fn an_old_export_takes_no_ledger_back() {
     let [b, _] = world.grow();
     b.step(&[world.entry(Txn::Other)]).unwrap();
     assert_eq!(b.import(&world.ledger.export()), Err(Fault::Stale));
+}
+
+/// Such a ledger hashes every entry as it stands, and would export a state without the raise.
+#[test]
+fn a_ledger_that_knows_no_raise_cannot_follow_the_chain_past_one() {
+    let mut world = World::new();
+    let create = world.create("/a", Persistent);
+    let raise = Part::Raise {
+        node: world.id("/a"),
+        created: 9,
+    };
+    let check = Part::Check {
+        node: world.id("/a"),
+        version: -1,
+    };
+    for (parts, mark) in [
+        (&[create][..], &[][..]),
+        (&[check, raise], &i64::MIN.to_be_bytes()),
+        (&[check], &[]),
+    ] {
+        let before = world.ledger.statement().head.hash;
+        let txn = world.claim(parts, 0, 0);
+        let entry = world.entry(txn);
+        let hash = digest(&SHA256, &[&before, mark, &entry.encode()[8..]].concat());
+        assert_eq!(world.ledger.step(&[entry]).unwrap().alarms, []);
+        assert_eq!(world.ledger.statement().committed.hash, hash.as_ref());
+    }
+
+    // Nor can a host give it the mark as the start of an entry.
+    let marked = Item::Entry {
+        zxid: i64::MIN,
+        time: 0,
+        txn: Txn::Other,
+    };
+    assert_eq!(world.ledger.step(&[marked]), Err(Fault::Malformed));
 }
 
 /// The fixture holds a session, `/a` set to value 2, and the ephemeral `/a/e`.
