@@ -12,7 +12,6 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.securekeeper.admin.owner.AfterCrash;
 import org.securekeeper.base.TimeSpans;
 import org.securekeeper.server.provision.Endpoint;
 import picocli.CommandLine;
@@ -65,7 +64,6 @@ public final class Main {
         .put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, help -> byTask(help, tasks));
     addHelp(root);
     root.registerConverter(Duration.class, explained(TimeSpans::parse));
-    root.registerConverter(AfterCrash.class, explained(AfterCrash::parse));
     root.registerConverter(Endpoint.class, explained(Endpoint::parse));
     return root.setExpandAtFiles(false) // A name or path may start with '@'.
         .setCaseInsensitiveEnumValuesAllowed(true)

@@ -26,7 +26,7 @@ final class LedgerOptions {
           "Who lets the cluster go on after most replicas have crashed: a person, the service as a"
               + " witness of each write, or the hosts' word. Default: witness for dev and for a"
               + " lone replica, else ask.")
-  private @Nullable AfterCrash afterCrash;
+  private @Nullable String afterCrash;
 
   /** Empty if neither option is given. */
   Optional<Boolean> on() {
@@ -38,6 +38,10 @@ final class LedgerOptions {
   }
 
   Optional<AfterCrash> afterCrash() {
-    return Optional.ofNullable(afterCrash);
+    try {
+      return Optional.ofNullable(afterCrash).map(AfterCrash::parse);
+    } catch (IllegalArgumentException e) {
+      throw new CommandException(String.valueOf(e.getMessage()), e);
+    }
   }
 }
