@@ -108,6 +108,7 @@ class HardwareStepsTest {
     for (int id : new int[] {1, 2}) {
       owner("trust add --platform", HOSTS.get(id).platform.ppid);
     }
+    // The third has the highest id, and so usually leads until it gives way for lack of keys.
     awaitSaying(1, "Mode: ");
     awaitSaying(2, "Mode: ");
     assertThat(cluster.ask(3, "srvr")).contains("is not trusted");

@@ -85,7 +85,8 @@ class YearTest {
         assertThat(Mntr.read(replica, "securekeeper_ledger_lies")).isZero();
         assertThat(Mntr.read(replica, "securekeeper_integrity_failures")).isZero();
       }
-      assertThat(standby.run("audit --from", cluster.replica(1).dir()).succeeded().out())
+      Object[] trails = cluster.replicas().stream().map(Replica::dir).toArray();
+      assertThat(standby.run("audit --from", trails).succeeded().out())
           .contains("dev  write  create  /secrets/db", "billing  read  getData  /secrets/db");
     }
   }

@@ -166,6 +166,11 @@ final class Replica implements Hooks, AutoCloseable {
   }
 
   @Override
+  public boolean hasKeys() {
+    return enclaves.bundle() != null;
+  }
+
+  @Override
   public void endTerm() {
     ledger.endTerm();
   }

@@ -33,5 +33,7 @@ public interface Hooks {
   /** Takes over a link that a peer has dialled. It must not block. */
   void serve(Socket socket, DataInputStream in) throws IOException;
 
+  boolean hasKeys();
+
   void endTerm();
 }

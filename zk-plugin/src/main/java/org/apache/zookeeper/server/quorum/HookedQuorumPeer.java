@@ -14,12 +14,14 @@ import org.jspecify.annotations.Nullable;
 final class HookedQuorumPeer extends QuorumPeer {
   private final Hooks hooks;
   private final PeerLinks links;
+  private final Abdication abdication;
   private volatile boolean inQuorum;
   private boolean opened;
 
   HookedQuorumPeer(Hooks hooks) throws SaslException {
     this.hooks = hooks;
     this.links = new PeerLinks(this, hooks);
+    this.abdication = new Abdication(hooks::hasKeys);
   }
 
   @Override
@@ -48,6 +50,12 @@ final class HookedQuorumPeer extends QuorumPeer {
   }
 
   @Override
+  protected Election makeLEStrategy() {
+    abdication.await(this::isRunning);
+    return super.makeLEStrategy();
+  }
+
+  @Override
   protected Leader makeLeader(FileTxnSnapLog log) throws IOException, X509Exception {
     return new Leader(
         this,
@@ -56,6 +64,7 @@ final class HookedQuorumPeer extends QuorumPeer {
           protected void setupRequestProcessors() {
             super.setupRequestProcessors();
             hooks.lead(new HookedPrepProcessor(prepRequestProcessor));
+            abdication.watch(HookedQuorumPeer.this, getLeader());
           }
         });
   }
