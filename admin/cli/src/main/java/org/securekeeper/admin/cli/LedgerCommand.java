@@ -114,7 +114,7 @@ final class LedgerCommand {
       recovery.report().forEach(this::say);
       if (recovery.losesCommits() && !acceptLoss) {
         throw new CommandException(
-            "Nothing was changed. Bring back the newest data, or pass --accept-loss if you restored this state yourself.");
+            "Nothing was changed. Bring back the newest data, fill empty hosts with 'restore --all', or pass --accept-loss if you restored this state yourself.");
       }
       if (!yes && !confirmed()) {
         throw new CommandException("Nothing was changed. Pass --yes to recover.");
