@@ -4,7 +4,6 @@ import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPromise;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.handler.ssl.SslHandshakeCompletionEvent;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.security.cert.Certificate;
@@ -39,17 +38,27 @@ final class CertificateEnd extends ChannelDuplexHandler {
     this.leaving = leaving;
   }
 
+  /** By the future and not the event, since a quick handshake can end before this is added. */
   @Override
-  public void userEventTriggered(ChannelHandlerContext context, Object event) throws IOException {
-    if (event instanceof SslHandshakeCompletionEvent handshake && handshake.isSuccess()) {
-      SslHandler tls = context.pipeline().get(SslHandler.class);
-      long first = Long.MAX_VALUE;
-      for (Certificate each : tls.engine().getSession().getPeerCertificates()) {
-        first = Math.min(first, ((X509Certificate) each).getNotAfter().toInstant().toEpochMilli());
-      }
-      endAt(context, first);
+  public void handlerAdded(ChannelHandlerContext context) {
+    SslHandler tls = context.pipeline().get(SslHandler.class);
+    if (tls != null) {
+      tls.handshakeFuture()
+          .addListener(
+              handshake -> {
+                if (handshake.isSuccess()) {
+                  endAt(context, firstEnd(tls));
+                }
+              });
     }
-    context.fireUserEventTriggered(event);
+  }
+
+  private static long firstEnd(SslHandler tls) throws IOException {
+    long first = Long.MAX_VALUE;
+    for (Certificate each : tls.engine().getSession().getPeerCertificates()) {
+      first = Math.min(first, ((X509Certificate) each).getNotAfter().toInstant().toEpochMilli());
+    }
+    return first;
   }
 
   void endAt(ChannelHandlerContext context, long epochMillis) {

@@ -12,9 +12,7 @@ import java.util.function.Consumer;
  * @param leastValue see {@link EnclaveTls.Builder#padWrites}
  */
 record Safeguards(int leastValue) {
-  /**
-   * The channel's TLS handshake must not have ended yet. {@code leaving} hears why it is closed.
-   */
+  /** No request may have been written yet. {@code leaving} hears why it is closed. */
   void addTo(Channel channel, int maxRequest, Consumer<String> leaving) {
     ChannelPipeline pipeline = channel.pipeline();
     String tls = pipeline.context(SslHandler.class).name();
