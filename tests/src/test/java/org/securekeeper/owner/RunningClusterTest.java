@@ -22,10 +22,7 @@ import org.apache.zookeeper.data.ACL;
 import org.apache.zookeeper.data.Id;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.dev.ClientAccess;
 import org.securekeeper.admin.dev.LocalCluster;
@@ -36,7 +33,6 @@ import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
 
 /** The owner's commands on a local cluster of one replica. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RunningClusterTest {
   private static LocalCluster cluster;
   private static Replica replica;
@@ -276,14 +272,18 @@ class RunningClusterTest {
   }
 
   @Test
-  @Order(1) // Before other tests leave sessions that it would have to wait out.
   void aDiskThatCannotTakeTheSealedFileLosesNothing() throws Exception {
-    awaitNewestBundle();
+    // A ledger logs records of its own, and a log that cannot be written stops the server.
+    try (LocalCluster quiet = LocalCluster.start(TestClusters.options("sealing").ledger(false))) {
+      rotateOnAFullDisk(new Owner(quiet.ownerDir()), quiet.replica(1));
+    }
+  }
+
+  private static void rotateOnAFullDisk(Owner owner, Replica replica) throws Exception {
     Path sealed = BareReplica.sealedFile(replica.stateDir());
     String name = owner.state().roster().names().get(0);
     byte[] old;
     // The limit cuts a write short, as a full disk does. ZooKeeper has nothing to write meanwhile.
-    Owner.await().until(() -> Mntr.read(replica, "global_sessions") == 0);
     Child.run("prlimit", "--pid", replica.pid(), "--fsize=512:").succeeded();
     try {
       old = Files.readAllBytes(sealed);
