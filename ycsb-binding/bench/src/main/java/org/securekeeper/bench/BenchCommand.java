@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Measure SecureKeeper beside stock ZooKeeper on this machine.",
-      "With no options, measures three replicas and one, in under ten minutes. With any"
+      "With no options, measures three replicas and one, in about ten minutes. With any"
           + " of --workloads, --clients, --payloads, --nodes and --replicas, runs every combination"
           + " of their comma-separated values."
     })
