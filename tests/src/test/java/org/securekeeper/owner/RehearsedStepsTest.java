@@ -106,10 +106,14 @@ class RehearsedStepsTest {
   @Test
   @Order(2)
   void afterARotationTheyRestartFromTheirSealedFilesAlone() throws Exception {
-    assertThat(cluster.owner.run("keys rotate").succeeded().out()).contains("writes epoch 2");
+    int before = cluster.owner.state().keyset().writeEpoch();
+    cluster.owner.run("keys rotate").succeeded();
+    assertThat(cluster.owner.state().keyset().writeEpoch()).isGreaterThan(before);
     useEveryReplica(3);
     nothingWasRefused();
 
+    // With the ledger on, a restart needs the owner, and would not show that keys were unsealed.
+    cluster.owner.run("ledger disable").succeeded();
     cluster.stopService();
     IDS.forEach(cluster::stop);
     for (int id : IDS) {
