@@ -63,9 +63,7 @@ public final class PrivateFiles {
         channel.force(true);
       }
       Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-      try (FileChannel channel = FileChannel.open(folder, READ)) {
-        channel.force(true);
-      }
+      force(folder);
     } catch (FileSystemException e) {
       throw e;
     } catch (IOException e) {
@@ -73,6 +71,13 @@ public final class PrivateFiles {
       throw new IOException("cannot write " + file + ": " + e.getMessage(), e);
     } finally {
       Files.deleteIfExists(draft);
+    }
+  }
+
+  /** Puts a file, or the names in a folder, on the disk. */
+  public static void force(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path, READ)) {
+      channel.force(true);
     }
   }
 

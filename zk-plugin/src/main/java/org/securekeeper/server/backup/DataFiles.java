@@ -7,7 +7,6 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -95,13 +94,14 @@ public final class DataFiles {
         file.getFD().sync();
       }
     }
-    force(received());
+    PrivateFiles.force(received());
   }
 
   void commit() throws IOException {
     PrivateFiles.createFolder(restored);
     Files.move(received(), restored.resolve(VERSION_FOLDER), ATOMIC_MOVE);
-    force(restored);
+    PrivateFiles.force(restored);
+    PrivateFiles.force(dataDir);
   }
 
   void discard() throws IOException {
@@ -114,11 +114,5 @@ public final class DataFiles {
 
   private Path received() {
     return unfinished().resolve(VERSION_FOLDER);
-  }
-
-  private static void force(Path folder) throws IOException {
-    try (FileChannel names = FileChannel.open(folder)) {
-      names.force(true);
-    }
   }
 }

@@ -17,6 +17,7 @@ import org.securekeeper.admin.offline.BackupFile;
 import org.securekeeper.admin.offline.Capture;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.ReplicaLink;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Transfer;
 
@@ -73,6 +74,7 @@ public final class Backup {
         channel.force(true);
         Summary summary = check(state, unfinished, progress);
         Files.move(unfinished, file);
+        PrivateFiles.force(folder);
         return summary;
       }
     } catch (UncheckedIOException e) {

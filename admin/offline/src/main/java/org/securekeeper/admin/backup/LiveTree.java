@@ -39,8 +39,17 @@ final class LiveTree implements AutoCloseable {
   private static final int CONNECT_SECONDS = 20;
   private static final int ATTEMPTS = 10;
 
+  /**
+   * @param damaged whether the value is
+   * @param acl empty if it is damaged
+   */
   @SuppressWarnings("ArrayRecordComponent") // Its data is compared by content.
-  record Found(byte @Nullable [] data, boolean damaged, List<ACL> acl, Stat stat) {}
+  record Found(byte @Nullable [] data, boolean damaged, List<ACL> acl, Stat stat) {
+    /** This ACL, and a value that was read after it. A read of something damaged has no Stat. */
+    Found with(Found value) {
+      return new Found(value.data, value.damaged, acl, acl.isEmpty() ? value.stat : stat);
+    }
+  }
 
   interface Read<T> {
     T run() throws KeeperException, InterruptedException;
@@ -202,23 +211,20 @@ final class LiveTree implements AutoCloseable {
         false,
         (code, at, context, data, stat) ->
             settle(
-                value,
-                code == Code.DATAINCONSISTENCY.intValue() ? Code.OK.intValue() : code,
-                path,
-                stat == null ? null : new Found(data, false, List.of(), stat)),
+                value, code, path, stat == null ? null : new Found(data, false, List.of(), stat)),
         null);
-    // A node that has an ACL and gives no value counts as damaged, and is overwritten.
-    return acl.thenCombine(
-        value,
-        (node, read) ->
-            node.map(
-                it -> read.map(got -> new Found(got.data, false, it.acl, got.stat)).orElse(it)));
+    return acl.thenCombine(value, (first, second) -> first.flatMap(it -> second.map(it::with)));
   }
 
-  private static <T> void settle(
-      CompletableFuture<Optional<T>> answer, int code, String path, @Nullable T value) {
-    if (code == Code.OK.intValue() || code == Code.NONODE.intValue()) {
-      answer.complete(Optional.ofNullable(value));
+  private static void settle(
+      CompletableFuture<Optional<Found>> answer, int code, String path, @Nullable Found found) {
+    if (code == Code.DATAINCONSISTENCY.intValue()) {
+      Stat anyVersion = new Stat();
+      anyVersion.setVersion(-1);
+      anyVersion.setAversion(-1);
+      answer.complete(Optional.of(new Found(null, true, List.of(), anyVersion)));
+    } else if (code == Code.OK.intValue() || code == Code.NONODE.intValue()) {
+      answer.complete(Optional.ofNullable(found));
     } else {
       answer.completeExceptionally(refusal(code, path));
     }

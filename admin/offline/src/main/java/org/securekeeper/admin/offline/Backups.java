@@ -22,6 +22,7 @@ import org.securekeeper.admin.owner.LedgerHistory;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.server.backup.Znode;
 
 /** Signs the state of a backup, and says later whether a backup is genuine and complete. */
@@ -193,6 +194,7 @@ public final class Backups {
       out.flush();
       channel.force(true);
       Files.move(unfinished, file);
+      PrivateFiles.force(folder);
       return root;
     } finally {
       Files.deleteIfExists(unfinished);

@@ -5,14 +5,13 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.stream.Stream;
 import org.securekeeper.admin.CommandException;
+import org.securekeeper.base.PrivateFiles;
 
 /**
  * A migration's result while it is written. It lies inside the target, which may be a mount point,
@@ -88,13 +87,13 @@ final class Staging implements AutoCloseable {
       throw new CommandException("Interrupted. Nothing was changed.");
     }
     for (Path file : files()) {
-      force(file);
+      PrivateFiles.force(file);
     }
-    force(folder);
+    PrivateFiles.force(folder);
     commit.run();
     Files.move(folder, target.resolve(DataFolder.VERSION_FOLDER), ATOMIC_MOVE);
     settled = true;
-    force(target);
+    PrivateFiles.force(target);
   }
 
   @Override
@@ -132,12 +131,6 @@ final class Staging implements AutoCloseable {
   private List<Path> files() throws IOException {
     try (Stream<Path> files = Files.list(folder)) {
       return files.toList();
-    }
-  }
-
-  private static void force(Path path) throws IOException {
-    try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
-      channel.force(true);
     }
   }
 
