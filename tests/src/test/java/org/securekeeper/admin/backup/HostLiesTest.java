@@ -135,6 +135,12 @@ class HostLiesTest {
   }
 
   @Test
+  void aZooKeeperSubtreeThatWouldFillTheOwnersDisk() throws IOException {
+    capture(withMebibytesInZooKeeper(63));
+    assertRefused(withMebibytesInZooKeeper(64), "over 64 MiB of /zookeeper");
+  }
+
+  @Test
   void aDeletedNodeBroughtBack() {
     assertRefused(
         nodes -> put(nodes, node(earlier, "/app/deleted")),
@@ -229,6 +235,19 @@ class HostLiesTest {
         .cause()
         .as("the replica ends the handshake, before it shows its credential")
         .hasMessageNotContaining("not enrolled");
+  }
+
+  /** The value of a quota's node is plain, so the host needs no key to make one. */
+  private static Answer withMebibytesInZooKeeper(int count) {
+    List<Znode> nodes = new ArrayList<>(honest.nodes);
+    Znode quota = node(honest, "/zookeeper/quota");
+    byte[] data = new byte[1 << 20];
+    String path = quota.path();
+    for (int i = 0; i < count; i++) {
+      path += "/zookeeper_stats";
+      put(nodes, new Znode(path, data, quota.stat(), quota.acl(), 0));
+    }
+    return new Answer(honest.session, honest.zxid, honest.export, nodes);
   }
 
   private static void assertStatRefused(String path, Consumer<StatPersisted> lie) {
