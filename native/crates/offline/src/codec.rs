@@ -3,7 +3,7 @@
 
 use securekeeper_core::format::envelope::{self, OpenError, Payload};
 use securekeeper_core::format::name::Place;
-use securekeeper_core::format::{Damaged, Keyset, PlainPath};
+use securekeeper_core::format::{Damaged, Keyset, NameCache, PlainPath};
 use securekeeper_core::jute::{Malformed, Reader, Writer};
 use securekeeper_core::ledger::Review;
 use securekeeper_core::policy::Policy;
@@ -29,6 +29,8 @@ pub struct Codec {
     /// Questions about the policy need no keys.
     keys: Option<Keyset>,
     policy: Policy,
+    /// Nodes come in the order of a walk, so most have the parent of the one before.
+    names: RefCell<NameCache>,
     review: RefCell<Option<Review>>,
 }
 
@@ -42,6 +44,7 @@ impl Codec {
         Ok(Self {
             keys,
             policy,
+            names: RefCell::new(NameCache::new(0)),
             review: RefCell::default(),
         })
     }
@@ -92,8 +95,8 @@ impl Codec {
     fn store_node(&self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Malformed> {
         let (path, data, version) = (path(input)?, input.nullable()?, input.i32()?);
         let keys = self.keys()?;
-        let (stored, place) = keys.names.encode(&path);
-        out.put_bytes(stored.as_str().as_bytes());
+        let (stored, place) = self.names.borrow_mut().encode(&keys.names, &path);
+        out.put_bytes(stored.as_bytes());
         let length = data.map_or(0, <[u8]>::len);
         // A root that nobody has written has no envelope, as in a new cluster.
         if place.is_plain() || (path.is_root() && version == 0 && length == 0) {
@@ -116,12 +119,14 @@ impl Codec {
     fn open_node(&self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Malformed> {
         let (stored, data, version) = (input.bytes()?, input.nullable()?, input.i32()?);
         let keys = self.keys()?;
-        let Ok((path, place)) = keys.names.decode(stored) else {
+        let mut names = self.names.borrow_mut();
+        let Ok(path) = names.decode(&keys.names, stored) else {
             out.put_i32(BAD_NAME);
             return Ok(());
         };
+        names.encode_parent(&keys.names, &path.parent());
         let mut scratch = Vec::new();
-        let opened = if place.is_plain() {
+        let opened = if Place::is_plain_path(&path) {
             Ok(data)
         } else {
             envelope::open(keys, &path, data, version, &mut scratch).map(|payload| payload.data)

@@ -17,6 +17,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.zookeeper.ZooKeeper;
@@ -40,6 +43,10 @@ import org.securekeeper.cluster.TestClusters;
 class BackupSpeedTest {
   private static final int NODES = Integer.getInteger("nodes", 1_000_000);
   private static final int WRITERS = 4;
+
+  /** At full size it spans several of ZooKeeper's snapshots, each of which slows the writers. */
+  private static final Duration BASELINE = Duration.ofSeconds(5 + NODES / 40_000);
+
   private static final byte[] KIB = new byte[1024];
 
   @TempDir private Path scratch;
@@ -95,13 +102,15 @@ class BackupSpeedTest {
       }
       // The compilers must have settled before the speed is taken.
       rateOver(Duration.ofSeconds(20));
-      double alone = rateOver(Duration.ofSeconds(10));
+      double earlier = rateOver(BASELINE);
       longestWrite.set(0);
       long before = writes.sum();
       long start = System.nanoTime();
       Outcome backup = run("-Xmx256m", "backup", "--out", file);
       double seconds = secondsSince(start);
       double beside = (writes.sum() - before) / seconds;
+      long longest = longestWrite.get();
+      double later = rateOver(BASELINE);
       done.set(true);
       for (Future<?> writer : writers) {
         writer.get();
@@ -109,8 +118,8 @@ class BackupSpeedTest {
       assertThat(backup.out()).contains("The ledger has proved it");
       print("backup of %,d nodes, %,d MB: %.1f s", NODES, Files.size(file) >> 20, seconds);
       print(
-          "writes a second: %.0f before, %.0f beside it (%.0f%%); the longest took %d ms",
-          alone, beside, 100 * beside / alone, longestWrite.get() / 1_000_000);
+          "writes a second: %.0f before, %.0f after, %.0f beside it (%.0f%%); the longest took %d ms",
+          earlier, later, beside, 200 * beside / (earlier + later), longest / 1_000_000);
     } finally {
       threads.shutdownNow();
     }
@@ -152,11 +161,23 @@ class BackupSpeedTest {
     return "/data/" + number / 1000 + "/node-" + number;
   }
 
-  /** In a JVM of its own, with all its compilers. */
+  /** The flags that the launcher gives this command's JVM. */
+  private static List<String> tuning(Object command) throws IOException {
+    String launcher = Files.readString(TestClusters.checkout().resolve("bin/securekeeper"));
+    Matcher line = Pattern.compile(" " + command + "\\b.*\\) tuning=(.*) ;;").matcher(launcher);
+    assertThat(line.find()).isTrue();
+    return Pattern.compile("-[^ ']+")
+        .matcher(line.group(1))
+        .results()
+        .map(MatchResult::group)
+        .toList();
+  }
+
   private Outcome run(String heap, Object... words) throws IOException, InterruptedException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    ProcessBuilder command =
-        new ProcessBuilder("bash", "-c", "time \"$@\"", "bash", java, heap, Main.class.getName());
+    ProcessBuilder command = new ProcessBuilder("bash", "-c", "time \"$@\"", "bash", java, heap);
+    command.command().addAll(tuning(words[0]));
+    command.command().add(Main.class.getName());
     command.environment().put("TIMEFORMAT", "%1R s elapsed, %1U s user, %1S s system");
     command.environment().put("CLASSPATH", System.getProperty("java.class.path"));
     Stream.concat(Stream.of(words), Stream.of("--owner", owner))

@@ -1,22 +1,24 @@
 package org.securekeeper.base;
 
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 
 /** Builds a message in the encoding of docs/formats.md. */
 public final class FieldWriter {
-  private final ByteArrayOutputStream out = new ByteArrayOutputStream();
+  private ByteBuffer out = ByteBuffer.allocate(256);
 
   public FieldWriter i32(int value) {
-    return raw(ByteBuffer.allocate(Integer.BYTES).putInt(value).array());
+    room(Integer.BYTES).putInt(value);
+    return this;
   }
 
   public FieldWriter i64(long value) {
-    return raw(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
+    room(Long.BYTES).putLong(value);
+    return this;
   }
 
   public FieldWriter id(UUID value) {
@@ -39,11 +41,18 @@ public final class FieldWriter {
 
   /** Appends bytes without their length. */
   public FieldWriter raw(byte[] value) {
-    out.writeBytes(value);
+    room(value.length).put(value);
     return this;
   }
 
   public byte[] toBytes() {
-    return out.toByteArray();
+    return Arrays.copyOf(out.array(), out.position());
+  }
+
+  private ByteBuffer room(int bytes) {
+    if (out.remaining() < bytes) {
+      out = ByteBuffer.allocate(Math.addExact(2 * out.capacity(), bytes)).put(out.flip());
+    }
+    return out;
   }
 }

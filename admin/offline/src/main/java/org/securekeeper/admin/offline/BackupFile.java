@@ -1,11 +1,11 @@
 package org.securekeeper.admin.offline;
 
 import java.io.BufferedInputStream;
-import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -23,6 +23,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.commons.io.input.UnsynchronizedByteArrayInputStream;
 import org.apache.jute.BinaryInputArchive;
 import org.apache.jute.InputArchive;
 import org.apache.zookeeper.data.ACL;
@@ -181,7 +182,7 @@ public final class BackupFile implements StoredTree, Closeable {
   private final class Walk {
     private final MessageDigest digest = HashTree.sha256();
     private final DataInputStream in;
-    private ByteArrayInputStream block = new ByteArrayInputStream(new byte[0]);
+    private InputStream block = InputStream.nullInputStream();
     private InputArchive archive = BinaryInputArchive.getArchive(block);
     private long blocks;
     private long nodes;
@@ -219,8 +220,8 @@ public final class BackupFile implements StoredTree, Closeable {
       }
       byte[] sealed = new byte[length];
       in.readFully(sealed);
-      block =
-          new ByteArrayInputStream(cipher.open(blocks++, sealed).orElseThrow(() -> damaged(file)));
+      byte[] plain = cipher.open(blocks++, sealed).orElseThrow(() -> damaged(file));
+      block = UnsynchronizedByteArrayInputStream.builder().setByteArray(plain).get();
       archive = new BinaryInputArchive(new DataInputStream(block), length, 0);
     }
 

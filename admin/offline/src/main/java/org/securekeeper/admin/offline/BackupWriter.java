@@ -1,6 +1,5 @@
 package org.securekeeper.admin.offline;
 
-import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -9,6 +8,7 @@ import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.time.Instant;
+import org.apache.commons.io.output.UnsynchronizedByteArrayOutputStream;
 import org.apache.jute.BinaryOutputArchive;
 import org.apache.jute.OutputArchive;
 import org.securekeeper.admin.owner.EpochCipher;
@@ -30,7 +30,8 @@ final class BackupWriter {
   private final MessageDigest digest = HashTree.sha256();
   private final DataOutputStream out;
   private final EpochCipher cipher;
-  private final ByteArrayOutputStream block = new ByteArrayOutputStream();
+  private final UnsynchronizedByteArrayOutputStream block =
+      UnsynchronizedByteArrayOutputStream.builder().setBufferSize(2 * BLOCK_BYTES).get();
   private final OutputArchive archive = BinaryOutputArchive.getArchive(block);
   private long blocks;
   private long nodes;

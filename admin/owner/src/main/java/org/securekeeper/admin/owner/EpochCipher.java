@@ -7,6 +7,7 @@ import javax.crypto.AEADBadTagException;
 import javax.crypto.Cipher;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** AES-256-GCM for numbered messages, under a key for one use that derives from a key epoch. */
 public final class EpochCipher {
@@ -14,6 +15,9 @@ public final class EpochCipher {
 
   private final SecretKeySpec key;
   private final int epoch;
+
+  /** Finding a cipher and expanding its key cost more than a block of a backup does. */
+  private @Nullable Cipher cipher;
 
   private EpochCipher(byte[] key, int epoch) {
     this.key = new SecretKeySpec(key, "AES");
@@ -50,10 +54,13 @@ public final class EpochCipher {
         : run(Cipher.DECRYPT_MODE, number, associated, sealed);
   }
 
-  private Optional<byte[]> run(int mode, long number, byte[] associated, byte[] input) {
+  private synchronized Optional<byte[]> run(
+      int mode, long number, byte[] associated, byte[] input) {
     byte[] nonce = ByteBuffer.allocate(12).putInt(epoch).putLong(number).array();
     try {
-      Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
+      if (cipher == null) {
+        cipher = Cipher.getInstance("AES/GCM/NoPadding");
+      }
       cipher.init(mode, key, new GCMParameterSpec(8 * TAG_BYTES, nonce));
       cipher.updateAAD(associated);
       return Optional.of(cipher.doFinal(input));
