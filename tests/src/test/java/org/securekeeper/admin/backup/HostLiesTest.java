@@ -29,7 +29,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.offline.Capture;
 import org.securekeeper.admin.offline.Codec;
-import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.ReplicaLink;
@@ -281,7 +280,7 @@ class HostLiesTest {
   private static void put(List<Znode> nodes, Znode node) {
     nodes.removeIf(it -> it.path().equals(node.path()));
     nodes.add(node);
-    nodes.sort((a, b) -> NodePaths.compare(a.path(), b.path()));
+    nodes.sort((a, b) -> Znode.comparePaths(a.path(), b.path()));
   }
 
   private static void capture(Answer answer) throws IOException {

@@ -123,11 +123,13 @@ public final class OwnerDoor {
     try (StillTree tree = new StillTree(database)) {
       long zxid = sendLedger(tree, out);
       OutputArchive archive = new BinaryOutputArchive(out);
+      Brake brake = new Brake(database::getDataTreeLastProcessedZxid, System.nanoTime());
       tree.walk(
           zxid,
           node -> {
             out.writeBoolean(true);
             node.write(archive);
+            TimeUnit.NANOSECONDS.sleep(brake.pauseAfter(node, System.nanoTime()));
           });
       out.writeBoolean(false);
       out.flush();

@@ -1,6 +1,7 @@
 package org.securekeeper.server.backup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -12,6 +13,7 @@ import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.jute.Record;
 import org.apache.zookeeper.ZooDefs.OpCode;
@@ -32,27 +34,30 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The tree as it was at one zxid, while writes go on. Each transaction first leaves here what it is
- * about to change. The zxid is chosen after the start, since only the ledger's export tells it. The
- * database's lock guards all fields.
+ * about to change, if the walk has yet to show that. The zxid is chosen after the start, since only
+ * the ledger's export tells it. The database's lock guards all that the two share.
  */
 final class StillTree implements AutoCloseable {
   interface Visitor {
-    void visit(Znode node) throws IOException;
+    void visit(Znode node) throws IOException, InterruptedException;
   }
 
-  /** A node just before a transaction, or null if there was none. */
-  private record Before(long zxid, @Nullable Znode node) {}
+  /** A node just before a transaction. */
+  private record Before(long zxid, Znode node) {}
 
   private final HookedDatabase database;
   private final BiConsumer<TxnHeader, Record> listener = this::beforeApplying;
   private final Map<String, List<Before>> earlier = new HashMap<>();
 
-  /** For each parent, the paths in {@link #earlier}. The live tree may not list them any more. */
+  /**
+   * For each parent, its children in {@link #earlier}. The live tree may not list them any more.
+   */
   private final Map<String, List<String>> touched = new HashMap<>();
 
   private final DataTree tree;
   private final long start;
   private long lastSeen;
+  private String position = "";
   private volatile long zxid = Long.MAX_VALUE;
 
   StillTree(HookedDatabase database) {
@@ -73,7 +78,7 @@ final class StillTree implements AutoCloseable {
   }
 
   /** Shows each node before its children, and siblings in the order of their names. */
-  void walk(long at, Visitor visitor) throws IOException {
+  void walk(long at, Visitor visitor) throws IOException, InterruptedException {
     zxid = at;
     Deque<Iterator<String>> levels = new ArrayDeque<>(List.of(List.of("/").iterator()));
     while (!levels.isEmpty()) {
@@ -83,12 +88,13 @@ final class StillTree implements AutoCloseable {
       }
       String path = levels.element().next();
       List<String> children = new ArrayList<>();
-      Znode node = database.betweenTransactions(() -> look(path, children)).node;
+      Znode node = database.betweenTransactions(() -> look(path, children)).orElse(null);
       if (node != null) {
         visitor.visit(node);
       }
       if (!children.isEmpty()) {
-        levels.push(children.stream().sorted().distinct().iterator());
+        String prefix = path.equals("/") ? path : path + "/";
+        levels.push(children.stream().sorted().distinct().map(prefix::concat).iterator());
       }
     }
     // A leader's snapshot, or the end of a term, changes the tree with no word to the listeners.
@@ -103,28 +109,33 @@ final class StillTree implements AutoCloseable {
     database.listeners.remove(listener);
   }
 
-  /** Adds every path that may have been a child then. */
-  private Before look(String path, List<String> children) {
-    Before then = firstAfter(earlier.getOrDefault(path, List.of()));
-    Znode node = then != null ? then.node : Znode.in(tree, path);
+  /** Adds every name that may have been a child's then. */
+  private Optional<Znode> look(String path, List<String> children) {
+    position = path;
+    List<String> changed = requireNonNullElse(touched.remove(path), List.of());
+    Znode node = then(path);
     if (node != null && node.childCount() > 0) {
       DataNode live = tree.getNode(path);
-      String prefix = path.equals("/") ? path : path + "/";
       if (live != null) {
-        live.getChildren().forEach(name -> children.add(prefix + name));
+        children.addAll(live.getChildren());
       }
-      children.addAll(touched.getOrDefault(path, List.of()));
+      children.addAll(changed);
     }
-    return new Before(zxid, node);
+    return Optional.ofNullable(node);
   }
 
-  private @Nullable Before firstAfter(List<Before> states) {
-    for (Before state : states) {
+  /** The node as it was at the zxid, or null if there was none. */
+  private @Nullable Znode then(String path) {
+    for (Before state : requireNonNullElse(earlier.remove(path), List.<Before>of())) {
       if (state.zxid > zxid) {
-        return state;
+        return unlessYounger(state.node);
       }
     }
-    return null;
+    return unlessYounger(Znode.in(tree, path));
+  }
+
+  private @Nullable Znode unlessYounger(@Nullable Znode node) {
+    return node != null && node.stat().getCzxid() <= zxid ? node : null;
   }
 
   private void beforeApplying(TxnHeader header, Record txn) {
@@ -139,12 +150,17 @@ final class StillTree implements AutoCloseable {
   }
 
   private void keep(String path, long before) {
+    Znode node =
+        Znode.comparePaths(path, position) > 0 ? unlessYounger(Znode.in(tree, path)) : null;
+    if (node == null) {
+      return;
+    }
     List<Before> states = earlier.computeIfAbsent(path, unused -> new ArrayList<>(1));
     if (states.isEmpty() && !path.equals("/")) {
-      touched.computeIfAbsent(parentOf(path), unused -> new ArrayList<>()).add(path);
+      touched.computeIfAbsent(parentOf(path), unused -> new ArrayList<>()).add(node.name());
     }
     if (states.isEmpty() || states.get(states.size() - 1).zxid <= zxid) {
-      states.add(new Before(before, Znode.in(tree, path)));
+      states.add(new Before(before, node));
     }
   }
 

@@ -50,6 +50,16 @@ public record Znode(
     return new Znode(path, data, stat, acl, in.readInt("children"));
   }
 
+  /** The order of a walk: each node before its children, and siblings by name. */
+  public static int comparePaths(String a, String b) {
+    for (int i = 0; i < Math.min(a.length(), b.length()); i++) {
+      if (a.charAt(i) != b.charAt(i)) {
+        return a.charAt(i) == '/' ? -1 : b.charAt(i) == '/' ? 1 : a.charAt(i) - b.charAt(i);
+      }
+    }
+    return a.length() - b.length();
+  }
+
   public void write(OutputArchive out) throws IOException {
     out.writeString(path, "path");
     out.writeBuffer(data, "data");

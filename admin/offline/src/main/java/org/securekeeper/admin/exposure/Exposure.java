@@ -11,6 +11,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.admin.offline.NodePaths;
 import org.securekeeper.admin.policy.Policy;
+import org.securekeeper.server.backup.Znode;
 
 /** Adds up, per subtree, what a host sees of the nodes in it. */
 public final class Exposure {
@@ -115,7 +116,7 @@ public final class Exposure {
   Report report(int limit, boolean withProposal, long unreadable) {
     groupsNow.finish();
     groupsProposed.finish();
-    Comparator<Row> walk = Comparator.comparing(Row::path, NodePaths::compare);
+    Comparator<Row> walk = Comparator.comparing(Row::path, Znode::comparePaths);
     List<Row> rows =
         subtrees.entrySet().stream()
             .map(each -> row(each.getKey(), each.getValue(), withProposal))

@@ -82,7 +82,7 @@ final class Inspection {
     return previous == null
         ? path.equals(top)
         : path.startsWith("/")
-            && NodePaths.compare(previous, path) < 0
+            && Znode.comparePaths(previous, path) < 0
             && NodePaths.within(previous, NodePaths.parent(path));
   }
 
@@ -104,7 +104,7 @@ final class Inspection {
     Located signed = nextInSubtree(checkpoint);
     for (Znode node : state.subtree(top)) {
       nodes++;
-      while (signed != null && NodePaths.compare(signed.path(), node.path()) < 0) {
+      while (signed != null && Znode.comparePaths(signed.path(), node.path()) < 0) {
         add(missing(signed));
         signed = nextInSubtree(checkpoint);
       }

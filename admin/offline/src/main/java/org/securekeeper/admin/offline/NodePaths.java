@@ -33,16 +33,6 @@ public final class NodePaths {
         && (path.length() == top.length() || top.equals("/") || path.charAt(top.length()) == '/');
   }
 
-  /** The order in which a {@link FolderState} is walked. */
-  public static int compare(String a, String b) {
-    for (int i = 0; i < Math.min(a.length(), b.length()); i++) {
-      if (a.charAt(i) != b.charAt(i)) {
-        return a.charAt(i) == '/' ? -1 : b.charAt(i) == '/' ? 1 : a.charAt(i) - b.charAt(i);
-      }
-    }
-    return a.length() - b.length();
-  }
-
   /** Whether ZooKeeper makes this node by itself, and cannot run without it. */
   static boolean isBuiltIn(String path) {
     return BUILT_IN.contains(path);
