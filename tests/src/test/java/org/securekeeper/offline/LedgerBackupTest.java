@@ -96,7 +96,17 @@ class LedgerBackupTest {
 
       replaceData(cluster, Files.createDirectory(Folders.unused()));
       cluster.replica(1).start();
-      Cli.run("restore", "--owner", owner, "--from", FILE, "--all", "--yes").succeeded();
+      Cli.run(
+              "restore",
+              "--owner",
+              owner,
+              "--from",
+              FILE,
+              "--all",
+              "--yes",
+              "--servers",
+              cluster.connectString())
+          .succeeded();
       assertServes(cluster, listing);
     }
   }

@@ -3,10 +3,13 @@ package org.securekeeper.offline;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.zookeeper.ZooDefs.Ids.OPEN_ACL_UNSAFE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.awaitility.Awaitility.await;
 import static org.securekeeper.offline.SampleTree.bytes;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -19,6 +22,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.io.file.PathUtils;
@@ -29,6 +33,9 @@ import org.apache.zookeeper.data.Stat;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.admin.backup.Backup;
+import org.securekeeper.admin.backup.Rebuild;
+import org.securekeeper.admin.backup.Servers;
+import org.securekeeper.admin.dev.FreePorts;
 import org.securekeeper.admin.dev.LocalCluster;
 import org.securekeeper.admin.dev.Replica;
 import org.securekeeper.admin.offline.BackupFile;
@@ -44,6 +51,7 @@ import org.securekeeper.server.backup.Znode;
 
 /** One point in time out of a running cluster, and back onto empty hosts. */
 class RestoreAllTest {
+  private static final Duration DEADLINE = Duration.ofMinutes(1);
   private static final Path FIXTURE =
       TestClusters.checkout().resolve("tests/src/test/resources/backup-format-2");
 
@@ -121,7 +129,6 @@ class RestoreAllTest {
       }
       loseAllHosts(cluster);
       cluster.startAttestationService();
-      cluster.replica(1).start();
       byte[] whole = Files.readAllBytes(file);
       Path cut = Files.write(Folders.unused(), Arrays.copyOf(whole, whole.length - 1));
       assertThat(owner(cluster, "restore", "--from", cut, "--all", "--yes").failed().err())
@@ -131,6 +138,7 @@ class RestoreAllTest {
                   .failed()
                   .err())
           .contains("another cluster's");
+      assertWaitsForAReplicaOnANewPort(cluster, file);
       assertThat(owner(cluster, "restore", "--from", file, "--all").succeeded().out())
           .contains("Nothing was changed");
       owner(cluster, "restore", "--from", file, "--all", "--yes").succeeded();
@@ -141,6 +149,40 @@ class RestoreAllTest {
         assertThat(Nodes.create(client, "/ids/n-", "", CreateMode.PERSISTENT_SEQUENTIAL))
             .isEqualTo("/ids/n-0000000020");
       }
+    }
+  }
+
+  private static void assertWaitsForAReplicaOnANewPort(LocalCluster cluster, Path file)
+      throws Exception {
+    Path sighting = cluster.ownerDir().resolve("replicas/replica-1.json");
+    String port = "\"clientPort\":";
+    Files.writeString(
+        sighting, Files.readString(sighting).replaceAll(port + "\\d+", port + FreePorts.next()));
+    Consumer<String> startsLate =
+        step -> {
+          if (step.startsWith("Waiting for ")) {
+            assertThatCode(() -> startEmpty(cluster)).doesNotThrowAnyException();
+          }
+        };
+    OwnerFolder owner = OwnerFolder.open(cluster.ownerDir());
+    assertThat(Rebuild.run(owner, null, file, false, DEADLINE, it -> {}, startsLate).replicas())
+        .containsExactly("replica-1");
+  }
+
+  /** Returns once the owner knows where each replica listens. */
+  private static void startEmpty(LocalCluster cluster) throws Exception {
+    OwnerFolder owner = OwnerFolder.open(cluster.ownerDir());
+    for (Replica replica : cluster.replicas()) {
+      replica.start();
+    }
+    for (Replica replica : cluster.replicas()) {
+      await()
+          .atMost(DEADLINE)
+          .ignoreExceptions()
+          .until(
+              () ->
+                  !replica.ask("srvr").isEmpty()
+                      && Servers.ofRoster(owner).contains(":" + replica.port()));
     }
   }
 
@@ -165,9 +207,7 @@ class RestoreAllTest {
     for (String command : commands) {
       if (command.startsWith("securekeeper attest ")) {
         cluster.startAttestationService();
-        for (Replica replica : cluster.replicas()) {
-          replica.start();
-        }
+        startEmpty(cluster);
       } else {
         Cli.run(
                 Stream.of(command.split(" "))

@@ -25,7 +25,7 @@ final class BackupCommands {
         names = "--servers",
         paramLabel = "HOSTS",
         description = "The replicas, as a connect string. Default: those of the roster.")
-    private @Nullable String servers;
+    @Nullable String servers;
 
     String servers(OwnerFolder folder) throws IOException {
       return servers != null ? servers : Servers.ofRoster(folder);
@@ -109,7 +109,7 @@ final class BackupCommands {
         return;
       }
       Rebuild.Outcome outcome =
-          Rebuild.run(folder, servers(folder), file, yes, timeout, this::say, this::note);
+          Rebuild.run(folder, servers, file, yes, timeout, this::say, this::note);
       describe(outcome.backup());
       String replicas = String.join(", ", outcome.replicas());
       if (yes) {

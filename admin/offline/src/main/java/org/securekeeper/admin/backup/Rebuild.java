@@ -42,12 +42,13 @@ public final class Rebuild implements AutoCloseable {
    * Nothing changes before the file has passed its check, and every replica has the data on its
    * disk. Returns once the cluster serves, which with the ledger takes the attestation service.
    *
+   * @param servers null for those of the roster
    * @param write false to only check the file and the replicas
    * @param patience how long the replicas get to listen, and then to serve
    */
   public static Outcome run(
       OwnerFolder owner,
-      String servers,
+      @Nullable String servers,
       Path file,
       boolean write,
       Duration patience,
@@ -55,12 +56,12 @@ public final class Rebuild implements AutoCloseable {
       Consumer<String> progress)
       throws IOException, InterruptedException {
     OwnerState state = owner.read();
-    List<Endpoint> addresses = Servers.parse(servers);
     Outcome outcome;
+    String dialled;
     try (BackupFile backup = BackupFile.open(state, file);
         Rebuilding data = new Rebuilding(owner, backup, findings, progress);
         Rebuild hosts = new Rebuild()) {
-      hosts.dial(state, addresses, patience, progress);
+      dialled = hosts.dial(owner, servers, patience, progress);
       hosts.each(link -> link.ask(Transfer.RESTORE));
       List<String> names = List.copyOf(hosts.links.keySet());
       if (!write) {
@@ -74,7 +75,7 @@ public final class Rebuild implements AutoCloseable {
       hosts.each(link -> link.ask(Transfer.START));
     }
     progress.accept("The replicas have the data, and start on it.");
-    awaitService(state, servers, outcome.zxid, patience);
+    awaitService(state, dialled, outcome.zxid, patience);
     return outcome;
   }
 
@@ -86,13 +87,18 @@ public final class Rebuild implements AutoCloseable {
     links.clear();
   }
 
-  private void dial(
-      OwnerState state, List<Endpoint> addresses, Duration patience, Consumer<String> progress)
+  /** Returns the connect string that has worked. */
+  private String dial(
+      OwnerFolder owner, @Nullable String servers, Duration patience, Consumer<String> progress)
       throws IOException, InterruptedException {
     long deadline = System.nanoTime() + patience.toNanos();
+    OwnerState state = owner.read();
+    String addresses;
     // All at once, since a replica does not keep a link open while the others start.
     for (boolean first = true; ; first = false) {
-      String obstacle = dialAll(state, addresses);
+      // A replica reports its port only once it listens.
+      addresses = servers != null ? servers : Servers.ofRoster(owner);
+      String obstacle = dialAll(state, Servers.parse(addresses));
       if (obstacle == null) {
         break;
       } else if (System.nanoTime() - deadline > 0) {
@@ -111,6 +117,7 @@ public final class Rebuild implements AutoCloseable {
           "A restore needs most of the roster's replicas, and --servers has only %s. Name more."
               .formatted(String.join(", ", links.keySet())));
     }
+    return addresses;
   }
 
   /** Returns the first address that fails, with the reason, or null. */
