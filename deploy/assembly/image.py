@@ -34,6 +34,7 @@ PROGRAMS = [
     "dirname",
     "grep",
     "mkdir",
+    "nice",
     "readlink",
     "sed",
     "sleep",

@@ -44,7 +44,7 @@ class BackupSpeedTest {
   private static final int NODES = Integer.getInteger("nodes", 1_000_000);
   private static final int WRITERS = 4;
 
-  /** At full size it spans several of ZooKeeper's snapshots, each of which slows the writers. */
+  /** At full size it is about the time between ZooKeeper's snapshots, which slow the writers. */
   private static final Duration BASELINE = Duration.ofSeconds(5 + NODES / 40_000);
 
   private static final byte[] KIB = new byte[1024];
@@ -80,7 +80,16 @@ class BackupSpeedTest {
       PathUtils.cleanDirectory(replica.dataDir());
       replica.start();
       long start = System.nanoTime();
-      Outcome restored = run("-Xmx256m", "restore", "--from", file, "--all", "--yes");
+      Outcome restored =
+          run(
+              "-Xmx256m",
+              "restore",
+              "--from",
+              file,
+              "--all",
+              "--yes",
+              "--servers",
+              replica.address());
       print("restore --all, until the cluster serves: %.1f s", secondsSince(start));
       assertThat(restored.err()).contains("Checking: ", "Sending: ");
       try (ZooKeeper client = cluster.connect()) {
@@ -176,6 +185,9 @@ class BackupSpeedTest {
   private Outcome run(String heap, Object... words) throws IOException, InterruptedException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
     ProcessBuilder command = new ProcessBuilder("bash", "-c", "time \"$@\"", "bash", java, heap);
+    if (words[0].equals("backup")) {
+      command.command().add(command.command().indexOf(java), "nice");
+    }
     command.command().addAll(tuning(words[0]));
     command.command().add(Main.class.getName());
     command.environment().put("TIMEFORMAT", "%1R s elapsed, %1U s user, %1S s system");
