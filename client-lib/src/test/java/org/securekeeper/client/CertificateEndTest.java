@@ -4,12 +4,21 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.netty.buffer.Unpooled;
 import io.netty.channel.embedded.EmbeddedChannel;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslProvider;
+import java.security.KeyPair;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.securekeeper.evidence.TestCa;
 
 class CertificateEndTest {
   private final List<Instant> left = new ArrayList<>();
@@ -46,6 +55,50 @@ class CertificateEndTest {
     channel.writeInbound("too late");
     assertThat(channel.inboundMessages()).containsExactly("in time");
     assertThat(channel.isOpen()).isFalse();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void learnsTheEndWhetherItIsAddedBeforeTheHandshakeOrAfter(boolean before) throws Exception {
+    TestCa ca = TestCa.root("Test CA");
+    KeyPair keys = TestCa.ecKeys("secp256r1");
+    X509Certificate leaf = ca.issue("replica", keys.getPublic(), TestCa.TOMORROW);
+    SslHandler tls =
+        SslContextBuilder.forClient()
+            .sslProvider(SslProvider.JDK)
+            .trustManager(ca.certificate())
+            .build()
+            .newHandler(channel.alloc());
+    EmbeddedChannel client = new EmbeddedChannel(tls);
+    EmbeddedChannel replica =
+        new EmbeddedChannel(
+            SslContextBuilder.forServer(keys.getPrivate(), leaf)
+                .sslProvider(SslProvider.JDK)
+                .build()
+                .newHandler(channel.alloc()));
+    CertificateEnd added = new CertificateEnd(() -> now, left::add);
+
+    if (before) {
+      client.pipeline().addLast(added);
+    }
+    while (!client.outboundMessages().isEmpty() || !replica.outboundMessages().isEmpty()) {
+      carry(client, replica);
+      carry(replica, client);
+    }
+    assertThat(tls.handshakeFuture().isSuccess()).isTrue();
+    if (!before) {
+      client.pipeline().addLast(added);
+    }
+    now = TestCa.TOMORROW.plusSeconds(1);
+
+    assertThatIOException().isThrownBy(() -> client.writeOutbound(Unpooled.EMPTY_BUFFER));
+    assertThat(left).containsExactly(leaf.getNotAfter().toInstant());
+  }
+
+  private static void carry(EmbeddedChannel from, EmbeddedChannel to) {
+    for (Object bytes; (bytes = from.readOutbound()) != null; ) {
+      to.writeInbound(bytes);
+    }
   }
 
   private void assertLeavesBetween(Duration earliest, Duration latest, Duration lifetime) {
