@@ -38,9 +38,10 @@ public final class Recovery {
       report.add(
           "Proved committed:   height %d, zxid 0x%x"
               .formatted(offered.committed().height(), offered.committed().zxid()));
+      long unproved = head.height() - offered.committed().height();
       report.add(
-          "Not proved:         %d transactions, up to zxid 0x%x"
-              .formatted(head.height() - offered.committed().height(), head.zxid()));
+          "Not proved:         %d transaction%s, up to zxid 0x%x"
+              .formatted(unproved, unproved == 1 ? "" : "s", head.zxid()));
     }
     Mark highest = offer.highest();
     boolean saw = highest.generation().equals(ledger.generation()) && highest.height() >= 0;

@@ -36,6 +36,14 @@ class RecoveryTest extends LedgerCases {
   }
 
   @Test
+  void countsOneTransactionInTheSingular() throws Exception {
+    offer(turnOn().at(7, 8));
+
+    assertThat(Recovery.offered(owner.folder).report())
+        .contains("Not proved:         1 transaction, up to zxid 0x108");
+  }
+
+  @Test
   void aStateBehindWhatWasSeenOrOfNoCurrentGenerationIsALoss() throws Exception {
     TestLedger old = turnOn();
     offer(old.cleanAt(3, 3));
