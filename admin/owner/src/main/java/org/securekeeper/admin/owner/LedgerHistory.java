@@ -1,11 +1,13 @@
 package org.securekeeper.admin.owner;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.owner.LedgerSetting.Mode;
 import org.securekeeper.admin.owner.LedgerSightings.Seen;
+import org.securekeeper.server.provision.Founding;
 import org.securekeeper.server.provision.LedgerReport.State;
 import org.securekeeper.server.provision.Statement;
 
@@ -15,10 +17,12 @@ public final class LedgerHistory {
 
   /** A generation that starts on the owner's own state, and counts once it is adopted. */
   public static final class Start {
+    private final OwnerFolder folder;
     private final long serial;
     private final LedgerSetting next;
 
-    private Start(long serial, LedgerSetting next) {
+    private Start(OwnerFolder folder, long serial, LedgerSetting next) {
+      this.folder = folder;
       this.serial = serial;
       this.next = next;
     }
@@ -32,6 +36,15 @@ public final class LedgerHistory {
       if (state.serial() != serial) {
         throw new CommandException(
             "The owner's folder changed meanwhile, and nothing was done. Run this again.");
+      }
+      Founding last = state.ledger().inForce();
+      if (!last.witnesses().isEmpty()) {
+        // Or hosts that keep their old bundle could go on acknowledging writes.
+        try {
+          new Witness(new FolderLedgerStore(folder, state)).close(last.number(), last.generation());
+        } catch (IOException e) {
+          throw new UncheckedIOException(e);
+        }
       }
       state.setLedger(next);
     }
@@ -89,6 +102,7 @@ public final class LedgerHistory {
     OwnerState state = folder.read();
     long highestSeen = new LedgerSightings(folder, state).highest().number();
     return new Start(
+        folder,
         state.serial(),
         state
             .ledger()

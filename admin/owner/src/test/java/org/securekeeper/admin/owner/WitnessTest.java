@@ -152,6 +152,20 @@ class WitnessTest extends LedgerCases {
   }
 
   @Test
+  void aRestoreLetsTheOldHostsAcknowledgeNothingMore() throws Exception {
+    TestLedger old = witnessedByBoth();
+    note(owner.folder, old.at(7, 7));
+    note(standby, old.at(7, 7));
+
+    owner.folder.update("restore", LedgerHistory.startOn(owner.folder, planted().at(0, 0))::adopt);
+
+    assertThat(note(owner.folder, old.at(8, 8)).height()).isEqualTo(7);
+    relay();
+    assertThat(note(standby, old.at(8, 8)).height()).isEqualTo(7);
+    assertThat(note(owner.folder, current().at(1, 1)).closed()).isFalse();
+  }
+
+  @Test
   void otherWitnessesComeOnlyWithTheNextGeneration() throws Exception {
     turnOn();
     choose(AfterCrash.WITNESS);
