@@ -71,7 +71,13 @@ final class Admission {
       Request request = parse(message);
       byte[] credential =
           Arrays.copyOfRange(message, message.length - Request.CREDENTIAL_LENGTH, message.length);
-      return catchUp.next(request, History.hash(credential), now.state(), now.history());
+      boolean enrolled =
+          now.state()
+              .roster()
+              .find(request.replica())
+              .filter(it -> endsInCredential(message, it))
+              .isPresent();
+      return catchUp.next(request, History.hash(credential), enrolled, now.state(), now.history());
     } catch (ProtocolException e) {
       return OptionalInt.empty(); // To be logged when it asks for admission.
     }

@@ -2,6 +2,7 @@ package org.securekeeper.admin.owner;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -12,8 +13,8 @@ import org.securekeeper.server.provision.Request;
 
 /** Fetches the deposit of a replica that knows a later state, and makes that state the folder's. */
 final class CatchUp {
-  /** Bounds what hosts can make the service hold. The oldest upload goes first. */
-  private static final int MAX_UPLOADS = 8;
+  /** Bounds what made-up credentials can make the service hold. The oldest upload goes first. */
+  private static final int MAX_STRANGERS = 8;
 
   private static final class Upload {
     final Receipt receipt;
@@ -29,7 +30,8 @@ final class CatchUp {
 
   private final RateLimit forksLogged = RateLimit.perMinute(10);
   private final OwnerFolder folder;
-  private final Map<String, Upload> uploads = new LinkedHashMap<>();
+  private final Map<String, Upload> ofEnrolled = new HashMap<>();
+  private final Map<String, Upload> ofStrangers = new LinkedHashMap<>();
 
   CatchUp(OwnerFolder folder) {
     this.folder = folder;
@@ -52,16 +54,23 @@ final class CatchUp {
    * Takes a request's piece, and gives the offset of the next one unless no more are wanted.
    *
    * @param sender stands for the credential, so that no host can spoil another's upload
+   * @param enrolled whether this folder knows that credential, so that none can crowd it out
    */
-  OptionalInt next(Request request, String sender, OwnerState state, History history)
+  OptionalInt next(
+      Request request, String sender, boolean enrolled, OwnerState state, History history)
       throws IOException {
     Optional<Receipt> news = note(request, state, history);
     return news.isEmpty() || request.custody().length() == 0
         ? OptionalInt.empty()
-        : receive(request, sender, new Upload(news.get(), history.head()));
+        : receive(
+            request,
+            enrolled ? ofEnrolled : ofStrangers,
+            sender,
+            new Upload(news.get(), history.head()));
   }
 
-  private synchronized OptionalInt receive(Request request, String sender, Upload fresh)
+  private synchronized OptionalInt receive(
+      Request request, Map<String, Upload> uploads, String sender, Upload fresh)
       throws IOException {
     Custody custody = request.custody();
     Receipt news = fresh.receipt;
@@ -71,8 +80,8 @@ final class CatchUp {
             fresh,
             (old, next) ->
                 old.receipt.equals(news) && old.ownHash.equals(next.ownHash) ? old : next);
-    if (uploads.size() > MAX_UPLOADS) {
-      uploads.remove(uploads.keySet().iterator().next());
+    if (ofStrangers.size() > MAX_STRANGERS) {
+      ofStrangers.remove(ofStrangers.keySet().iterator().next());
     }
     if (upload.done) {
       return OptionalInt.empty();

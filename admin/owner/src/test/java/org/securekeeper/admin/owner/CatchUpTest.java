@@ -43,8 +43,7 @@ class CatchUpTest {
     OwnerFolder plain = copy("copy");
     plain.changePassphrase("its own");
     OwnerFolder copy = OwnerFolder.open(plain.path(), () -> "its own");
-    List<String> many = IntStream.range(0, 30_000).mapToObj(i -> "/audited-" + i).toList();
-    first.update("large", state -> state.setPolicy(new Policy(false, List.of(), Map.of(), many)));
+    growPastThreePieces();
     owner.rollout("zk1").revoke("app");
 
     report(first);
@@ -85,6 +84,27 @@ class CatchUpTest {
     service.wanted(forged);
     assertThat(copy.read().hash()).isNotEqualTo(first.read().hash());
     service.wanted(honest);
+
+    assertThat(copy.read().hash()).isEqualTo(first.read().hash());
+  }
+
+  @Test
+  void madeUpCredentialsCannotCrowdOutAnEnrolledReplicasUpload() throws Exception {
+    OwnerFolder copy = copy("copy");
+    growPastThreePieces();
+    report(first);
+    Admission service = new Admission(copy);
+
+    owner.offset = 0;
+    for (int sent = 0; sent <= owner.deposit.length; sent += Custody.PIECE_BYTES) {
+      byte[] request =
+          Files.readAllBytes(owner.request("zk1", Holding.NOTHING, List.of(), new byte[0]));
+      owner.offset = service.wanted(request).orElse(0);
+      for (int stranger = 0; stranger < 20; stranger++) {
+        request[request.length - 1] = (byte) stranger;
+        service.wanted(request);
+      }
+    }
 
     assertThat(copy.read().hash()).isEqualTo(first.read().hash());
   }
@@ -224,6 +244,11 @@ class CatchUpTest {
     assertThatThrownBy(() -> Standby.promote(standby)).hasMessageContaining("securekeeper attest");
     assertThat(Concerns.of(standby, standby.read(), Instant.now().plusSeconds(90)))
         .anyMatch(it -> it.startsWith("This standby has not heard"));
+  }
+
+  private void growPastThreePieces() throws IOException {
+    List<String> many = IntStream.range(0, 30_000).mapToObj(i -> "/audited-" + i).toList();
+    first.update("large", state -> state.setPolicy(new Policy(false, List.of(), Map.of(), many)));
   }
 
   private OwnerFolder copy(String name) throws IOException {
