@@ -89,7 +89,8 @@ public final class Backups {
     Path file = source.file().orElse(null);
     Verdict verdict;
     try (OwnerKeys keys = new OwnerKeys(now);
-        var signed = checkpoint == null ? null : new CheckpointReader(checkpoint, keys.ownerKey());
+        var signed =
+            checkpoint == null ? null : new CheckpointReader(checkpoint, keys.ownerKeys());
         var backup = file == null ? null : BackupFile.open(now, file)) {
       if (backup != null) {
         verdict = verify(backup, keys, signed, top);
@@ -142,6 +143,14 @@ public final class Backups {
     inspection.compare(signed, progressOver(state, stored));
     int problems = inspection.finish();
     found.forEach(findings);
+    if (signed.hasReplacedKey()) {
+      problems++;
+      findings.accept(
+          Finding.ofFile(
+              "unproved",
+              "the checkpoint's key has been replaced, and whoever has it can sign any state."
+                  + " If you trust this copy, sign it again with 'securekeeper checkpoint'"));
+    }
     Checkpoint checkpoint = summary(signed.header(), signed.root());
     return new Verdict(inspection.nodes(), state.zxid(), problems, checkpoint, false, null);
   }
@@ -189,7 +198,7 @@ public final class Backups {
         out.write(bytes);
       }
       byte[] root = tree.root();
-      byte[] signature = keys.ownerKey().signCheckpoint(header.statement(root));
+      byte[] signature = keys.ownerKeys().get(0).signCheckpoint(header.statement(root));
       out.write(new FieldWriter().bytes(root).bytes(signature).toBytes());
       out.flush();
       channel.force(true);

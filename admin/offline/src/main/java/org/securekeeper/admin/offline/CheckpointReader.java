@@ -24,7 +24,7 @@ final class CheckpointReader implements Closeable {
   record Located(String path, CheckpointEntry entry) {}
 
   private final Path file;
-  private final OwnerKey owner;
+  private final List<OwnerKey> owner;
   private final DataInputStream in;
   private final InputArchive archive;
   private final CheckpointHeader header;
@@ -32,8 +32,9 @@ final class CheckpointReader implements Closeable {
   private final List<String> ancestors = new ArrayList<>();
   private int entriesRead;
   private byte[] root = new byte[0];
+  private boolean replacedKey;
 
-  CheckpointReader(Path file, OwnerKey owner) throws IOException {
+  CheckpointReader(Path file, List<OwnerKey> owner) throws IOException {
     if (!Files.isRegularFile(file)) {
       throw new CommandException(file + " is not a file. Check the path given to --checkpoint.");
     }
@@ -57,6 +58,11 @@ final class CheckpointReader implements Closeable {
   /** Empty until all entries are read. */
   byte[] root() {
     return root;
+  }
+
+  /** Known once all entries are read. */
+  boolean hasReplacedKey() {
+    return replacedKey;
   }
 
   @Nullable Located next() {
@@ -86,7 +92,9 @@ final class CheckpointReader implements Closeable {
     if (!Arrays.equals(root, written) || signature == null || in.read() != -1) {
       throw new IOException("the entries do not give the root");
     }
-    if (!owner.signedCheckpoint(header.statement(root), signature)) {
+    byte[] statement = header.statement(root);
+    replacedKey = owner.stream().noneMatch(key -> key.signedCheckpoint(statement, signature));
+    if (owner.stream().noneMatch(key -> key.everSignedCheckpoint(statement, signature))) {
       throw new CommandException(
           file + " is altered, or another owner signed it. Use another copy, or check --owner.");
     }

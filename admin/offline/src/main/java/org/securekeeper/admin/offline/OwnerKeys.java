@@ -43,8 +43,8 @@ public final class OwnerKeys implements AutoCloseable {
     return forms.get(0);
   }
 
-  OwnerKey ownerKey() {
-    return state.ownerKey();
+  List<OwnerKey> ownerKeys() {
+    return state.ownerKeys();
   }
 
   boolean admitsScheme(String scheme) {

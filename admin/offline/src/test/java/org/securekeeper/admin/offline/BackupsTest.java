@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.admin.owner.Replacement;
+import org.securekeeper.admin.owner.Rollout;
 
 /** The library's own round trip. The black-box tests of the commands cover each kind of damage. */
 class BackupsTest {
@@ -56,6 +59,25 @@ class BackupsTest {
     assertThat(backups.verify(source("short"), null, "/").problems()).isZero();
     assertThat(backups.verify(source("short"), file, "/b").problems()).isOne();
     assertThat(findings).containsExactly("missing   /b: only the checkpoint has it");
+  }
+
+  @Test
+  void aCheckpointProvesNothingOnceItsKeyIsReplaced() throws Exception {
+    migrator(stock("plain", "/a")).encrypt(dir.resolve("data"));
+    Rollout rollout = new Rollout(owner, Duration.ZERO, List.of(), step -> {});
+    Path before = dir.resolve("before");
+    Path between = dir.resolve("between");
+    backups.checkpoint(source("data"), before);
+
+    Replacement.OWNER_KEY.begin(rollout);
+    backups.checkpoint(source("data"), between);
+    assertThat(backups.verify(source("data"), before, "/").problems()).isZero();
+    assertThat(backups.verify(source("data"), between, "/").problems()).isZero();
+
+    Replacement.OWNER_KEY.finish(owner, rollout, false);
+    assertThat(backups.verify(source("data"), between, "/").problems()).isZero();
+    assertThat(backups.verify(source("data"), before, "/").problems()).isOne();
+    assertThat(findings).singleElement().asString().startsWith("unproved").contains("replaced");
   }
 
   private Migrator migrator(Source source) {

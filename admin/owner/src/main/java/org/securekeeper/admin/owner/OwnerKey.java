@@ -39,6 +39,11 @@ public final class OwnerKey {
   }
 
   public boolean signedCheckpoint(byte[] content, byte[] signature) {
+    return signed(publicKey(), Arrays.concatenate(CHECKPOINT, content), signature);
+  }
+
+  /** Counts the keys that this one has replaced too, which a thief may have. */
+  public boolean everSignedCheckpoint(byte[] content, byte[] signature) {
     return everSigned(Arrays.concatenate(CHECKPOINT, content), signature);
   }
 

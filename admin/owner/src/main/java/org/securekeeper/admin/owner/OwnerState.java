@@ -159,8 +159,8 @@ public final class OwnerState {
     return new OwnerKey(ownerSeed, succession.formerOwnerKeys());
   }
 
-  /** The keys that an enclave may obey, newest first. There are two during a replacement. */
-  List<OwnerKey> ownerKeys() {
+  /** The keys that count, newest first. There are two during a replacement. */
+  public List<OwnerKey> ownerKeys() {
     Secret next = succession.nextOwnerSeed();
     return next == null ? List.of(ownerKey()) : List.of(new OwnerKey(next, List.of()), ownerKey());
   }
