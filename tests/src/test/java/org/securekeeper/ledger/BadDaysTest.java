@@ -7,9 +7,12 @@ import static org.securekeeper.ledger.Ledgers.patiently;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +24,7 @@ import org.apache.zookeeper.Watcher.Event.EventType;
 import org.apache.zookeeper.Watcher.Event.KeeperState;
 import org.apache.zookeeper.ZooDefs.Ids;
 import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.server.ZKDatabase;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -52,6 +56,7 @@ class BadDaysTest {
                 .set("syncLimit", "20")
                 .set("maxSessionTimeout", "120000")
                 .set("maxClientCnxns", "0")
+                .set("snapshotSizeFactor", "-1")
                 .set("forceSync", "no"));
   }
 
@@ -95,8 +100,8 @@ class BadDaysTest {
     for (Replica replica : cluster.replicas()) {
       replica.start();
     }
-    cluster.replicas().forEach(BadDaysTest::awaitNeedOfTheService);
-    Replica leader = leader();
+    cluster.replicas().forEach(Ledgers::awaitNeedOfTheService);
+    Replica leader = Ledgers.leader(cluster);
     long generation = metric(leader, "generation");
     cluster.startAttestationService();
     patiently()
@@ -114,18 +119,51 @@ class BadDaysTest {
     for (Replica replica : two) {
       replica.start();
     }
-    two.forEach(BadDaysTest::awaitNeedOfTheService);
-    Replica leader = leader();
+    two.forEach(Ledgers::awaitNeedOfTheService);
+    Replica leader = Ledgers.leader(cluster);
     Replica follower = two.get(leader.id() % 2);
     follower.stop();
-    patiently().until(() -> !leads(leader));
+    patiently().until(() -> !Ledgers.leads(leader));
     follower.start();
-    patiently().until(() -> leads(leader));
-    awaitNeedOfTheService(follower);
+    patiently().until(() -> Ledgers.leads(leader));
+    Ledgers.awaitNeedOfTheService(follower);
     cluster.stopAll();
     cluster.startAttestationService();
     cluster.startAll();
     assertServesUnasked(follower);
+  }
+
+  /** The old exports stand for ledgers that could import nothing after those snapshots. */
+  @Test
+  void everyLogHasAHoleAfterTheLastExport() throws Exception {
+    Map<Path, byte[]> exports = new HashMap<>();
+    for (Replica each : cluster.replicas()) {
+      Path export = each.dataDir().resolve("ledger/export");
+      exports.put(export, Files.readAllBytes(export));
+    }
+    for (Replica away : cluster.replicas()) {
+      away.stop();
+      Replica other = cluster.replica(away.id() % 3 + 1);
+      other.awaitServing();
+      try (ZooKeeper client = cluster.connect(other)) {
+        for (int i = 0; i < ZKDatabase.DEFAULT_COMMIT_LOG_COUNT; i++) {
+          client.setData(node, new byte[0], -1, (code, path, context, stat) -> {}, null);
+        }
+        Nodes.write(client, node, "acknowledged");
+      }
+      away.start();
+      away.awaitServing();
+    }
+    cluster.stopAll();
+    for (Map.Entry<Path, byte[]> export : exports.entrySet()) {
+      Files.write(export.getKey(), export.getValue());
+    }
+
+    cluster.startAll();
+
+    assertServesUnasked(cluster.replica(1));
+    assertThat(cluster.replicas())
+        .anySatisfy(it -> assertThat(logSinceStart(it)).contains("has filled a hole"));
   }
 
   @Test
@@ -208,23 +246,6 @@ class BadDaysTest {
     byte[] log = Files.readAllBytes(replica.log());
     int from = logLengths.get(replica.id() - 1).intValue();
     return new String(log, from, log.length - from, UTF_8);
-  }
-
-  private static void awaitNeedOfTheService(Replica replica) {
-    patiently().until(() -> replica.ask("srvr").contains("waits for the owner's service"));
-  }
-
-  /** A replica that serves no client shows no mode, but its metrics do. */
-  private static Replica leader() {
-    return cluster.replicas().stream().filter(BadDaysTest::leads).findAny().orElseThrow();
-  }
-
-  private static boolean leads(Replica replica) {
-    try {
-      return replica.ask("mntr").contains("zk_server_state\tleader");
-    } catch (IOException down) {
-      return false;
-    }
   }
 
   private static void close(ZooKeeper client) {

@@ -48,6 +48,23 @@ final class Ledgers {
     assertThat(replica.serves()).isFalse();
   }
 
+  static void awaitNeedOfTheService(Replica replica) {
+    patiently().until(() -> replica.ask("srvr").contains("waits for the owner's service"));
+  }
+
+  /** A replica that serves no client shows no mode, but its metrics do. */
+  static Replica leader(LocalCluster cluster) {
+    return cluster.replicas().stream().filter(Ledgers::leads).findAny().orElseThrow();
+  }
+
+  static boolean leads(Replica replica) {
+    try {
+      return replica.ask("mntr").contains("zk_server_state\tleader");
+    } catch (IOException down) {
+      return false;
+    }
+  }
+
   static void recover(LocalCluster cluster) throws IOException, InterruptedException {
     patiently()
         .until(

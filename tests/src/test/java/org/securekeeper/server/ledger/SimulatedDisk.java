@@ -19,6 +19,7 @@ final class SimulatedDisk implements Disk {
   final NavigableMap<Long, Entry> log = new TreeMap<>();
   final NavigableSet<Long> snapshots = new TreeSet<>(List.of(0L));
   private final Map<String, byte[]> files = new TreeMap<>();
+  long epoch;
   boolean isFull;
 
   static byte[] bytesOf(Content content) throws IOException {
@@ -87,6 +88,11 @@ final class SimulatedDisk implements Disk {
   @Override
   public long lastSnapshot() {
     return snapshots.last();
+  }
+
+  @Override
+  public long epoch() {
+    return epoch;
   }
 
   @Override

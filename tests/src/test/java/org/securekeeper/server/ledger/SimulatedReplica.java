@@ -49,12 +49,6 @@ final class SimulatedReplica implements Steward.Host {
   /** Whether its ledger's links are down, while ZooKeeper's are up. */
   boolean isDeaf;
 
-  /** The zxid of a leader's snapshot that its tree has taken since its ledger was last level. */
-  long jumpedTo;
-
-  /** Its last level state, unless a crash or a full disk may have kept that from its export. */
-  Statement kept;
-
   private Steward steward;
   private Hello hello;
   private long serial;
@@ -110,7 +104,6 @@ final class SimulatedReplica implements Steward.Host {
     if (isUp()) {
       world.note(this + " stops");
       isPaused = false;
-      kept = disk.isFull ? null : kept;
       hello = steward.stop(id, serial, founding);
       world.replicas.forEach(peer -> peer.listenTo(this));
       exit();
@@ -127,7 +120,6 @@ final class SimulatedReplica implements Steward.Host {
 
   void loseLedger() {
     world.lose(this, hello.ledger());
-    kept = null;
     ledgers.forEach(LedgerEnclave::close);
     ledgers.clear();
   }
@@ -182,11 +174,6 @@ final class SimulatedReplica implements Steward.Host {
     }
     reportAt = news ? 0 : reportAt;
     hello = ready.hello();
-    if (hello.statement() != null && hello.statement().number() > 0) {
-      jumpedTo = 0;
-      kept = hello.statement();
-    }
-    kept = disk.isFull ? null : kept;
   }
 
   /** A new bundle comes with a later request than the one that caused it. */
@@ -232,11 +219,9 @@ final class SimulatedReplica implements Steward.Host {
   /** The peer answers as {@link Publisher} does. */
   @Override
   public DataInputStream fetchExport(long server) throws IOException {
-    SimulatedReplica peer = world.replicas.stream().filter(it -> it.id == server).findAny().get();
-    Feed source = peer.isUp() ? peer.steward.feed() : null;
-    if (!reaches(peer) || isDeaf) {
-      throw new IOException("Connection refused");
-    } else if (source == null || peer.hello.statement() == null) {
+    SimulatedReplica peer = dial(server);
+    Feed source = peer.steward.feed();
+    if (source == null || peer.hello.statement() == null) {
       return peer.disk.open(Shelf.EXPORT);
     } else if (peer.disk.isFull || peer.ledgers.isEmpty()) {
       throw new IOException("The peer has hung up");
@@ -247,11 +232,34 @@ final class SimulatedReplica implements Steward.Host {
   }
 
   @Override
+  public Stretch.Log logOf(long server) {
+    return (after, goal) -> {
+      SimulatedDisk theirs = dial(server).disk;
+      if (theirs.isFull) {
+        throw new IOException("The peer has hung up");
+      }
+      Stretch stretch = Stretch.of(theirs, after, goal);
+      if (!stretch.entries().isEmpty()) {
+        world.reached.add("a peer's log");
+      }
+      return stretch;
+    };
+  }
+
+  @Override
   public void onNewHead() {}
 
   @Override
   public String toString() {
     return "replica-" + id;
+  }
+
+  private SimulatedReplica dial(long server) throws IOException {
+    SimulatedReplica peer = world.replicas.stream().filter(it -> it.id == server).findAny().get();
+    if (!reaches(peer) || isDeaf) {
+      throw new IOException("Connection refused");
+    }
+    return peer;
   }
 
   private void takeBundle() {

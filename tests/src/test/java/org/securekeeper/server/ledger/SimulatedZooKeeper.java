@@ -42,7 +42,6 @@ final class SimulatedZooKeeper {
   private int applied;
   private int inMemoryFrom;
   private long lastProcessed;
-  private long currentEpoch;
   private long heardAt;
   private Reign reign;
   Term term;
@@ -163,7 +162,7 @@ final class SimulatedZooKeeper {
     SimulatedZooKeeper leader =
         Collections.max(
             voters,
-            Comparator.<SimulatedZooKeeper>comparingLong(it -> it.currentEpoch)
+            Comparator.<SimulatedZooKeeper>comparingLong(it -> it.disk.epoch)
                 .thenComparingLong(it -> it.lastProcessed)
                 .thenComparingLong(it -> it.replica.id));
     boolean standalone = world.replicas.size() == 1;
@@ -186,7 +185,9 @@ final class SimulatedZooKeeper {
     world.isBusy = true;
     if (disk.isFull) {
       if (needsSnapshot(found.leader)) {
-        LogReplay.noteJump(disk, found.leader.lastProcessed);
+        disk.isFull = false; // There is room for the note, and none for the snapshot.
+        Jump.note(disk, found.leader.lastProcessed);
+        disk.isFull = true;
       }
       replica.halt();
     } else if (!world.chance(3)) {
@@ -198,7 +199,7 @@ final class SimulatedZooKeeper {
   private void begin(Reign joined) {
     reign = joined;
     joined.members.add(this);
-    currentEpoch = world.epoch;
+    disk.epoch = world.epoch;
     heardAt = world.now;
     replica.journal.beginTerm();
     term = new Term(leads() ? joined : null);
@@ -214,8 +215,7 @@ final class SimulatedZooKeeper {
       inMemoryFrom = applied;
       lastProcessed = leader.lastProcessed;
       replica.journal.restartAt(lastProcessed);
-      replica.jumpedTo = lastProcessed;
-      LogReplay.noteJump(disk, lastProcessed);
+      Jump.note(disk, lastProcessed);
       disk.snapshots.add(lastProcessed);
       return;
     }

@@ -68,6 +68,7 @@ final class Simulation implements AutoCloseable {
   private final List<Supplier<String>> story = new ArrayList<>();
   private final AfterCrash afterCrash;
   private final long roundMillis;
+  private final boolean makesHoles;
 
   /** The voters that have lost a ledger without warning, and have had no seat since. */
   private final Set<Long> lost = new HashSet<>();
@@ -83,6 +84,7 @@ final class Simulation implements AutoCloseable {
     syncsFromLogFiles = chance(2);
     allReachTheOwner = chance(2);
     roundMillis = chance(4) ? 300 : 50;
+    makesHoles = seed % 10 == 9;
     Map<Long, Long> weights = new HashMap<>();
     for (int i = 0; i < ensemble.length; i++) {
       weights.put(ensemble.length == 1 ? 0 : i + 1L, ensemble[i]);
@@ -119,6 +121,8 @@ final class Simulation implements AutoCloseable {
         fireWatches();
       } else if (chance(400) && replicas.size() == 3) {
         fallFarBehind();
+      } else if (makesHoles) {
+        restartEachUnheard();
       }
     }
     for (int faults = 2 + random.nextInt(9); faults > 0; faults--) {
@@ -290,6 +294,27 @@ final class Simulation implements AutoCloseable {
     reached.add("a late ledger");
   }
 
+  /** Each comes back to a snapshot, and its ledger can import no state from after that. */
+  private void restartEachUnheard() throws IOException {
+    replicas.forEach(it -> it.isDeaf = true);
+    note("no ledger hears another");
+    for (SimulatedReplica away : replicas) {
+      if (chance(3)) {
+        away.crash();
+      } else {
+        away.halt();
+      }
+      runUntil(() -> !isBusy, 3_000);
+      SimulatedZooKeeper.Reign reign = first(it -> it.zooKeeper.leads(), away).zooKeeper.leader();
+      for (int marks = reign == null ? 0 : random.nextInt(16); marks > 0; marks--) {
+        reign.mark();
+      }
+      rounds(2);
+      away.start();
+      runUntil(() -> away.zooKeeper.term != null, 3_000);
+    }
+  }
+
   /**
    * Ends every fault. The cluster must then serve, after a person's word only if it may need one.
    */
@@ -301,7 +326,7 @@ final class Simulation implements AutoCloseable {
     for (int recoveries = 0; !allWrite(replicas); recoveries++) {
       require(mayNeedAPerson(), "an honest cluster is stuck");
       require(replicas.stream().anyMatch(this::asksForAPerson), "nobody says what to do");
-      require(recoveries < 2 && recover(recoveries > 0 || noLogLeadsOn()), "a person cannot help");
+      require(recoveries < 2 && recover(recoveries > 0), "a person cannot help");
     }
   }
 
@@ -337,7 +362,7 @@ final class Simulation implements AutoCloseable {
     boolean done = owner.recover(acceptLoss);
     note("a person runs recover, which " + (done ? "succeeds" : "refuses"));
     if (done) {
-      reached.add(noLogLeadsOn() ? "no log that leads on" : "a person's recovery");
+      reached.add("a person's recovery");
       noteFounding(true);
       rounds(1);
     }
@@ -345,18 +370,7 @@ final class Simulation implements AutoCloseable {
   }
 
   private boolean mayNeedAPerson() {
-    return noLogLeadsOn() || (afterCrash == AfterCrash.ASK && isMost(it -> lost.contains(it.id)));
-  }
-
-  /** The rule's one exception: every voter's log has a hole behind the latest state. */
-  private boolean noLogLeadsOn() {
-    long latest =
-        replicas.stream()
-            .filter(it -> it.kept != null && it.kept.number() == generation)
-            .mapToLong(it -> it.kept.head().zxid())
-            .max()
-            .orElse(0);
-    return generation > 0 && replicas.stream().allMatch(it -> it.jumpedTo > latest || !it.votes());
+    return afterCrash == AfterCrash.ASK && isMost(it -> lost.contains(it.id));
   }
 
   private boolean asksForAPerson(SimulatedReplica replica) {

@@ -41,6 +41,7 @@ class SimulationTest {
             "a person's recovery",
             "a minority gone",
             "a late ledger",
+            "a peer's log",
             "a full ledger");
   }
 

@@ -23,6 +23,7 @@ import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
 import org.apache.zookeeper.server.persistence.SnapshotInfo;
 import org.apache.zookeeper.server.persistence.TxnLog.TxnIterator;
 import org.apache.zookeeper.server.persistence.Util;
+import org.apache.zookeeper.server.quorum.QuorumPeer;
 import org.securekeeper.base.PrivateFiles;
 
 /** The real {@link Disk}. */
@@ -90,6 +91,12 @@ record DataFolder(Path folder, FileTxnSnapLog storage) implements Disk {
   public long lastSnapshot() {
     SnapshotInfo snapshot = storage.getLastSnapshotInfo();
     return snapshot == null ? 0 : snapshot.zxid;
+  }
+
+  @Override
+  public long epoch() throws IOException {
+    Path file = storage.getSnapDir().toPath().resolve(QuorumPeer.CURRENT_EPOCH_FILENAME);
+    return Files.exists(file) ? Long.parseLong(Files.readString(file).strip()) : 0;
   }
 
   @Override

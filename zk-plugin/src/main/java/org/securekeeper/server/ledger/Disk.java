@@ -33,6 +33,9 @@ interface Disk {
   /** Of the snapshot that this process last read or wrote. It costs nothing to ask. */
   long lastSnapshot();
 
+  /** Of the last leader whose history this server has had on its disk, or 0. */
+  long epoch() throws IOException;
+
   /** Gives {@code reader} the log's entries from this zxid on, for as long as it returns true. */
   void readLog(long from, Predicate<Entry> reader) throws IOException;
 }

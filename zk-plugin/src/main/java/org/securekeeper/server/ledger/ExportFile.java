@@ -20,7 +20,7 @@ public final class ExportFile {
   /** "SKX1". */
   private static final int MAGIC = 0x534b5831;
 
-  private static final long MAX_TAIL_BYTES = 64 << 20;
+  static final long MAX_TAIL_BYTES = 64 << 20;
 
   /** One of a ledger's calls, in an enclave or in the owner's process. */
   public interface Call<E extends Exception> {
@@ -48,11 +48,15 @@ public final class ExportFile {
   public static void write(List<byte[]> tail, Call<IOException> export, DataOutputStream out)
       throws IOException {
     out.writeInt(MAGIC);
+    writeTail(tail, out);
+    export(export, chunk -> Frames.write(out, chunk));
+  }
+
+  static void writeTail(List<byte[]> tail, DataOutputStream out) throws IOException {
     out.writeInt(tail.size());
     for (byte[] entry : tail) {
       Frames.write(out, entry);
     }
-    export(export, chunk -> Frames.write(out, chunk));
   }
 
   /** Gives a ledger the state that {@code in} holds. */
@@ -68,6 +72,14 @@ public final class ExportFile {
     if (in.readInt() != MAGIC) {
       throw new ProtocolException("it is no export, or one of a later release");
     }
+    List<byte[]> tail = readTail(in);
+    for (boolean done = false; !done; ) {
+      done = flag(importer.run(Frames.read(in)));
+    }
+    return tail;
+  }
+
+  static List<byte[]> readTail(DataInputStream in) throws IOException {
     List<byte[]> tail = new ArrayList<>();
     long weight = 0;
     for (int count = in.readInt(); count > 0; count--) {
@@ -77,9 +89,6 @@ public final class ExportFile {
         throw new ProtocolException("its entries are damaged");
       }
       tail.add(entry.bytes());
-    }
-    for (boolean done = false; !done; ) {
-      done = flag(importer.run(Frames.read(in)));
     }
     return tail;
   }

@@ -369,9 +369,7 @@ public final class Ledger implements AutoCloseable {
 
   private void noteJump(long zxid) {
     try {
-      if (founding() != null || disk.has(Shelf.EXPORT)) {
-        LogReplay.noteJump(disk, zxid);
-      }
+      Jump.note(disk, zxid); // Even with no bundle yet, since peers may ask for this log.
     } catch (IOException e) {
       throw storage.halt("the ledger's note of a leader's snapshot", e);
     }
@@ -386,6 +384,11 @@ public final class Ledger implements AutoCloseable {
     @Override
     public DataInputStream fetchExport(long server) throws IOException {
       return peers.fetchExport(server);
+    }
+
+    @Override
+    public Stretch.Log logOf(long server) {
+      return (after, goal) -> peers.fetchStretch(server, after, goal);
     }
 
     @Override

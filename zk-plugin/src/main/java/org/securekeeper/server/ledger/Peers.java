@@ -79,14 +79,21 @@ final class Peers {
   }
 
   DataInputStream fetchExport(long server) throws IOException {
-    return open(server, Publisher.EXPORT, EXPORT_MILLIS);
+    return open(server, new FieldWriter().i32(Publisher.EXPORT), EXPORT_MILLIS);
   }
 
-  private DataInputStream open(long server, int wish, int patience) throws IOException {
+  Stretch fetchStretch(long server, long after, long goal) throws IOException {
+    FieldWriter wish = new FieldWriter().i32(Publisher.STRETCH).i64(after).i64(goal);
+    try (DataInputStream in = open(server, wish, EXPORT_MILLIS)) {
+      return Stretch.read(in);
+    }
+  }
+
+  private DataInputStream open(long server, FieldWriter wish, int patience) throws IOException {
     Socket socket = members.dial(server);
     try {
       socket.setSoTimeout(patience);
-      socket.getOutputStream().write(new FieldWriter().i32(wish).toBytes());
+      socket.getOutputStream().write(wish.toBytes());
       return new DataInputStream(new BufferedInputStream(socket.getInputStream()));
     } catch (IOException e) {
       socket.close();
@@ -107,7 +114,8 @@ final class Peers {
 
     void run() {
       while (wanted) {
-        try (DataInputStream in = open(server, Publisher.NEWS, SILENCE_MILLIS)) {
+        try (DataInputStream in =
+            open(server, new FieldWriter().i32(Publisher.NEWS), SILENCE_MILLIS)) {
           while (wanted) {
             take(in.readInt(), Frames.read(in));
           }

@@ -31,6 +31,7 @@ final class Publisher {
   static final int NEWS = 1;
 
   static final int EXPORT = 2;
+  static final int STRETCH = 3;
 
   /** The kinds of news. */
   static final int HELLO = 1;
@@ -44,7 +45,7 @@ final class Publisher {
 
   private record Notice(Hello hello, int news) {}
 
-  /** An export for a peer passes through this file, so that no reply waits for the network. */
+  /** What a peer fetches passes through this file, so that no reply waits for the network. */
   private static final String OUTGOING = "outgoing";
 
   private final Disk disk;
@@ -110,9 +111,9 @@ final class Publisher {
       int wish = in.readInt();
       if (wish == NEWS) {
         sendNews(out);
-      } else if (wish == EXPORT) {
-        try (InputStream export = openExport()) {
-          export.transferTo(out);
+      } else if (wish == EXPORT || wish == STRETCH) {
+        try (InputStream file = wish == EXPORT ? openExport() : openStretch(in)) {
+          file.transferTo(out);
         }
         out.flush();
       }
@@ -130,8 +131,18 @@ final class Publisher {
     if (source == null || last == null || last.hello.statement() == null) {
       return disk.open(Shelf.EXPORT);
     }
+    return spool(out -> ExportFile.write(source, out));
+  }
+
+  private InputStream openStretch(DataInputStream wish) throws IOException {
+    long after = wish.readLong();
+    long goal = wish.readLong();
+    return spool(out -> Stretch.of(disk, after, goal).write(out));
+  }
+
+  private synchronized InputStream spool(Disk.Content content) throws IOException {
     try {
-      disk.write(OUTGOING, out -> ExportFile.write(source, out));
+      disk.write(OUTGOING, content);
       return disk.open(OUTGOING);
     } finally {
       disk.delete(OUTGOING);

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.FieldReader;
@@ -34,6 +36,7 @@ final class Shelf {
 
   private static final SparingLog TROUBLE = new SparingLog(Shelf.class);
   private static final int KEPT = 64;
+  private static final int BATCH = 4096;
   private static final int RESIGNATION_BYTES = 72;
 
   /** "SKR1". */
@@ -155,18 +158,57 @@ final class Shelf {
   /** Whether ZooKeeper's log may have all that came after this state. */
   boolean mayLeadOn(Statement state) {
     try {
-      return state.head().zxid() >= LogReplay.lastJump(disk);
+      return state.head().zxid() >= Jump.last(disk);
     } catch (IOException e) {
       return true; // The replay says why not.
     }
   }
 
   boolean replay(Feed feed, long goal) {
+    AtomicInteger count = new AtomicInteger();
+    Predicate<Entry> append =
+        entry -> {
+          feed.append(entry);
+          if (count.incrementAndGet() % BATCH == 0) {
+            feed.drain();
+          }
+          return true;
+        };
     try {
-      return LogReplay.feed(feed, disk, goal);
+      boolean whole = LogReplay.read(disk, Jump.last(disk), feed.lastZxid(), goal, append);
+      if (whole) {
+        feed.skipTo(goal);
+      }
+      return whole;
     } catch (IOException e) {
       TROUBLE.warn("The ledger cannot read ZooKeeper's log: {}", e.toString());
       return false;
+    }
+  }
+
+  /**
+   * Returns how to bring a feed of the export over a hole in the log, if it is of use under this
+   * founding, and these peers' logs and the own can fill that.
+   */
+  @Nullable Consumer<Feed> bridge(Founding founding, List<Stretch.Log> ofPeers) {
+    Statement state = shelved;
+    if (state == null || nearness(state, founding) == 0 || mayLeadOn(state)) {
+      return null;
+    }
+    List<Stretch.Log> logs = new ArrayList<>(ofPeers);
+    logs.add(0, (after, goal) -> Stretch.of(disk, after, goal));
+    try {
+      long jump = Jump.last(disk);
+      List<Entry> entries = Stretch.join(logs, state.head().zxid(), jump);
+      return entries == null
+          ? null
+          : feed -> {
+            entries.stream().filter(it -> it.zxid() > feed.lastZxid()).forEach(feed::append);
+            feed.skipTo(jump);
+          };
+    } catch (IOException e) {
+      TROUBLE.warn("The ledger cannot read ZooKeeper's log: {}", e.toString());
+      return null;
     }
   }
 

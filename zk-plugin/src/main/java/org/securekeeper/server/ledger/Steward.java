@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Op;
@@ -49,6 +50,8 @@ final class Steward {
 
     DataInputStream fetchExport(long server) throws IOException;
 
+    Stretch.Log logOf(long server);
+
     /** Any thread may call this, when the ledger has a new head to endorse. */
     void onNewHead();
   }
@@ -87,9 +90,11 @@ final class Steward {
     final Spell withoutMajority = new Spell();
     final Spell withoutSeat = new Spell();
     final Spell serialAgreed = new Spell();
+    final Spell sinceBridging = new Spell();
     final Set<List<Long>> tried = new HashSet<>();
     boolean ownExportTried;
     boolean stuck;
+    int bridgedWith;
     long leastSerial;
     long markedAt = -1;
     @Nullable Proposal proposed;
@@ -192,6 +197,9 @@ final class Steward {
     if (seekState(in, leader)) {
       view = look(in);
     }
+    if (leader != null) {
+      mark(in, leader);
+    }
     Feed level = feed;
     if (view == null || level == null) {
       return null;
@@ -199,9 +207,6 @@ final class Steward {
     known = true;
     level.ledger.keep();
     boolean saved = shelf.saveIfDue(level, view, in.founding, in.now);
-    if (leader != null) {
-      mark(in, leader);
-    }
     Statement statement = view.statement();
     List<Hello> hellos = new ArrayList<>(in.peers);
     hellos.add(hello(in.voters.self(), in.serial, statement));
@@ -330,16 +335,21 @@ final class Steward {
   }
 
   /**
-   * Takes a better state if there is one: this replica's own export, else a peer's, and as a
-   * leader's last resort the tree itself. Returns whether it tried.
+   * Takes a better state if there is one: this replica's own export, else a peer's, else the own
+   * with the help of peers' logs, and as a leader's last resort the tree itself. Returns whether it
+   * tried.
    */
   private boolean seekState(Input in, Term.@Nullable Leader leader) {
     List<Source> sources = sources(in);
     // The own export takes a new ledger, while a peer's state may let this one keep its seat.
     if (feed != null) {
       it.ownExportTried = true;
-    } else if (!it.ownExportTried && (!known || sources.isEmpty()) && loadOwnExport(in)) {
-      return true;
+    } else if (!it.ownExportTried && (!known || sources.isEmpty())) {
+      it.ownExportTried = true;
+      Statement shelved = shelf.shelved();
+      if ((shelved == null || shelf.mayLeadOn(shelved)) && loadOwnExport(in)) {
+        return true;
+      }
     }
     Comparator<Statement> worth = Shelf.worth(in.founding);
     Statement own = feed == null || last == null ? null : last.statement();
@@ -356,10 +366,15 @@ final class Steward {
     }
     it.peersBehind.end();
     boolean waited = it.seeking.hasLasted(in.now, GRACE) || in.voters.areAll(in.peers);
+    boolean noneHasOne =
+        waited
+            && in.peers.stream().noneMatch(peer -> peer.trying() && in.voters.votes(peer.server()));
+    if ((own != null || noneHasOne) && bridge(in, own)) {
+      return true;
+    }
     if (own != null
         || leader == null
-        || !waited
-        || in.peers.stream().anyMatch(peer -> peer.trying() && in.voters.votes(peer.server()))
+        || !noneHasOne
         || !mark(in, leader)
         || !leader.shut(journal)
         || !mayTry(in)) {
@@ -369,6 +384,31 @@ final class Steward {
     leader.plant(ledger(), journal);
     feed = new Feed(ledger(), host::onNewHead);
     LOG.info("The ledger has taken the tree as it stands, for the owner to found a generation on");
+    return true;
+  }
+
+  /** For when every log has a hole after the last export. Returns whether it tried that again. */
+  private boolean bridge(Input in, @Nullable Statement own) {
+    Statement shelved = shelf.shelved();
+    if (shelved == null || (own != null && Shelf.worth(in.founding).compare(shelved, own) <= 0)) {
+      return false;
+    }
+    if (it.bridgedWith != in.peers.size()) {
+      it.bridgedWith = in.peers.size();
+      it.sinceBridging.end();
+    }
+    if (!it.sinceBridging.restartIfPast(in.now, GRACE)) {
+      return false;
+    }
+    Consumer<Feed> overTheHole =
+        shelf.bridge(in.founding, in.peers.stream().map(p -> host.logOf(p.server())).toList());
+    if (overTheHole == null) {
+      return false;
+    }
+    if (loadOwnExport(in) && feed != null) {
+      overTheHole.accept(feed);
+      LOG.info("The ledger has filled a hole in this replica's log");
+    }
     return true;
   }
 
@@ -396,9 +436,7 @@ final class Steward {
   }
 
   private boolean loadOwnExport(Input in) {
-    it.ownExportTried = true;
-    Statement shelved = shelf.shelved();
-    if (!shelf.hasExport() || (shelved != null && !shelf.mayLeadOn(shelved))) {
+    if (!shelf.hasExport()) {
       return false;
     }
     discard();
