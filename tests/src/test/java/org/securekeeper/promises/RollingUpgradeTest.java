@@ -22,6 +22,7 @@ import org.securekeeper.admin.dev.StockCluster;
 import org.securekeeper.admin.dev.StockCluster.Transport;
 import org.securekeeper.admin.owner.ClusterStatus;
 import org.securekeeper.admin.owner.OwnerFolder;
+import org.securekeeper.cluster.Mntr;
 import org.securekeeper.cluster.Nodes;
 import org.securekeeper.cluster.TestClusters;
 
@@ -65,6 +66,35 @@ class RollingUpgradeTest {
     System.out.printf("Failed calls: %d on stock, %d on ours%n", onStock.size(), onOurs.size());
     assertThat(onStock).containsOnly(Code.CONNECTIONLOSS);
     assertThat(onOurs).containsOnly(Code.CONNECTIONLOSS);
+  }
+
+  @Test
+  void anOwnerWhoNeverChoseGetsTheLedgerWithTheLastReplica() throws Exception {
+    try (TwoReleases cluster = TwoReleases.withNoWordOnTheLedger(3)) {
+      cluster.runService(RELEASED);
+      for (int id = 1; id <= 3; id++) {
+        cluster.runReplica(id, RELEASED);
+      }
+      assertServes(cluster);
+      try (UpgradeLoad load = new UpgradeLoad(cluster.client, cluster.layout.connectString())) {
+        cluster.runService(OURS);
+        cluster.owner(OURS, "trust add --this-build software").succeeded();
+        for (Replica replica : leaderLast(cluster.layout.replicas())) {
+          assertServes(cluster);
+          assertThat(OwnerFolder.open(cluster.owner).read().hasChosenLedger()).isFalse();
+          cluster.runReplica(replica.id(), OURS);
+        }
+        for (Replica replica : cluster.layout.replicas()) {
+          eventually().until(() -> Mntr.read(replica, "securekeeper_ledger_seated") == 1);
+        }
+        // Each session writes to an ephemeral node of its own, so none has ended.
+        assertThat(load.failuresAfterMoreCalls()).containsOnly(Code.CONNECTIONLOSS);
+      }
+      assertServes(cluster);
+      for (Replica replica : cluster.layout.replicas()) {
+        assertThat(Mntr.read(replica, "securekeeper_ledger_lies")).isZero();
+      }
+    }
   }
 
   /**

@@ -22,10 +22,7 @@ import org.securekeeper.cluster.Outcome;
 import org.securekeeper.cluster.TestClusters;
 import org.securekeeper.enclave.Backend;
 
-/**
- * A cluster that the last release has set up with the ledger on, where each process runs that
- * release or this one.
- */
+/** A cluster that the last release has set up, where each process runs that release or this one. */
 final class TwoReleases implements AutoCloseable {
   enum Build {
     RELEASED,
@@ -45,6 +42,10 @@ final class TwoReleases implements AutoCloseable {
   final ClientAccess client;
 
   TwoReleases(int replicas, boolean throughFiles) throws Exception {
+    this(replicas, throughFiles, "--ledger");
+  }
+
+  private TwoReleases(int replicas, boolean throughFiles, Object... init) throws Exception {
     layout =
         LocalCluster.open(
             TestClusters.options("two-releases")
@@ -54,7 +55,7 @@ final class TwoReleases implements AutoCloseable {
     layout.stopAttestationService();
     owner = layout.dir().resolve("released-owner");
     client = new ClientAccess(layout.dir().resolve("released-client"));
-    owner(Build.RELEASED, "init --insecure-allow-software --ledger").succeeded();
+    owner(Build.RELEASED, "init --insecure-allow-software", init).succeeded();
     owner(Build.RELEASED, "trust add --this-build software").succeeded();
     owner(Build.RELEASED, "client issue --name app --out", client.dir()).succeeded();
     for (Replica replica : layout.replicas()) {
@@ -63,6 +64,11 @@ final class TwoReleases implements AutoCloseable {
       String add = "replica add --host 127.0.0.1 --host localhost --name zk" + replica.id();
       owner(Build.RELEASED, add, "--out", enrolment).succeeded();
     }
+  }
+
+  /** The last release leaves the ledger off then. */
+  static TwoReleases withNoWordOnTheLedger(int replicas) throws Exception {
+    return new TwoReleases(replicas, false, new Object[0]);
   }
 
   static ConditionFactory eventually() {
