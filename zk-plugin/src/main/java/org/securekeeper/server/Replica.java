@@ -166,8 +166,11 @@ final class Replica implements Hooks, AutoCloseable {
   }
 
   @Override
-  public boolean hasKeys() {
-    return enclaves.bundle() != null;
+  public @Nullable String handicap() {
+    if (!readiness.hasKeys()) {
+      return "it has no keys";
+    }
+    return ledger.isOutdone(keys.hearsOwner()) ? "most voters stand better with the owner" : null;
   }
 
   @Override
@@ -177,7 +180,7 @@ final class Replica implements Hooks, AutoCloseable {
 
   @Override
   public void serve(Socket socket, DataInputStream in) throws IOException {
-    ledger.serve(socket, in);
+    ledger.serve(socket, in, keys.hearsOwner());
   }
 
   @Override

@@ -63,7 +63,7 @@ class StretchTest {
 
   /** Zxids are written as two digits: the epoch, and the counter. */
   private static long zxid(long digits) {
-    return digits / 10 << 32 | digits % 10;
+    return ((digits / 10) << 32) | (digits % 10);
   }
 
   private static void log(SimulatedDisk disk, long... zxids) {

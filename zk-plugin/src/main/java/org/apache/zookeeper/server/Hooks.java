@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.net.Socket;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** What a replica does at each point where ZooKeeper is hooked, in the order of a start. */
 public interface Hooks {
@@ -33,7 +34,8 @@ public interface Hooks {
   /** Takes over a link that a peer has dialled. It must not block. */
   void serve(Socket socket, DataInputStream in) throws IOException;
 
-  boolean hasKeys();
+  /** Why another replica should lead, or null. It may ask the peers, and so block. */
+  @Nullable String handicap();
 
   void endTerm();
 }

@@ -95,6 +95,12 @@ public final class KeySupply implements AutoCloseable {
     }
   }
 
+  /** Whether the service that founds generations has lately called this bundle current. */
+  public boolean hearsOwner() {
+    SealedBundle current = bundle;
+    return current != null && System.nanoTime() - current.confirmedUntil < 0;
+  }
+
   /** Has the owner hear from this replica now. This does not block. */
   public void reportSoon() {
     news.release();

@@ -72,6 +72,10 @@ public final class Readiness implements BundleListener {
     return refusal;
   }
 
+  public boolean hasKeys() {
+    return enclaves.bundle() != null && !lost;
+  }
+
   @Override
   public void install(ByteBuffer sealed, Holding holding, @Nullable Founding founding) {
     enclaves.install(sealed, holding, founding);

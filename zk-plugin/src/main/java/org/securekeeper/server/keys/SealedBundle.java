@@ -45,6 +45,7 @@ final class SealedBundle {
   private final Path file;
   final Custodian custodian;
   private final Set<Integer> unknownEpochs = ConcurrentHashMap.newKeySet();
+  volatile long confirmedUntil = System.nanoTime();
 
   private @Nullable ByteBuffer sealed;
   private Holding holding = Holding.NOTHING;
@@ -208,6 +209,10 @@ final class SealedBundle {
   void ownerAnswered(Answer answer) {
     reporter.lastSeen().accept(answer.lastSeen());
     waitingFor = "";
+    // A standby sends no heartbeat.
+    if (answer.heartbeat().length > 0) {
+      confirmedUntil = System.nanoTime() + Exchange.POLL.multipliedBy(10).toNanos();
+    }
   }
 
   private void adopt(Enclave enclave, ByteBuffer candidate) throws IOException {

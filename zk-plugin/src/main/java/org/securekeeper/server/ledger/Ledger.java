@@ -76,7 +76,7 @@ public final class Ledger implements AutoCloseable {
   private volatile byte[] lastSeen = new byte[0];
   private volatile Consumer<byte[]> witnesses = statement -> {};
   private volatile @Nullable String quorumObstacle;
-  private Peers peers = new Peers(members, () -> null);
+  private volatile Peers peers = new Peers(members, () -> null);
 
   /** Let go at the end, so that a full heap has room for a resignation. */
   @SuppressWarnings("UnusedVariable")
@@ -162,8 +162,19 @@ public final class Ledger implements AutoCloseable {
   }
 
   /** Takes over a link that a peer has dialled. */
-  public void serve(Socket socket, DataInputStream in) throws IOException {
-    publisher.serve(socket, in);
+  public void serve(Socket socket, DataInputStream in, boolean hearsOwner) throws IOException {
+    publisher.serve(socket, in, Footing.of(enclaves.bundle(), hearsOwner));
+  }
+
+  /** Whether most voters could make writes count where this one cannot. It may ask them. */
+  public boolean isOutdone(boolean hearsOwner) {
+    Footing own = Footing.of(enclaves.bundle(), hearsOwner);
+    boolean waits = refusal() != null;
+    return !hearsOwner
+        && Voters.weighing(members.self(), members.weights())
+            .areMost(
+                server ->
+                    server != members.self() && peers.fetchFooting(server).outdoes(own, waits));
   }
 
   public Vouchers vouchers() {

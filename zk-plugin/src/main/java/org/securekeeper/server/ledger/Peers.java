@@ -89,6 +89,16 @@ final class Peers {
     }
   }
 
+  /** One that does not answer counts as having no bundle. */
+  Footing fetchFooting(long server) {
+    try (DataInputStream in =
+        open(server, new FieldWriter().i32(Publisher.FOOTING), SILENCE_MILLIS)) {
+      return Footing.decode(Frames.read(in));
+    } catch (IOException | RuntimeException e) {
+      return Footing.of(null, false);
+    }
+  }
+
   private DataInputStream open(long server, FieldWriter wish, int patience) throws IOException {
     Socket socket = members.dial(server);
     try {

@@ -32,6 +32,7 @@ final class Publisher {
 
   static final int EXPORT = 2;
   static final int STRETCH = 3;
+  static final int FOOTING = 4;
 
   /** The kinds of news. */
   static final int HELLO = 1;
@@ -71,7 +72,7 @@ final class Publisher {
     }
   }
 
-  /** Ends every link, and takes no new one until the next hello. */
+  /** Ends every link, and gives out nothing of the ledger until the next hello. */
   void silence() {
     notice = null;
     feed = null;
@@ -96,27 +97,29 @@ final class Publisher {
     }
   }
 
-  void serve(Socket socket, DataInputStream in) throws IOException {
-    if (notice == null || !room.tryAcquire()) {
+  void serve(Socket socket, DataInputStream in, Footing footing) throws IOException {
+    if (!room.tryAcquire()) {
       socket.close();
     } else {
-      threads.newThread(() -> answer(socket, in)).start();
+      threads.newThread(() -> answer(socket, in, footing)).start();
     }
   }
 
-  private void answer(Socket socket, DataInputStream in) {
+  private void answer(Socket socket, DataInputStream in, Footing footing) {
     try (socket) {
       DataOutputStream out =
           new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
       int wish = in.readInt();
       if (wish == NEWS) {
         sendNews(out);
-      } else if (wish == EXPORT || wish == STRETCH) {
+      } else if (wish == FOOTING) {
+        Frames.write(out, footing.encode());
+      } else if (notice != null && (wish == EXPORT || wish == STRETCH)) {
         try (InputStream file = wish == EXPORT ? openExport() : openStretch(in)) {
           file.transferTo(out);
         }
-        out.flush();
       }
+      out.flush();
     } catch (IOException | RuntimeException e) {
       LOG.debug("The ledger's link from {} has ended", socket.getRemoteSocketAddress(), e);
     } finally {

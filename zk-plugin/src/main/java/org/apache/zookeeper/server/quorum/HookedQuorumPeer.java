@@ -21,7 +21,7 @@ final class HookedQuorumPeer extends QuorumPeer {
   HookedQuorumPeer(Hooks hooks) throws SaslException {
     this.hooks = hooks;
     this.links = new PeerLinks(this, hooks);
-    this.abdication = new Abdication(hooks::hasKeys);
+    this.abdication = new Abdication(hooks::handicap);
   }
 
   @Override
