@@ -3,7 +3,6 @@ package org.securekeeper.server.keys;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -15,15 +14,16 @@ import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
-import io.netty.handler.codec.LengthFieldPrepender;
 import io.netty.handler.ssl.SslContext;
-import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLException;
@@ -48,50 +48,77 @@ final class ServiceLink implements AutoCloseable {
       new NioEventLoopGroup(1, new DefaultThreadFactory("securekeeper-owner-link", true));
 
   private @Nullable SslContext tls;
-  private @Nullable Channel channel;
+  private @Nullable ChannelFuture link;
 
   ServiceLink(Endpoint service, Enrolment enrolment) {
     this.service = service;
     this.enrolment = enrolment;
   }
 
+  /** The thread that the link's answers come on. */
+  ScheduledExecutorService thread() {
+    return loop;
+  }
+
   Answer ask(Request request) throws IOException, InterruptedException {
     int seconds = request.evidence().length == 0 ? REPORT_SECONDS : EVIDENCE_SECONDS;
-    return exchange(request.encode(), seconds, it -> Answer.decode(ByteBuffer.wrap(it)));
-  }
-
-  WitnessCall.Reply ask(WitnessCall call) throws IOException, InterruptedException {
-    return exchange(call.encode(), REPORT_SECONDS, WitnessCall.Reply::decode);
-  }
-
-  private interface Decoder<T> {
-    T decode(byte[] frame) throws IOException;
-  }
-
-  private <T> T exchange(byte[] message, int seconds, Decoder<T> decoder)
-      throws IOException, InterruptedException {
     try {
-      Channel open = channel != null && channel.isActive() ? channel : connect();
-      CompletableFuture<byte[]> answer = new CompletableFuture<>();
-      Receiver receiver = open.pipeline().get(Receiver.class);
-      if (receiver == null) {
-        throw new IOException("it closed the connection");
-      }
-      receiver.expected = answer;
-      open.writeAndFlush(Unpooled.wrappedBuffer(ByteBuffer.wrap(message), enrolment.credential()))
-          .addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
-      return decoder.decode(answer.get(seconds, TimeUnit.SECONDS));
-    } catch (IOException | ExecutionException | TimeoutException e) {
-      disconnect();
-      throw new IOException(
-          "cannot reach the attestation service at " + service + ": " + why(e), e);
+      return Answer.decode(ByteBuffer.wrap(send(request.encode(), seconds).get()));
+    } catch (IOException | ExecutionException e) {
+      throw giveUp(e);
     }
   }
 
+  /** After a failure, call {@link #giveUp}. */
+  CompletableFuture<byte[]> send(WitnessCall call) {
+    return send(call.encode(), REPORT_SECONDS);
+  }
+
+  /** TLS holds the message back until the service has proved who it is. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Each failure ends in the answer.
+  private CompletableFuture<byte[]> send(byte[] message, int seconds) {
+    CompletableFuture<byte[]> answer = new CompletableFuture<>();
+    try {
+      ChannelFuture open = link != null && link.channel().isActive() ? link : connect();
+      link = open;
+      open.addListener(connected -> write(open, message, answer));
+    } catch (IOException e) {
+      answer.completeExceptionally(e);
+    }
+    Future<?> deadline =
+        loop.schedule(
+            () -> answer.completeExceptionally(new TimeoutException()), seconds, TimeUnit.SECONDS);
+    answer.whenComplete((frame, failure) -> deadline.cancel(false));
+    return answer;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void write(ChannelFuture open, byte[] message, CompletableFuture<byte[]> answer) {
+    Receiver receiver = open.isSuccess() ? open.channel().pipeline().get(Receiver.class) : null;
+    if (receiver == null) {
+      answer.completeExceptionally(open.isSuccess() ? new ClosedChannelException() : open.cause());
+      return;
+    }
+    receiver.expected = answer;
+    ByteBuffer credential = enrolment.credential();
+    int length = message.length + credential.remaining();
+    ByteBuf frame = open.channel().alloc().directBuffer(Integer.BYTES + length);
+    open.channel()
+        .writeAndFlush(frame.writeInt(length).writeBytes(message).writeBytes(credential))
+        .addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
+  }
+
+  /** Hangs up, and gives the failure in the operator's words. */
+  IOException giveUp(Throwable failure) {
+    disconnect();
+    return new IOException(
+        "cannot reach the attestation service at " + service + ": " + why(failure), failure);
+  }
+
   void disconnect() {
-    if (channel != null) {
-      channel.close().awaitUninterruptibly();
-      channel = null;
+    if (link != null) {
+      var unused = link.channel().close();
+      link = null;
     }
   }
 
@@ -100,35 +127,25 @@ final class ServiceLink implements AutoCloseable {
     loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
   }
 
-  private Channel connect() throws IOException, InterruptedException, ExecutionException {
+  private ChannelFuture connect() throws IOException {
     SslContext context = tls();
-    ChannelFuture connecting =
-        new Bootstrap()
-            .group(loop)
-            .channel(NioSocketChannel.class)
-            .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_MILLIS)
-            .handler(
-                new ChannelInitializer<Channel>() {
-                  @Override
-                  protected void initChannel(Channel created) {
-                    created
-                        .pipeline()
-                        .addLast(
-                            context.newHandler(created.alloc()),
-                            new LengthFieldBasedFrameDecoder(Answer.MAX_BYTES, 0, 4, 0, 4),
-                            new LengthFieldPrepender(4),
-                            new Receiver());
-                  }
-                })
-            .connect(service.resolve());
-    Channel opened = connecting.channel();
-    channel = opened;
-    connecting.get();
-    SslHandler handler = opened.pipeline().get(SslHandler.class);
-    if (handler != null) {
-      handler.handshakeFuture().get();
-    }
-    return opened;
+    return new Bootstrap()
+        .group(loop)
+        .channel(NioSocketChannel.class)
+        .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, CONNECT_MILLIS)
+        .handler(
+            new ChannelInitializer<Channel>() {
+              @Override
+              protected void initChannel(Channel created) {
+                created
+                    .pipeline()
+                    .addLast(
+                        context.newHandler(created.alloc()),
+                        new LengthFieldBasedFrameDecoder(Answer.MAX_BYTES, 0, 4, 0, 4),
+                        new Receiver());
+              }
+            })
+        .connect(service.resolve());
   }
 
   private SslContext tls() throws SSLException {
@@ -146,7 +163,9 @@ final class ServiceLink implements AutoCloseable {
       }
       root = cause;
     }
-    if (root instanceof TimeoutException) {
+    if (root instanceof ClosedChannelException) {
+      return "it closed the connection";
+    } else if (root instanceof TimeoutException) {
       return "it does not answer";
     }
     return root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
@@ -162,7 +181,7 @@ final class ServiceLink implements AutoCloseable {
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-      expected.completeExceptionally(new IOException("it closed the connection"));
+      expected.completeExceptionally(new ClosedChannelException());
     }
 
     @Override

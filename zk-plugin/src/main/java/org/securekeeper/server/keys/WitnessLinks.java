@@ -1,19 +1,19 @@
 package org.securekeeper.server.keys;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
-import java.net.ProtocolException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.provision.Endpoint;
 import org.securekeeper.server.provision.Enrolment;
@@ -61,22 +61,20 @@ public final class WitnessLinks implements AutoCloseable {
   private final List<Link> links;
   private volatile byte[] wanted = new byte[0];
   private volatile long witnessedAt = System.nanoTime();
-  private volatile boolean closed;
 
   WitnessLinks(List<Endpoint> services, Enrolment enrolment, Party ledger, Runnable reportSoon) {
     this.replica = enrolment.replica();
     this.ledger = ledger;
     this.reportSoon = reportSoon;
-    ThreadFactory threads = new DefaultThreadFactory("securekeeper-witness", true);
-    links = services.stream().map(it -> new Link(new ServiceLink(it, enrolment), threads)).toList();
-    links.forEach(link -> link.thread.start());
+    links = services.stream().map(it -> new Link(new ServiceLink(it, enrolment))).toList();
+    links.forEach(link -> link.reviewIn(0));
   }
 
   /** A voucher waits until a witness has this statement. This does not block. */
   public void show(byte[] statement) {
     wanted = statement;
     for (Link link : links) {
-      LockSupport.unpark(link.thread);
+      link.reviewIn(0);
     }
   }
 
@@ -93,13 +91,12 @@ public final class WitnessLinks implements AutoCloseable {
 
   @Override
   public void close() {
-    closed = true;
-    links.forEach(link -> link.thread.interrupt());
+    links.forEach(link -> link.service.close());
   }
 
+  /** All but the volatile fields belong to the thread of its {@link ServiceLink}. */
   private final class Link {
     final ServiceLink service;
-    final Thread thread;
 
     /** This witness's last note, while it is in touch. */
     volatile byte[] note = new byte[0];
@@ -109,64 +106,86 @@ public final class WitnessLinks implements AutoCloseable {
 
     private boolean saidClosed;
 
-    Link(ServiceLink service, ThreadFactory threads) {
+    private byte[] shown = wanted;
+    private long beatAt = System.nanoTime();
+    private boolean speaking;
+
+    Link(ServiceLink service) {
       this.service = service;
-      thread = threads.newThread(this::run);
     }
 
-    private void run() {
-      try (service) {
-        byte[] shown = wanted;
-        long beatAt = System.nanoTime();
-        while (!closed) {
-          boolean beat = hasNews || System.nanoTime() - beatAt >= 0;
-          if (beat || (wanted != shown && note.length > 0)) {
-            shown = wanted;
-            hasNews &= !beat;
-            boolean calm = speak(shown, beat);
-            if (beat || !calm) {
-              beatAt = System.nanoTime() + (calm ? CALM_NANOS : EAGER_NANOS);
-            }
-          } else {
-            LockSupport.parkNanos(beatAt - System.nanoTime());
-          }
-        }
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
+    void reviewIn(long nanos) {
+      try {
+        var unused = service.thread().schedule(this::review, nanos, NANOSECONDS);
+      } catch (RejectedExecutionException closed) {
+        // The replica is stopping.
       }
     }
 
-    /** Returns whether all is well. No failure may end the thread. */
-    private boolean speak(byte[] awaited, boolean beat) throws InterruptedException {
+    /** No failure may end the beats. */
+    private void review() {
+      boolean beat = hasNews || System.nanoTime() - beatAt >= 0;
+      if (speaking || !(beat || (wanted != shown && note.length > 0))) {
+        return;
+      }
+      speaking = true;
+      shown = wanted;
+      hasNews &= !beat;
+      var unused =
+          CompletableFuture.completedFuture(beat)
+              .thenCompose(this::speak)
+              .exceptionally(this::lose)
+              .whenComplete((calm, failure) -> spoken(beat, Boolean.TRUE.equals(calm)));
+    }
+
+    private void spoken(boolean beat, boolean calm) {
+      speaking = false;
+      if (beat || !calm) {
+        long pause = calm ? CALM_NANOS : EAGER_NANOS;
+        beatAt = System.nanoTime() + pause;
+        reviewIn(pause);
+      }
+      review();
+    }
+
+    /** Gives whether all is well. */
+    private CompletableFuture<Boolean> speak(boolean beat) {
       Founding founding = ledger.founding.get();
       if (founding == null || founding.witnesses().isEmpty()) {
         witnessedAt = System.nanoTime();
       }
       if (founding == null) {
-        return false;
+        return CompletableFuture.completedFuture(false);
       }
-      try {
-        Optional<LedgerReport> report = ledger.report.get();
-        List<byte[]> others = beat ? othersNotes() : List.of();
-        byte[] date = beat ? ledger.date.get() : new byte[0];
-        WitnessCall.Reply reply =
-            service.ask(new WitnessCall(replica, highest(awaited, report), others, date));
-        ledger.onNote.accept(reply.note());
-        take(Note.decode(reply.note()), reply.note(), founding);
-        if (beat) {
-          ledger.onNonce.accept(reply.nonce());
-        }
-        if (saidClosed && !others.isEmpty()) {
-          reportSoon.run(); // This may have been the last witness that the owner waited for.
-        }
-        return report.filter(it -> it.state() == LedgerReport.State.IN_SERVICE).isPresent();
-      } catch (IOException | RuntimeException | OutOfMemoryError e) {
-        if (note.length > 0 && !founding.witnesses().isEmpty()) {
-          LOG.warn("A witness is out of touch: {}", e.getMessage());
-        }
-        note = new byte[0];
-        return false;
+      Optional<LedgerReport> report = ledger.report.get();
+      List<byte[]> others = beat ? othersNotes() : List.of();
+      byte[] date = beat ? ledger.date.get() : new byte[0];
+      return service
+          .send(new WitnessCall(replica, highest(shown, report), others, date))
+          .thenApply(
+              frame -> {
+                WitnessCall.Reply reply = Uncheck.apply(WitnessCall.Reply::decode, frame);
+                ledger.onNote.accept(reply.note());
+                take(Uncheck.apply(Note::decode, reply.note()), reply.note(), founding);
+                if (beat) {
+                  ledger.onNonce.accept(reply.nonce());
+                }
+                if (saidClosed && !others.isEmpty()) {
+                  reportSoon
+                      .run(); // This may have been the last witness that the owner waited for.
+                }
+                return report.filter(it -> it.state() == LedgerReport.State.IN_SERVICE).isPresent();
+              });
+    }
+
+    private boolean lose(Throwable failure) {
+      IOException explained = service.giveUp(failure);
+      Founding founding = ledger.founding.get();
+      if (note.length > 0 && founding != null && !founding.witnesses().isEmpty()) {
+        LOG.warn("A witness is out of touch: {}", explained.getMessage());
       }
+      note = new byte[0];
+      return false;
     }
 
     private void take(Note heard, byte[] signed, Founding founding) {
@@ -177,7 +196,7 @@ public final class WitnessLinks implements AutoCloseable {
       if (heard.closed() && !saidClosed) {
         for (Link link : links) {
           link.hasNews = true;
-          LockSupport.unpark(link.thread);
+          link.reviewIn(0);
         }
       }
       saidClosed = heard.closed();
@@ -192,10 +211,9 @@ public final class WitnessLinks implements AutoCloseable {
     }
   }
 
-  private static Optional<Statement> highest(byte[] awaited, Optional<LedgerReport> report)
-      throws ProtocolException {
+  private static Optional<Statement> highest(byte[] awaited, Optional<LedgerReport> report) {
     Stream<Statement> urgent =
-        awaited.length == 0 ? Stream.of() : Stream.of(Statement.decode(awaited));
+        awaited.length == 0 ? Stream.of() : Stream.of(Uncheck.apply(Statement::decode, awaited));
     return Stream.concat(urgent, report.flatMap(LedgerReport::statement).stream())
         .max(
             Comparator.comparingLong(Statement::number)

@@ -123,9 +123,8 @@ public final class AttestationService implements AutoCloseable {
     }
     loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     workers.shutdown();
-    witness.thread.shutdown();
+    witness.thread.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
     try {
-      witness.thread.awaitTermination(5, TimeUnit.SECONDS);
       workers.awaitTermination(5, TimeUnit.SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -147,7 +146,7 @@ public final class AttestationService implements AutoCloseable {
           strangers.remove(channel);
           deadline.cancel(false);
         };
-    channel.closeFuture().addListener(closed -> noStranger.run());
+    channel.closeFuture().addListener(closed -> onLoop(noStranger));
     channel
         .pipeline()
         .addLast(

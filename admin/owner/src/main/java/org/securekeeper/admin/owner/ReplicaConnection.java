@@ -67,6 +67,7 @@ final class ReplicaConnection extends SimpleChannelInboundHandler<ByteBuf> {
     byte[] message = ByteBufUtil.getBytes(frame);
     if (WitnessCall.isIn(message)) {
       witness.call(
+          context.channel(),
           message,
           reply -> reply.ifPresentOrElse(it -> sendAsWitness(context, it), context::close));
       return;

@@ -1,13 +1,15 @@
 package org.securekeeper.admin.owner;
 
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.nio.NioEventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.RateLimit;
@@ -27,8 +29,8 @@ final class WitnessDesk {
   /** A connection's credential is checked this often, since that reads the whole folder. */
   private static final Duration ADMISSION = Duration.ofSeconds(1);
 
-  final ExecutorService thread =
-      Executors.newSingleThreadExecutor(new DefaultThreadFactory("securekeeper-witness", true));
+  final EventLoopGroup thread =
+      new NioEventLoopGroup(1, new DefaultThreadFactory("securekeeper-witness", true));
   private final OwnerFolder folder;
   private final Admission admission;
 
@@ -42,9 +44,29 @@ final class WitnessDesk {
     private @Nullable OwnerState admitted;
     private long admittedAt;
 
-    /** {@code reply} gets nothing for a stranger, or if the note is not on the disk. */
-    void call(byte[] message, Consumer<Optional<byte[]>> reply) {
-      thread.execute(() -> reply.accept(answer(message)));
+    /**
+     * {@code reply} gets nothing for a stranger, or if the note is not on the disk. A replica's
+     * connection then moves to the desk's thread, which spares each later call two hops.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void call(Channel channel, byte[] message, Consumer<Optional<byte[]>> reply) {
+      EventLoop desk = thread.next();
+      if (desk.inEventLoop()) {
+        reply.accept(answer(message));
+        return;
+      }
+      desk.execute(
+          () -> {
+            Optional<byte[]> answer = answer(message);
+            if (answer.isEmpty()) {
+              reply.accept(answer);
+            } else {
+              channel
+                  .deregister()
+                  .addListener(
+                      left -> desk.register(channel).addListener(in -> reply.accept(answer)));
+            }
+          });
     }
 
     private Optional<byte[]> answer(byte[] message) {
