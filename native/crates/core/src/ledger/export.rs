@@ -4,14 +4,14 @@ use super::chain::{Base, Head, Seat};
 use super::model::Model;
 use super::session::Session;
 use super::tree::Node;
-use super::{Generation, Keys, NodeId};
+use super::{Generation, Keys};
 use crate::Fault;
 use crate::jute::{Malformed, Reader, Writer};
 use crate::random::random;
 use aes_siv::KeyInit;
 use aes_siv::aead::AeadInOut;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::ops::Bound::{self, Excluded, Unbounded};
 use xaes_256_gcm::Xaes256Gcm;
 
 const VERSION: u8 = 1;
@@ -29,26 +29,26 @@ pub(super) struct Position {
     pub(super) index: u32,
 }
 
+/// It gives the state at its first chunk, and the ledger goes on meanwhile.
 pub(super) struct Export {
     pub(super) next: Position,
-    session: Bound<i64>,
-    node: Bound<NodeId>,
+    sessions: BTreeMap<i64, Session>,
 }
 
 impl Export {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(model: &mut Model) -> Self {
+        model.tree.freeze(true);
         Self {
             next: Position {
                 export: random(),
                 index: 0,
             },
-            session: Unbounded,
-            node: Unbounded,
+            sessions: model.sessions.clone(),
         }
     }
 
-    /// Returns the next chunk, and whether it is the last. The state must not change in between.
-    pub(super) fn chunk(&mut self, keys: &Keys, base: &Base, model: &Model) -> (Vec<u8>, bool) {
+    /// Returns the next chunk, and whether it is the last.
+    pub(super) fn chunk(&mut self, keys: &Keys, base: &Base, model: &mut Model) -> (Vec<u8>, bool) {
         let nonce = random::<24>();
         let mut out = Vec::from([VERSION]);
         out.put(&self.next.export);
@@ -69,27 +69,23 @@ impl Export {
         (out, last)
     }
 
-    fn fill(&mut self, model: &Model, out: &mut Vec<u8>) -> bool {
-        for (id, session) in model.sessions.range((self.session, Unbounded)) {
-            if out.len() >= CHUNK {
-                return false;
-            }
+    fn fill(&mut self, model: &mut Model, out: &mut Vec<u8>) -> bool {
+        while let Some((id, session)) = self.sessions.pop_first() {
             out.push(SESSION);
-            out.put_i64(*id);
+            out.put_i64(id);
             session.write(out);
-            self.session = Excluded(*id);
-        }
-        for (id, node) in model.tree.after(self.node) {
             if out.len() >= CHUNK {
                 return false;
             }
+        }
+        let last = model.tree.thaw(|id, node| {
             out.push(NODE);
             out.put(id);
             node.write(out);
-            self.node = Excluded(*id);
-        }
-        out.push(END);
-        true
+            out.len() < CHUNK
+        });
+        out.extend(last.then_some(END));
+        last
     }
 }
 

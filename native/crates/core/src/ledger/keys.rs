@@ -57,10 +57,11 @@ impl Keys {
         self.node.mac(&[stored_path])
     }
 
-    /// The id of a listed name under this stored path.
-    pub fn child(&self, stored_parent: &[u8], name: &[u8]) -> NodeId {
+    /// The ids of the names that are listed under this stored path.
+    pub fn children(&self, stored_parent: &[u8]) -> impl Fn(&[u8]) -> NodeId {
         let parent = stored_parent.strip_suffix(b"/").unwrap_or(stored_parent);
-        self.node.mac(&[parent, b"/", name])
+        let start = Key(self.node.0.clone().chain_update(parent).chain_update(b"/"));
+        move |name| start.mac(&[name])
     }
 
     /// The id of this stored path's parent. The root is its own.

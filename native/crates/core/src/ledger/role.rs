@@ -122,7 +122,6 @@ impl Ledger {
         out: &mut Vec<u8>,
     ) -> Result<(), Fault> {
         self.require(&Phase::Whole)?;
-        self.export = None;
         let mut items = Vec::new();
         // A new founding comes first, so that endorsements of its generation count at once.
         self.advance(keyset, founding, &mut items);
@@ -277,16 +276,20 @@ impl Ledger {
         self.require(&Phase::Whole)?;
         let index = input.u32()?;
         input.finish()?;
-        let export = if index == 0 {
-            Some(Export::new())
-        } else {
-            self.export.take()
+        let export = match index {
+            0 => Some(Export::new(&mut self.model)),
+            _ => self.export.take().filter(|it| it.next.index == index),
         };
-        let mut export = export
-            .filter(|it| it.next.index == index)
-            .ok_or(Fault::Order)?;
-        let (chunk, last) = export.chunk(&self.keys, self.chain.base(), &self.model);
+        // Any other index ends the export.
+        let Some(mut export) = export else {
+            self.model.tree.freeze(false);
+            return Err(Fault::Order);
+        };
+        let (chunk, last) = export.chunk(&self.keys, self.chain.base(), &mut self.model);
         self.export = (!last).then_some(export);
+        if last {
+            self.model.tree.freeze(false);
+        }
         out.put_i32(last.into());
         out.put(&chunk);
         Ok(())

@@ -7,7 +7,8 @@ use crate::jute::{Malformed, Reader, Writer};
 use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
-use core::ops::Bound;
+use core::ops::Bound::{self, Excluded, Unbounded};
+use core::ops::RangeBounds;
 
 /// A counter that has come this far is rare, and could freeze soon.
 const HIGH_COUNTER: i32 = 1 << 30;
@@ -45,6 +46,15 @@ pub(super) struct Tree {
     /// first that were planted. They are counted as they come, so that no import hides them.
     notable: i64,
     listed: Vec<u8>,
+    frozen: Option<Frozen>,
+}
+
+/// What an export needs to give the tree of the moment at which it began.
+struct Frozen {
+    /// The ids that it has yet to pass, unless it has passed all.
+    ahead: Option<(Bound<NodeId>, Bound<NodeId>)>,
+    /// Those of them that have changed since, as they were.
+    before: BTreeMap<NodeId, Option<Box<Node>>>,
 }
 
 impl Tree {
@@ -57,11 +67,47 @@ impl Tree {
     }
 
     pub(super) fn get_mut(&mut self, id: &NodeId) -> Option<&mut Node> {
+        self.keep(id);
         self.nodes.get_mut(id).map(|node| &mut **node)
     }
 
-    pub(super) fn after(&self, id: Bound<NodeId>) -> impl Iterator<Item = (&NodeId, &Box<Node>)> {
-        self.nodes.range((id, Bound::Unbounded))
+    pub(super) fn freeze(&mut self, on: bool) {
+        self.frozen = on.then(|| Frozen {
+            ahead: Some((Unbounded, Unbounded)),
+            before: BTreeMap::new(),
+        });
+    }
+
+    /// Call this before any change to a node.
+    fn keep(&mut self, id: &NodeId) {
+        if let Some(Frozen { ahead, before }) = &mut self.frozen
+            && ahead.is_some_and(|ahead| ahead.contains(id))
+        {
+            before
+                .entry(*id)
+                .or_insert_with(|| self.nodes.get(id).cloned());
+        }
+    }
+
+    /// Gives the next nodes of the frozen tree while `take` wants more. Returns whether it got all.
+    pub(super) fn thaw(&mut self, mut take: impl FnMut(&NodeId, &Node) -> bool) -> bool {
+        let Frozen { ahead, before } = self.frozen.as_mut().expect("an export has frozen it");
+        for (id, node) in ahead
+            .take()
+            .into_iter()
+            .flat_map(|ids| self.nodes.range(ids))
+        {
+            if !before.contains_key(id) && !take(id, node) {
+                *ahead = Some((Excluded(*id), Unbounded));
+                return false;
+            }
+        }
+        while let Some((id, node)) = before.pop_first() {
+            if node.is_some_and(|node| !take(&id, &node)) {
+                return false;
+            }
+        }
+        true
     }
 
     pub(super) fn ephemerals(&self, session: i64) -> impl Iterator<Item = NodeId> {
@@ -83,6 +129,7 @@ impl Tree {
         if node.mode == Mode::Ephemeral {
             self.ephemerals.entry(node.owner).or_default().insert(id);
         }
+        self.keep(&id);
         self.notable += i64::from(node.is_notable());
         self.nodes.insert(id, Box::new(node));
     }
@@ -95,6 +142,7 @@ impl Tree {
 
     /// Takes a leaf away.
     pub(super) fn remove(&mut self, keys: &Keys, id: NodeId) {
+        self.keep(&id);
         let Some(node) = self.nodes.remove(&id) else {
             return;
         };

@@ -13,6 +13,9 @@ use alloc::vec::Vec;
 /// What a held voucher costs beside its own bytes.
 const OVERHEAD: usize = 64;
 
+/// Room for a voucher about one node.
+const USUAL: usize = 192;
+
 /// A witness's word that this committed head is on its disk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Note {
@@ -85,7 +88,7 @@ impl Outlet {
     }
 
     pub(super) fn add(&mut self, chains_keys: &Keys, voucher: &Voucher) {
-        let mut signed = Vec::new();
+        let mut signed = Vec::with_capacity(USUAL);
         let keys = self.rule.as_ref().map_or(chains_keys, |(_, keys)| keys);
         voucher.write(keys, &mut signed);
         self.bytes += signed.capacity() + OVERHEAD;

@@ -1,11 +1,11 @@
 //! An export carries the whole state, and can take no ledger back.
 
-use crate::{PASSWORD, World};
+use crate::{PASSWORD, SESSION, World};
 use ring::digest::{SHA256, digest};
-use securekeeper_core::Fault;
 use securekeeper_core::ledger::ticket::Mode::{Ephemeral, Persistent};
 use securekeeper_core::ledger::ticket::Part;
 use securekeeper_core::ledger::voucher::{Query, Verdict};
+use securekeeper_core::{Fault, op};
 use securekeeper_harness::Owner;
 use securekeeper_harness::ledger::{Item, LedgerHost, Txn};
 
@@ -80,18 +80,43 @@ fn no_chunk_can_be_dropped_changed_or_taken_from_another_export() {
     );
 }
 
+fn chunk(world: &World, index: i32) -> Result<Vec<u8>, Fault> {
+    let output = world.ledger.host.call(op::EXPORT, &index.to_be_bytes())?;
+    Ok(output[4..].into())
+}
+
 #[test]
-fn a_step_ends_an_export() {
+fn an_export_has_the_state_of_its_first_chunk_whatever_is_written_meanwhile() {
+    let mut world = large();
+    let paths = (0..18_000).map(|n| format!("/{n}")).chain(["/".into()]);
+    let nodes = Query::Nodes(paths.map(|path| world.id(&path)).collect());
+    let see = |world: &World| (world.ask(nodes.clone()), world.ask(Query::Ephemerals));
+    let (before, count) = (see(&world), world.ledger.statement().nodes);
+
+    let mut chunks = vec![chunk(&world, 0).unwrap()];
+    let sets = (0..6_000).map(|n| world.set(&format!("/{n}"), -1, 2));
+    let deletes = (5_000..11_000).map(|n| world.delete(&format!("/{n}"), -1));
+    let creates = (10_000..11_000).chain(17_000..18_000);
+    let creates = creates.map(|n| world.create(&format!("/{n}"), Persistent));
+    let parts: Vec<_> = sets.chain(deletes).chain(creates).collect();
+    assert_eq!(world.write(&parts), Verdict::Ran);
+    chunks.push(chunk(&world, 1).unwrap());
+    world.run(Txn::Death(SESSION));
+    chunks.push(chunk(&world, 2).unwrap());
+    assert_ne!(see(&world), before);
+
+    world.ledger = LedgerHost::begin(&world.owner);
+    assert_eq!(world.ledger.import(&chunks), Ok(true));
+    assert!(see(&world) == before);
+    assert_eq!(world.ledger.statement().nodes, count);
+}
+
+#[test]
+fn a_chunk_out_of_turn_ends_an_export() {
     let world = large();
-    let chunk = |index: i32| {
-        world
-            .ledger
-            .host
-            .call(securekeeper_core::op::EXPORT, &index.to_be_bytes())
-    };
-    assert!(chunk(0).is_ok());
-    world.ledger.step(&[]).unwrap();
-    assert_eq!(chunk(1), Err(Fault::Order));
+    assert!(chunk(&world, 0).is_ok());
+    assert_eq!(chunk(&world, 2), Err(Fault::Order));
+    assert_eq!(chunk(&world, 1), Err(Fault::Order));
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn agrees(
         // Names that the client may not see count too.
         (Stored::Children(names), Some(target)) => {
             let parent = target.stored(&context.bundle.keys.names);
-            let child = |name| keys.child(parent.as_str().as_bytes(), name);
+            let child = keys.children(parent.as_str().as_bytes());
             keys.listing_of(names.into_iter().map(child)) == state.listing
         }
         // The root's count takes in ZooKeeper's own subtree.

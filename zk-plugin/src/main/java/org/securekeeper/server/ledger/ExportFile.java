@@ -5,10 +5,13 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Queue;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.enclave.EnclaveException;
 import org.securekeeper.enclave.Op;
 
 /**
@@ -33,16 +36,42 @@ public final class ExportFile {
 
   private ExportFile() {}
 
-  /** Returns the zxid of the committed state. Replies wait meanwhile. */
+  /** Returns the zxid of the committed state. Replies wait only for one chunk at a time. */
   static long write(Feed feed, DataOutputStream out) throws IOException {
-    return feed.inspect(
-        tail -> {
-          write(
-              tail.stream().map(Entry::bytes).toList(),
-              input -> feed.ledger.call(Op.EXPORT, input),
-              out);
-          return feed.progress().committedZxid();
-        });
+    record Start(List<byte[]> tail, long zxid, Queue<byte[]> chunk) {}
+    LedgerEnclave ledger = feed.ledger;
+    synchronized (ledger.exporting) {
+      Start start =
+          feed.inspect(
+              tail ->
+                  new Start(
+                      tail.stream().map(Entry::bytes).toList(),
+                      feed.progress().committedZxid(),
+                      new ArrayDeque<>(List.of(ledger.call(Op.EXPORT, index(0))))));
+      try {
+        write(
+            start.tail,
+            index -> start.chunk.isEmpty() ? ledger.call(Op.EXPORT, index) : start.chunk.remove(),
+            out);
+      } catch (IOException | RuntimeException | Error e) {
+        abandon(ledger);
+        throw e;
+      }
+      return start.zxid;
+    }
+  }
+
+  /** Else the ledger would go on keeping old copies of the nodes that change. */
+  private static void abandon(LedgerEnclave ledger) {
+    try {
+      ledger.call(Op.EXPORT, index(-1));
+    } catch (EnclaveException outOfTurn) {
+      // This is how it says that the export has ended.
+    }
+  }
+
+  private static byte[] index(int index) {
+    return new FieldWriter().i32(index).toBytes();
   }
 
   public static void write(List<byte[]> tail, Call<IOException> export, DataOutputStream out)
@@ -95,11 +124,13 @@ public final class ExportFile {
 
   /** Gives a ledger another's state, with no need of a disk. */
   static Feed copy(Feed from, LedgerEnclave to, Runnable onNewHead) {
-    return from.inspect(
-        tail -> {
-          export(input -> from.ledger.call(Op.EXPORT, input), chunk -> to.call(Op.IMPORT, chunk));
-          return feed(to, tail, onNewHead);
-        });
+    synchronized (from.ledger.exporting) {
+      return from.inspect(
+          tail -> {
+            export(input -> from.ledger.call(Op.EXPORT, input), chunk -> to.call(Op.IMPORT, chunk));
+            return feed(to, tail, onNewHead);
+          });
+    }
   }
 
   private static Feed feed(LedgerEnclave ledger, Iterable<Entry> tail, Runnable onNewHead) {
@@ -111,7 +142,7 @@ public final class ExportFile {
   private static <E extends Exception> void export(Call<E> ledger, Chunks<E> taker) throws E {
     boolean done = false;
     for (int index = 0; !done; index++) {
-      byte[] output = ledger.run(new FieldWriter().i32(index).toBytes());
+      byte[] output = ledger.run(index(index));
       taker.take(Arrays.copyOfRange(output, Integer.BYTES, output.length));
       done = flag(output);
     }

@@ -16,6 +16,9 @@ final class LedgerEnclave implements AutoCloseable {
   private final KeyedEnclave enclave;
   final UUID id;
 
+  /** A ledger makes one export at a time. Take this before its feed's lock. */
+  final Object exporting = new Object();
+
   LedgerEnclave(KeyedEnclave enclave) {
     this.enclave = enclave;
     try {
