@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.zookeeper.server.HookCheck;
+import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
 import org.apache.zookeeper.server.quorum.QuorumCnxManager;
 import org.junit.jupiter.api.Test;
 import org.securekeeper.cluster.TestClusters;
@@ -77,6 +78,7 @@ class HookListTest {
     members.add(
         QuorumCnxManager.class.getDeclaredMethod(
             "handleConnection", Socket.class, DataInputStream.class));
+    members.add(LeaderZooKeeperServer.class.getDeclaredMethod("setupContainerManager"));
     return members;
   }
 

@@ -152,11 +152,12 @@ final class Replica implements Hooks, AutoCloseable {
   public void lead(HookedPrepProcessor prep) {
     ComingTree tree = prep.tree();
     TicketProcessor tickets = new TicketProcessor(tree, ledger);
-    prep.takeOver(
+    prep.begin(
         new Numbering(tree, counter, tickets),
         new EphemeralBudget(limits.storedFrame(), tree::ephemeralsOf, tree::sessionOf),
         tickets,
         new TreeRules(tree, ledger));
+    ledger.pace(prep.rounds(), tree::lastZxidGiven);
     ledger.beginTerm(tickets);
   }
 

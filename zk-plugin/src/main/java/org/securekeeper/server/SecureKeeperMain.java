@@ -11,6 +11,7 @@ import org.apache.zookeeper.client.FourLetterWordMain;
 import org.apache.zookeeper.server.ExitCode;
 import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.HookCheck;
+import org.apache.zookeeper.server.StockSettings;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
 import org.apache.zookeeper.server.quorum.HookedMain;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
@@ -74,6 +75,7 @@ public final class SecureKeeperMain {
     HookCheck.run(Version.getVersion());
     QuorumPeerConfig config = new ConfigFile();
     config.parse(configFile);
+    StockSettings.spareWork(System.getProperties());
     Settings settings = Settings.from(System.getProperties());
     StartupChecks.configuration(config, System.getProperties(), settings.stateDir());
     FrameLimits limits = FrameLimits.raise();

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.zookeeper.server.persistence.FileTxnSnapLog;
+import org.apache.zookeeper.server.persistence.LogBuffer;
 import org.apache.zookeeper.server.persistence.SnapStream;
 import org.apache.zookeeper.server.persistence.Util;
 import org.apache.zookeeper.server.quorum.QuorumPeerConfig;
@@ -19,6 +20,18 @@ import org.securekeeper.server.monitor.LastWords;
  */
 public final class GuardedStorage extends FileTxnSnapLog {
   private static final long LEAST_ROOM = 1 << 20;
+
+  /** A transaction that gives ZooKeeper's bytes for less work. */
+  private static final class Logged extends Request {
+    Logged(Request request) {
+      super(request.getHdr(), request.getTxn(), request.getTxnDigest());
+    }
+
+    @Override
+    public byte[] getSerializeData() {
+      return ReplyArchive.serialize(getHdr(), getTxn(), getTxnDigest());
+    }
+  }
 
   private final File logs;
   private final File snapshots;
@@ -47,7 +60,9 @@ public final class GuardedStorage extends FileTxnSnapLog {
   @Override
   public boolean append(Request request) {
     try {
-      return super.append(request);
+      boolean logged = request.getHdr() != null && super.append(new Logged(request));
+      LogBuffer.enlarge(this);
+      return logged;
     } catch (IOException e) {
       throw halt("the transaction log", logs, e);
     }

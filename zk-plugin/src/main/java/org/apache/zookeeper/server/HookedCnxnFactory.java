@@ -80,10 +80,7 @@ public abstract class HookedCnxnFactory extends NettyServerCnxnFactory {
     server.startdata();
     hooks().open(Members.ALONE, server::isRunning);
     server.startup();
-    PrepRequestProcessor prep = (PrepRequestProcessor) server.firstProcessor;
-    SyncRequestProcessor log = (SyncRequestProcessor) Private.BEHIND_PREP.get(prep);
-    Private.BEHIND_LOG.set(log, new CommitBatch(Private.BEHIND_LOG.get(log)));
-    hooks().lead(new HookedPrepProcessor(prep));
+    hooks().lead(HookedPrepProcessor.replacing(server));
     start();
   }
 

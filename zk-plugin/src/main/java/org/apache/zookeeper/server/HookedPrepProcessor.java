@@ -2,30 +2,24 @@ package org.apache.zookeeper.server;
 
 import java.io.IOException;
 import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.jute.Record;
 import org.apache.zookeeper.KeeperException;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.common.Time;
 import org.apache.zookeeper.server.HookedCnxn.Way;
-import org.apache.zookeeper.server.quorum.LeaderRequestProcessor;
-import org.apache.zookeeper.server.quorum.LeaderZooKeeperServer;
 import org.apache.zookeeper.txn.TxnHeader;
 
 /** Takes the place of a leader's {@link PrepRequestProcessor}, and runs our steps around it. */
 public final class HookedPrepProcessor extends PrepRequestProcessor {
-  private final PrepRequestProcessor stock;
+  private final Rounds rounds;
   private final List<PrepStep> steps;
   private final CounterRaise raise = new CounterRaise(zks);
 
-  /**
-   * The requests of this replica's own clients that are queued here, or are being prepared. A count
-   * would not do: followers fill the same queue through the stock processor, unseen by this one.
-   */
-  private final Queue<Request> held = new ConcurrentLinkedQueue<>();
+  /** The requests of this replica's own clients that are queued here, or are being prepared. */
+  private final AtomicInteger held = new AtomicInteger();
 
   /** Held by the one thread that prepares a transaction. It guards the state of the steps too. */
   private final ReentrantLock preparing = new ReentrantLock();
@@ -48,42 +42,40 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
     }
   }
 
-  public HookedPrepProcessor(PrepRequestProcessor stock) {
-    this(stock, new CopyOnWriteArrayList<>());
+  public HookedPrepProcessor(ZooKeeperServer server, RequestProcessor next, Rounds rounds) {
+    this(server, next, rounds, new CopyOnWriteArrayList<>());
   }
 
-  private HookedPrepProcessor(PrepRequestProcessor stock, List<PrepStep> steps) {
-    super(stock.zks, new Exit(steps, Private.BEHIND_PREP.get(stock)));
-    this.stock = stock;
+  private HookedPrepProcessor(
+      ZooKeeperServer server, RequestProcessor next, Rounds rounds, List<PrepStep> steps) {
+    super(server, new Exit(steps, next));
+    this.rounds = rounds;
     this.steps = steps;
-    // With one queue between them, all who hold the stock processor feed and stop this one.
-    submittedRequests = stock.submittedRequests;
+    submittedRequests = rounds;
+  }
+
+  /** ZooKeeper starts a standalone server's stages itself. They have had no request yet. */
+  static HookedPrepProcessor replacing(ZooKeeperServer server) {
+    server.firstProcessor.shutdown();
+    BatchLog log = new BatchLog(server, new FinalRequestProcessor(server));
+    log.start();
+    HookedPrepProcessor prep = new HookedPrepProcessor(server, log, new Rounds());
+    server.firstProcessor = prep;
+    return prep;
+  }
+
+  public Rounds rounds() {
+    return rounds;
   }
 
   public ComingTree tree() {
     return new ComingTree(this);
   }
 
-  /** Ends the stock thread and starts this one. No client may have been let in yet. */
-  public void takeOver(PrepStep... inOrder) {
+  /** Starts the thread. No client may have been let in yet. */
+  public void begin(PrepStep... inOrder) {
     steps.addAll(List.of(inOrder));
-    submittedRequests.add(Request.requestOfDeath);
-    boolean interrupted = false;
-    while (stock.isAlive()) {
-      try {
-        stock.join();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
     start();
-    zks.firstProcessor =
-        zks instanceof LeaderZooKeeperServer leader
-            ? new LeaderRequestProcessor(leader, this)
-            : this;
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
   }
 
   /**
@@ -94,8 +86,8 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
   public void processRequest(Request request) {
     if (!mayBeLocal(request)) {
       super.processRequest(request);
-    } else if (!held.isEmpty() || !prepareHere(request)) {
-      held.add(request);
+    } else if (!prepareHere(request)) {
+      held.incrementAndGet();
       super.processRequest(request);
     }
   }
@@ -109,9 +101,10 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
     request.prepStartTime = Time.currentElapsedTime();
     Way way = HookedCnxn.wayOf(request);
     try {
-      if (way == Way.CHECK || way == Way.ANSWER) {
+      boolean isNext = held.get() == 0;
+      if (way == Way.ANSWER || (way == Way.CHECK && isNext)) {
         pRequest(request);
-      } else if (way == Way.PREPARE && submittedRequests.isEmpty() && preparing.tryLock()) {
+      } else if (way == Way.PREPARE && isNext && rounds.areIdle() && preparing.tryLock()) {
         prepareAndUnlock(request);
       } else {
         return false;
@@ -133,7 +126,7 @@ public final class HookedPrepProcessor extends PrepRequestProcessor {
         preparing.lock();
         prepareAndUnlock(request);
         if (mayBeLocal(request)) {
-          held.remove(request);
+          held.decrementAndGet();
         }
       }
     } catch (InterruptedException | RequestProcessorException | RuntimeException e) {

@@ -28,10 +28,14 @@ public final class ReplyArchive extends BinaryOutputArchive {
     this.buffer = buffer;
   }
 
-  public static byte[] serialize(Record record) {
+  public static byte[] serialize(@Nullable Record... records) {
     ReplyArchive archive = OWN.get();
     try {
-      archive.writeRecord(record, null);
+      for (Record record : records) {
+        if (record != null) {
+          archive.writeRecord(record, null);
+        }
+      }
       return ByteBufUtil.getBytes(archive.buffer);
     } catch (IOException e) {
       throw new UncheckedIOException("A buffer in memory has refused a write", e);

@@ -75,7 +75,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.entrance = entrance;
     this.channel = channel;
     this.cnxn = cnxn;
-    this.turn = Turn.of(channel.eventLoop(), entrance.vouchers);
+    this.turn = Turn.of(channel.eventLoop());
     this.replies = new Replies(entrance.vouchers, this::pumpSoon);
     this.requests = new InFlight(cnxn, replies, entrance.limits.multiReadBytes());
     this.notices = new Notices(entrance, cnxn, requests);
@@ -196,10 +196,6 @@ final class EntryHandler extends ChannelDuplexHandler {
     }
     // A reply that comes after this asks for another turn.
     isDue.set(false);
-  }
-
-  boolean awaitsVoucher() {
-    return replies.awaitVoucher();
   }
 
   /** Ends the connection if that is due, and returns whether it has anything for the enclave. */

@@ -27,7 +27,6 @@ final class Replies {
   private final Runnable onChange;
   private final ReplyBudget budget = new ReplyBudget();
   private final Queue<Reply> queue = new ConcurrentLinkedQueue<>();
-  private volatile @Nullable Question newest;
 
   Replies(Vouchers vouchers, Runnable onChange) {
     this.vouchers = vouchers;
@@ -43,17 +42,11 @@ final class Replies {
     if (budget.admit(cost)) {
       Question question = query == null ? null : vouchers.ask(session, query, onChange);
       queue.add(new Reply(question, parts, cost));
-      if (question != null) {
-        newest = question;
+      if (question != null && vouchers.fetch(question)) {
+        return;
       }
     }
     onChange.run();
-  }
-
-  /** The ledger answers a connection's questions in their order. */
-  boolean awaitVoucher() {
-    Question question = newest;
-    return question != null && question.frame() == null;
   }
 
   boolean haveNext() {

@@ -12,10 +12,9 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.zookeeper.server.CommitBatch;
+import org.apache.zookeeper.server.Wakes;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.EnclaveException;
-import org.securekeeper.server.ledger.Vouchers;
 
 /**
  * The work of one event loop. Its connections wait here until the loop has read all its sockets, so
@@ -37,23 +36,21 @@ final class Turn {
   private static final int LEAST_ROOM = 8 << 10;
 
   private final EventLoop loop;
-  private final Vouchers vouchers;
   private final Queue<EntryHandler> waiting = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final Runnable wake = this::wake;
   private final ByteBuf input = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(INPUT_BYTES));
   private final ByteBuf scratch = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(384 << 10));
 
-  private Turn(EventLoop loop, Vouchers vouchers) {
+  private Turn(EventLoop loop) {
     this.loop = loop;
-    this.vouchers = vouchers;
   }
 
   /** Call this on the loop's own thread. */
-  static Turn of(EventLoop loop, Vouchers vouchers) {
+  static Turn of(EventLoop loop) {
     Turn turn = OWN.get();
     if (turn == null) {
-      turn = new Turn(loop, vouchers);
+      turn = new Turn(loop);
       OWN.set(turn);
     }
     return turn;
@@ -68,7 +65,7 @@ final class Turn {
       waiting.add(connection);
     }
     if (!scheduled.get()) {
-      CommitBatch.afterwards(wake);
+      Wakes.afterwards(wake);
     }
   }
 
@@ -105,10 +102,7 @@ final class Turn {
 
   /** Requests go to ZooKeeper, questions to the ledger, and then all bytes through the enclaves. */
   private void pass(List<EntryHandler> due) {
-    due.forEach(EntryHandler::submit);
-    if (due.stream().anyMatch(EntryHandler::awaitsVoucher)) {
-      vouchers.fetch();
-    }
+    Wakes.batch(() -> due.forEach(EntryHandler::submit));
     due.removeIf(connection -> !connection.takeTurn());
     due.sort(Comparator.comparingLong(EntryHandler::enclaveNumber));
     for (int first = 0, end; first < due.size(); first = end) {

@@ -2,6 +2,7 @@ package org.securekeeper.server.ledger;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -12,6 +13,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import org.apache.zookeeper.server.Wakes;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.enclave.Op;
 import org.securekeeper.server.monitor.Count;
@@ -30,6 +32,8 @@ final class Feed {
   private static final int STEP_BYTES = 1 << 20;
   private static final int VOUCHER = 1;
   private static final int SESSION_IN_VOUCHER = 2 * Long.BYTES;
+  private static final int HEAD_IN_ENDORSEMENT = 16;
+  private static final int COMMITTED_IN_ENDORSEMENT = 56;
   private static final int FOR_WITNESSES = 3;
   private static final int DATE = 4;
 
@@ -94,6 +98,9 @@ final class Feed {
   final LedgerEnclave ledger;
   volatile Consumer<byte[]> forWitnesses = statement -> {};
 
+  /** While there is one, a commit is worth a step even if no question waits for it. */
+  volatile @Nullable Runnable onStep;
+
   /** The ledger's word on the last of the service's nonces that it has committed, or no bytes. */
   volatile byte[] date = new byte[0];
 
@@ -101,6 +108,8 @@ final class Feed {
   private final Queue<Item> queue = new ConcurrentLinkedQueue<>();
   private final Queue<Heard> heard = new ConcurrentLinkedQueue<>();
   private final AtomicInteger unanswered = new AtomicInteger();
+  private final AtomicInteger newEntries = new AtomicInteger();
+  private final Runnable drainIfDue = this::drainIfDue;
   private final ReentrantLock lock = new ReentrantLock();
 
   /** The first question that had no room, and all behind it. The ledger holds these entries. */
@@ -110,6 +119,8 @@ final class Feed {
   private final ArrayDeque<Entry> tail = new ArrayDeque<>();
   private volatile Progress progress;
   private volatile boolean wanted;
+  private volatile boolean prompted;
+  private volatile boolean withholds;
   private volatile @Nullable RuntimeException failure;
   private volatile long lastZxid;
   private long weight;
@@ -151,6 +162,7 @@ final class Feed {
   /** One thread at a time. */
   void append(Entry entry) {
     queue.add(entry);
+    newEntries.incrementAndGet();
     lastZxid = entry.zxid();
   }
 
@@ -170,6 +182,11 @@ final class Feed {
     }
   }
 
+  /** Whether this zxid is committed, and no voucher waits for a witness. */
+  boolean hasSettled(long zxid) {
+    return progress.committedZxid >= zxid && !withholds;
+  }
+
   boolean hasQuestions() {
     return unanswered.get() > 0;
   }
@@ -178,6 +195,36 @@ final class Feed {
   void drain() {
     wanted = true;
     serveWaiters();
+  }
+
+  /** The same at the end of this thread's batch, unless it could not yet bring anything about. */
+  void drainSoon() {
+    Wakes.afterwards(drainIfDue);
+  }
+
+  private void drainIfDue() {
+    prompted = true;
+    Wakes.batch(this::serveWaiters);
+  }
+
+  /**
+   * A new entry needs endorsing. Questions are answered in their order, so one behind an open
+   * question or an entry that is not committed can wait for what will free those.
+   */
+  private boolean isStepDue() {
+    return newEntries.get() > 0
+        || (hasQuestions() && tail.isEmpty() && asked.isEmpty())
+        || ((hasQuestions() || onStep != null) && heard.stream().anyMatch(this::isNews));
+  }
+
+  /** Any but an endorsement of what is committed. */
+  private boolean isNews(Heard message) {
+    byte[] own = progress.endorsement;
+    return message.kind != ENDORSEMENT
+        || message.bytes.length != own.length
+        || (!tail.isEmpty()
+            && ByteBuffer.wrap(message.bytes).getLong(HEAD_IN_ENDORSEMENT)
+                > ByteBuffer.wrap(own).getLong(COMMITTED_IN_ENDORSEMENT));
   }
 
   View view() {
@@ -244,13 +291,23 @@ final class Feed {
   }
 
   private void serveWaiters() {
-    while (wanted && lock.tryLock()) {
+    while ((wanted || prompted) && !lock.isHeldByCurrentThread() && lock.tryLock()) {
       try {
-        wanted = false;
-        stepAll();
+        serve();
       } finally {
         lock.unlock();
       }
+    }
+  }
+
+  private void serve() {
+    boolean all = wanted;
+    if (all) {
+      wanted = false;
+    }
+    prompted = false;
+    if (all || isStepDue()) {
+      stepAll();
     }
   }
 
@@ -286,6 +343,11 @@ final class Feed {
     while (!tail.isEmpty() && tail.getFirst().zxid() <= progress.committedZxid) {
       tailWeight -= tail.removeFirst().weight();
     }
+    withholds = !asked.isEmpty();
+    Runnable watcher = onStep;
+    if (watcher != null) {
+      watcher.run();
+    }
     if (progress.headZxid != head) {
       onNewHead.run();
     }
@@ -309,6 +371,7 @@ final class Feed {
   private void take(Item item, ByteBuf input) {
     if (item instanceof Entry entry) {
       write(backlog.isEmpty() ? entry.kind() : HOLD, entry.bytes(), input);
+      newEntries.decrementAndGet();
       tail.add(entry);
       tailWeight += entry.weight();
       weight += entry.weight();

@@ -16,10 +16,12 @@ import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.apache.zookeeper.server.GuardedStorage;
 import org.apache.zookeeper.server.HookedDatabase;
 import org.apache.zookeeper.server.Members;
+import org.apache.zookeeper.server.Rounds;
 import org.apache.zookeeper.server.StockSettings;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.base.ExplainedException;
@@ -75,6 +77,7 @@ public final class Ledger implements AutoCloseable {
   private volatile Standing standing = Standing.STARTING;
   private volatile byte[] lastSeen = new byte[0];
   private volatile Consumer<byte[]> witnesses = statement -> {};
+  private volatile @Nullable Runnable onStep;
   private volatile @Nullable String quorumObstacle;
   private volatile Peers peers = new Peers(members, () -> null);
 
@@ -97,7 +100,7 @@ public final class Ledger implements AutoCloseable {
     this.storage = storage;
     disk = new DataFolder(setup.dataDir.resolve("ledger"), storage);
     publisher = new Publisher(disk);
-    journal = new Journal(() -> founding() != null, publisher::wake);
+    journal = new Journal(() -> founding() != null, this::endorseSoon);
     steward = new Steward(new Host(), journal, new Shelf(disk));
     database = new HookedDatabase(storage, new JournalKeeper(journal, pulses, this::noteJump));
   }
@@ -156,8 +159,25 @@ public final class Ledger implements AutoCloseable {
     bundleChanged();
   }
 
+  /**
+   * For this term, a leader's round lasts until the ledger has let its replies go. A standalone
+   * server's rounds cost too little to be worth a wait.
+   */
+  public void pace(Rounds rounds, LongSupplier lastZxidGiven) {
+    if (members.equals(Members.ALONE)) {
+      return;
+    }
+    rounds.waitFor(
+        () -> {
+          Feed feed = journal.joined();
+          return feed != null && !feed.hasSettled(lastZxidGiven.getAsLong());
+        });
+    onStep = rounds::moved;
+  }
+
   public void endTerm() {
     term = null;
+    onStep = null;
     journal.endTerm();
   }
 
@@ -228,7 +248,7 @@ public final class Ledger implements AutoCloseable {
     Feed feed = steward.feed();
     if (feed != null) {
       feed.hear(Feed.NOTE, note);
-      feed.drain();
+      feed.drainSoon();
     }
   }
 
@@ -352,9 +372,17 @@ public final class Ledger implements AutoCloseable {
     Feed feed = steward.feed();
     if (feed != null) {
       feed.forWitnesses = witnesses;
+      feed.onStep = onStep;
     }
     publisher.publish(ready.hello(), feed);
     announce(ready.standing());
+  }
+
+  private void endorseSoon() {
+    Feed feed = journal.joined();
+    if (feed != null) {
+      feed.drainSoon();
+    }
   }
 
   private void dropLinks() {

@@ -148,9 +148,7 @@ final class Peers {
         Feed target = feed.get();
         if (target != null) {
           target.hear(Feed.ENDORSEMENT, message);
-          if (target.hasQuestions()) {
-            target.drain();
-          }
+          target.drainSoon();
         }
       }
     }

@@ -90,7 +90,7 @@ final class Publisher {
     }
   }
 
-  /** The feed has a new entry or a new head. */
+  /** The feed has a new head. */
   void wake() {
     for (Subscriber subscriber : subscribers) {
       LockSupport.unpark(subscriber.thread);
@@ -163,7 +163,6 @@ final class Publisher {
         boolean due = current.news != self.newsSent || System.nanoTime() - helloAt >= 0;
         Feed source = feed;
         if (source != null) {
-          source.drain();
           Feed.Progress progress = source.progress();
           if (due || progress.headZxid() != headSent) {
             headSent = progress.headZxid();

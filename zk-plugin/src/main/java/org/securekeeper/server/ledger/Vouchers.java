@@ -51,12 +51,16 @@ public final class Vouchers {
     return question;
   }
 
-  /** Puts all questions to the ledger in one call, unless another thread is doing that. */
-  public void fetch() {
-    Feed feed = joined.get();
-    if (feed != null) {
-      feed.drain();
+  /**
+   * Has the ledger see a question, with the others of this thread's batch. Returns false if the
+   * answer is there already, or will never come.
+   */
+  public boolean fetch(Question question) {
+    if (question.feed == null || question.frame() != null) {
+      return false;
     }
+    question.feed.drainSoon();
+    return true;
   }
 
   /** Whether it waits for a ledger that is no longer fed. */

@@ -7,7 +7,6 @@ import org.apache.zookeeper.server.DatadirCleanupManager;
 import org.apache.zookeeper.server.HookedCnxnFactory;
 import org.apache.zookeeper.server.Hooks;
 import org.apache.zookeeper.server.ServerConfig;
-import org.apache.zookeeper.server.StockSettings;
 import org.apache.zookeeper.server.ZooKeeperServerMain;
 import org.apache.zookeeper.server.admin.AdminServer.AdminServerException;
 
@@ -26,7 +25,6 @@ public final class HookedMain extends QuorumPeerMain {
       Hooks hooks,
       CompletableFuture<?> stop)
       throws IOException, AdminServerException {
-    StockSettings.spareHops(System.getProperties());
     HookedCnxnFactory.use(factory, hooks);
     var purging =
         new DatadirCleanupManager(

@@ -2,8 +2,6 @@ package org.apache.zookeeper.server.quorum;
 
 import java.io.IOException;
 import javax.security.sasl.SaslException;
-import org.apache.zookeeper.common.X509Exception;
-import org.apache.zookeeper.server.HookedPrepProcessor;
 import org.apache.zookeeper.server.Hooks;
 import org.apache.zookeeper.server.ZKDatabase;
 import org.apache.zookeeper.server.ZooKeeperServer;
@@ -56,17 +54,19 @@ final class HookedQuorumPeer extends QuorumPeer {
   }
 
   @Override
-  protected Leader makeLeader(FileTxnSnapLog log) throws IOException, X509Exception {
-    return new Leader(
+  protected Leader makeLeader(FileTxnSnapLog log) throws IOException {
+    return new HookedLeader(
         this,
-        new LeaderZooKeeperServer(log, this, getZkDb()) {
-          @Override
-          protected void setupRequestProcessors() {
-            super.setupRequestProcessors();
-            hooks.lead(new HookedPrepProcessor(prepRequestProcessor));
-            abdication.watch(HookedQuorumPeer.this, getLeader());
-          }
+        log,
+        (leader, prep) -> {
+          hooks.lead(prep);
+          abdication.watch(this, leader);
         });
+  }
+
+  @Override
+  protected Follower makeFollower(FileTxnSnapLog log) throws IOException {
+    return new HookedFollower(this, log);
   }
 
   /** A learner calls this once it is up to date, and every member with null as its term ends. */
