@@ -46,6 +46,11 @@ class SimulationTest {
   }
 
   @Test
+  void anEndorsementOfAnAbandonedPlantingHoldsNobodyUp() throws Exception {
+    assertThat(play(78_331, 1)).isNotEmpty();
+  }
+
+  @Test
   @Tag("long")
   void norOnAnyOfManyMoreDays() throws Exception {
     assertThat(play(Long.getLong("simulation.first", 0), Long.getLong("simulation.seeds", 100_000)))

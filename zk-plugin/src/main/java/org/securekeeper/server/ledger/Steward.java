@@ -259,7 +259,10 @@ final class Steward {
       return null;
     }
     Journal.Fit fit = join(own);
-    in.repeated.forEach(own::hear);
+    // A peer's last endorsement may be of another planted tree, and would make this one look false.
+    if (last == null || last.statement().number() > 0) {
+      in.repeated.forEach(own::hear);
+    }
     for (Hello peer : in.peers) {
       Statement theirs = peer.statement();
       if (theirs != null) {
@@ -383,6 +386,7 @@ final class Steward {
     discard();
     leader.plant(ledger(), journal);
     feed = new Feed(ledger(), host::onNewHead);
+    last = feed.view();
     LOG.info("The ledger has taken the tree as it stands, for the owner to found a generation on");
     return true;
   }
