@@ -71,7 +71,7 @@ pub(super) fn seal_in_epoch(
     let bound_to = path.as_str().as_bytes();
     let mut nonce = random::<NONCE>();
     if payload.padding > 0 {
-        let hint = keys.padding_mask(&nonce[..HINT.start]) ^ payload.padding as u64;
+        let hint = keys.padding_mask(&nonce[..HINT.start], bound_to) ^ payload.padding as u64;
         nonce[HINT].copy_from_slice(&hint.to_be_bytes()[8 - HINT.len()..]);
     }
     let write = |out: &mut Vec<u8>| payload.write(out);
@@ -80,9 +80,10 @@ pub(super) fn seal_in_epoch(
 
 /// The padding of the envelope whose nonce starts so. A ledger vouches for these bytes, so a Stat
 /// can be true without the envelope. A nonce with no hint all but surely gives more than any length.
-pub(crate) fn padding_by_nonce(keys: &Keyset, start: &[u8; HINT.end]) -> u64 {
+pub(crate) fn padding_by_nonce(keys: &Keyset, path: &PlainPath, start: &[u8; HINT.end]) -> u64 {
     let told = u64::from_be_bytes(*start.last_chunk().expect("16 bytes"));
-    (told ^ keys.padding_mask(&start[..HINT.start])) & (u64::MAX >> (64 - 8 * HINT.len()))
+    let mask = keys.padding_mask(&start[..HINT.start], path.as_str().as_bytes());
+    (told ^ mask) & (u64::MAX >> (64 - 8 * HINT.len()))
 }
 
 /// Opens what the host says is stored at `path`, at `version`. The data is borrowed from `scratch`.

@@ -76,9 +76,10 @@ impl Keyset {
         u32::from_be_bytes(*self.name_secret.derive(b"writer", &client)).max(1)
     }
 
-    /// Hides a value's padding in the nonce that starts with these bytes.
-    pub(super) fn padding_mask(&self, start: &[u8]) -> u64 {
-        u64::from_be_bytes(*self.name_secret.derive(b"padding", start))
+    /// Hides a value's padding in the nonce that starts with these bytes. It is of no use at another
+    /// path, where a host that plants the ledger could put that nonce.
+    pub(super) fn padding_mask(&self, start: &[u8], path: &[u8]) -> u64 {
+        u64::from_be_bytes(*self.name_secret.derive(b"padding", &[start, path].concat()))
     }
 
     /// In rising order.

@@ -2,6 +2,8 @@
 
 use crate::{DIR, NODE, assert_ends, assert_false_read, ok, start};
 use securekeeper_core::ledger::code::{BAD_VERSION, NO_NODE, NODE_EXISTS};
+use securekeeper_core::ledger::value_of;
+use securekeeper_core::ledger::voucher::{Facts, Voucher};
 use securekeeper_harness::message::*;
 use securekeeper_harness::zookeeper::{Client, ZooKeeper};
 use securekeeper_harness::{Owner, Rules};
@@ -151,4 +153,28 @@ fn no_error_about_the_tree_passes_without_proof() {
         let served = zk.reply(client, &sent, answer);
         assert_false_read(client, &served, stored);
     }
+}
+
+/// A host that plants the ledger chooses each node's value, and so can give it another's.
+#[test]
+fn a_planted_nonce_does_not_tell_another_nodes_length() {
+    let mut owner = Owner::new(1);
+    owner.rules.padding = vec![("/".into(), 256)];
+    let zk = &mut ZooKeeper::new(owner);
+    let client = &mut zk.connect("alice");
+    ok(zk, client, &create("/secret", [1; 7], 0));
+    ok(zk, client, &create("/spy", [1; 9], 0));
+    let length = |stat: &[u8]| i32::from_be_bytes(stat[52..56].try_into().unwrap());
+    assert_eq!(length(&ok(zk, client, &exists("/spy"))), 9);
+
+    let (keys, mut served) = (zk.owner.ledger_keys(), zk.run(client, &exists("/spy")));
+    let mut voucher = Voucher::open(&keys, &served.voucher.unwrap()).unwrap();
+    let Facts::Nodes(facts) = &mut voucher.facts else {
+        panic!("a read's voucher is about nodes");
+    };
+    let secret = zk.node("/secret").data.clone();
+    facts[0].state.as_mut().unwrap().value = value_of(&secret);
+    served.voucher = Some(Vec::new());
+    voucher.write(&keys, served.voucher.as_mut().unwrap());
+    assert_eq!(length(&client.receive(&served).unwrap().body), 256);
 }

@@ -35,7 +35,8 @@ impl Vetting {
             && let (Some(state), Shape::Stat | Shape::ChildrenStat | Shape::AclStat) =
                 (fact.state, step.node.reply)
         {
-            step.padding = envelope::padding_by_nonce(&context.bundle.keys, &state.value);
+            step.padding =
+                envelope::padding_by_nonce(&context.bundle.keys, &step.target.path, &state.value);
         }
         // Each part of a multiRead has its own error.
         if call.scope != Scope::Alone && error != code::OK {
