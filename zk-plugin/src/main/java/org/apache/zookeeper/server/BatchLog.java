@@ -33,4 +33,13 @@ public final class BatchLog extends SyncRequestProcessor {
     super(server, new Behind(next));
     Private.LOG_QUEUE.set(this, new BatchQueue<>());
   }
+
+  /**
+   * It waits for the thread, so it must wake it at once. A leader out of zxids stops in mid-batch.
+   */
+  @Override
+  public void shutdown() {
+    Wakes.release();
+    super.shutdown();
+  }
 }
