@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Measure SecureKeeper beside stock ZooKeeper on this machine.",
-      "With no options, measures three replicas and one, in about ten minutes. With any"
+      "With no options, measures three replicas and one, in under ten minutes. With any"
           + " of --workloads, --clients, --payloads, --nodes and --replicas, runs every combination"
           + " of their comma-separated values."
     })
@@ -47,16 +47,16 @@ final class BenchCommand implements Callable<Integer> {
 
   @Mixin private PlanOptions choice;
 
-  @Option(names = "--rounds", paramLabel = "N", description = "Default: 5.")
+  @Option(names = "--rounds", paramLabel = "N", description = "Default: 12.")
   private @Nullable Integer rounds;
 
-  @Option(names = "--round-seconds", paramLabel = "S", description = "Default: 1.")
+  @Option(names = "--round-seconds", paramLabel = "S", description = "Default: 0.3.")
   private @Nullable Double roundSeconds;
 
   @Option(
       names = "--warm-up-seconds",
       paramLabel = "S",
-      description = "Load for each replica before the first row. Default: 15.")
+      description = "Load for each replica before the first row. Default: 12.")
   private @Nullable Double warmUpSeconds;
 
   @Option(
@@ -98,14 +98,14 @@ final class BenchCommand implements Callable<Integer> {
   }
 
   private Method method() {
-    int count = Objects.requireNonNullElse(rounds, quick ? 3 : 5);
+    int count = Objects.requireNonNullElse(rounds, quick ? 3 : 12);
     if (count < 1 || count > MAX_ROUNDS) {
       throw new CommandException("--rounds takes a number from 1 to " + MAX_ROUNDS + ".");
     }
     return new Method(
         count,
-        seconds("--round-seconds", roundSeconds, 0.1, quick ? 0.5 : 1),
-        seconds("--warm-up-seconds", warmUpSeconds, 0, quick ? 6 : 15),
+        seconds("--round-seconds", roundSeconds, 0.1, quick ? 0.5 : 0.3),
+        seconds("--warm-up-seconds", warmUpSeconds, 0, quick ? 6 : 12),
         jvmFlags.isEmpty() ? Method.USUAL_FLAGS : jvmFlags);
   }
 
