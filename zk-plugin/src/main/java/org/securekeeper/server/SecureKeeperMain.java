@@ -75,7 +75,7 @@ public final class SecureKeeperMain {
     HookCheck.run(Version.getVersion());
     QuorumPeerConfig config = new ConfigFile();
     config.parse(configFile);
-    StockSettings.spareWork(System.getProperties());
+    StockSettings.spareWork(System.getProperties(), config.isDistributed());
     Settings settings = Settings.from(System.getProperties());
     StartupChecks.configuration(config, System.getProperties(), settings.stateDir());
     FrameLimits limits = FrameLimits.raise();

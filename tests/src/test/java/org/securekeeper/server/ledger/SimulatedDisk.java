@@ -5,6 +5,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +74,11 @@ final class SimulatedDisk implements Disk {
     }
     files.remove(room);
     files.put(name, content);
+  }
+
+  @Override
+  public InputStream spool(Content content) throws IOException {
+    return new ByteArrayInputStream(bytesOf(content));
   }
 
   @Override

@@ -14,14 +14,14 @@ public final class StockSettings {
   private StockSettings() {}
 
   /** Takes ZooKeeper's and Netty's own ways to less work, unless the operator has chosen. */
-  public static void spareWork(Properties system) {
+  public static void spareWork(Properties system, boolean inEnsemble) {
     system.putIfAbsent(CommitProcessor.ZOOKEEPER_COMMIT_PROC_NUM_WORKER_THREADS, "0");
     system.putIfAbsent(FORWARD_LEARNER_REQUESTS_TO_COMMIT_PROCESSOR_DISABLED, "true");
     system.putIfAbsent(CommitProcessor.ZOOKEEPER_COMMIT_PROC_MAX_COMMIT_BATCH_SIZE, "64");
-    // Fewer loops share more of each call into an enclave. ZooKeeper's threads need the other
-    // cores.
+    // Fewer loops share more of each call into an enclave. Replication needs the other cores.
     int cores = Runtime.getRuntime().availableProcessors();
-    system.putIfAbsent("io.netty.eventLoopThreads", String.valueOf((cores + 1) / 2));
+    system.putIfAbsent(
+        "io.netty.eventLoopThreads", String.valueOf(inEnsemble ? (cores + 1) / 2 : cores));
   }
 
   /** JMX can turn eager checks on at any time, so call this regularly. */

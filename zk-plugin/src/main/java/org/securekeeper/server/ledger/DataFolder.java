@@ -1,6 +1,8 @@
 package org.securekeeper.server.ledger;
 
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.BufferedInputStream;
@@ -9,9 +11,11 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.channels.WritableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,13 +54,28 @@ record DataFolder(Path folder, FileTxnSnapLog storage) implements Disk {
   public void write(String name, Content content) throws IOException {
     PrivateFiles.createFolder(folder);
     PrivateFiles.deleteDrafts(folder.resolve(name));
-    PrivateFiles.replace(
-        folder.resolve(name),
-        (draft, file) -> {
-          var out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
-          content.writeTo(out);
-          out.flush();
-        });
+    PrivateFiles.replace(folder.resolve(name), (draft, file) -> write(content, file));
+  }
+
+  @Override
+  public InputStream spool(Content content) throws IOException {
+    PrivateFiles.createFolder(folder);
+    FileChannel file =
+        FileChannel.open(
+            Files.createTempFile(folder, "outgoing", null), READ, WRITE, DELETE_ON_CLOSE);
+    try {
+      write(content, file);
+      return Channels.newInputStream(file.position(0));
+    } catch (IOException | RuntimeException e) {
+      file.close();
+      throw e;
+    }
+  }
+
+  private static void write(Content content, WritableByteChannel file) throws IOException {
+    var out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
+    content.writeTo(out);
+    out.flush();
   }
 
   @Override

@@ -3,6 +3,7 @@ package org.securekeeper.server.ledger;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.function.Predicate;
@@ -24,6 +25,9 @@ interface Disk {
 
   /** The same, over the blocks of the file {@code room}, which is then gone. It needs no others. */
   void writeOver(String room, String name, byte[] content) throws IOException;
+
+  /** Gives back what {@code content} writes, from a file that has no name and is never synced. */
+  InputStream spool(Content content) throws IOException;
 
   void delete(String name) throws IOException;
 

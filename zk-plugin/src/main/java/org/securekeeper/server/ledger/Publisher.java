@@ -46,9 +46,6 @@ final class Publisher {
 
   private record Notice(Hello hello, int news) {}
 
-  /** What a peer fetches passes through this file, so that no reply waits for the network. */
-  private static final String OUTGOING = "outgoing";
-
   private final Disk disk;
   private final ThreadFactory threads = new DefaultThreadFactory("securekeeper-ledger-out", true);
   private final Semaphore room = new Semaphore(MAX_LINKS);
@@ -143,13 +140,9 @@ final class Publisher {
     return spool(out -> Stretch.of(disk, after, goal).write(out));
   }
 
+  /** One at a time, and through a file, so that a slow peer holds nothing up. */
   private synchronized InputStream spool(Disk.Content content) throws IOException {
-    try {
-      disk.write(OUTGOING, content);
-      return disk.open(OUTGOING);
-    } finally {
-      disk.delete(OUTGOING);
-    }
+    return disk.spool(content);
   }
 
   private void sendNews(DataOutputStream out) throws IOException {
