@@ -108,7 +108,14 @@ final class Replica implements Hooks, AutoCloseable {
     door = new OwnerDoor(keys.enrolment(), ledger, files);
     entrance =
         new Entrance(
-            pool, ledger.vouchers(), limits, trail, door, this::refusal, keys::unknownEpoch);
+            backend,
+            pool,
+            ledger.vouchers(),
+            limits,
+            trail,
+            door,
+            this::refusal,
+            keys::unknownEpoch);
     Runtime.getRuntime().addShutdownHook(new Thread(trail::close, "securekeeper-trail-end"));
     keys.deliver(trail);
     keys.start(readiness, new Reporter(ledger::report, ledger::lastSeen, () -> duty.get()));

@@ -13,6 +13,7 @@ import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import org.apache.zookeeper.server.HookedCnxn;
 import org.jspecify.annotations.Nullable;
+import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.backup.OwnerDoor;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.enclaves.EnclavePool;
@@ -25,6 +26,12 @@ import org.securekeeper.server.monitor.TrailWriter;
 public final class Entrance {
   private static final SparingLog LOG = new SparingLog(Entrance.class);
   private static final WriteBufferWaterMark UNSENT = new WriteBufferWaterMark(256 << 10, 1 << 20);
+
+  /**
+   * The most that one call takes. With what it grows to, it fits the buffers that the core keeps
+   * between calls. A call to a guest costs more than it does to allocate larger ones each time.
+   */
+  final int callBytes;
 
   final EnclavePool pool;
   final Vouchers vouchers;
@@ -40,6 +47,7 @@ public final class Entrance {
    * @param unknownEpochs hears of payloads that are newer than the bundle, and must not block
    */
   public Entrance(
+      Backend backend,
       EnclavePool pool,
       Vouchers vouchers,
       FrameLimits limits,
@@ -47,6 +55,7 @@ public final class Entrance {
       OwnerDoor door,
       Supplier<@Nullable String> refusal,
       IntConsumer unknownEpochs) {
+    this.callBytes = backend.hasGuest() ? 192 << 10 : 48 << 10;
     this.pool = pool;
     this.vouchers = vouchers;
     this.limits = limits;

@@ -75,7 +75,7 @@ final class EntryHandler extends ChannelDuplexHandler {
     this.entrance = entrance;
     this.channel = channel;
     this.cnxn = cnxn;
-    this.turn = Turn.of(channel.eventLoop());
+    this.turn = Turn.of(channel.eventLoop(), entrance.callBytes);
     this.replies = new Replies(entrance.vouchers, this::pumpSoon);
     this.requests = new InFlight(cnxn, replies, entrance.limits.multiReadBytes());
     this.notices = new Notices(entrance, cnxn, requests);

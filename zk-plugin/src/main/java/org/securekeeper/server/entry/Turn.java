@@ -26,31 +26,26 @@ final class Turn {
   /** One for requests, and one for the replies to those that are answered at once. */
   private static final int PASSES = 2;
 
-  /**
-   * The most that one call takes. With what it grows to, it fits the buffers that the core keeps
-   * between calls; a larger batch would have them allocated anew each time.
-   */
-  private static final int INPUT_BYTES = 48 << 10;
-
-  /** With less room than this, a connection waits for the next call. */
-  private static final int LEAST_ROOM = 8 << 10;
+  /** The core would leave a further connection's part to the next call. */
+  private static final int FULL_BYTES = 40 << 10;
 
   private final EventLoop loop;
   private final Queue<EntryHandler> waiting = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean scheduled = new AtomicBoolean();
   private final Runnable wake = this::wake;
-  private final ByteBuf input = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(INPUT_BYTES));
+  private final ByteBuf input;
   private final ByteBuf scratch = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(384 << 10));
 
-  private Turn(EventLoop loop) {
+  private Turn(EventLoop loop, int callBytes) {
     this.loop = loop;
+    this.input = Unpooled.wrappedBuffer(ByteBuffer.allocateDirect(callBytes));
   }
 
   /** Call this on the loop's own thread. */
-  static Turn of(EventLoop loop) {
+  static Turn of(EventLoop loop, int callBytes) {
     Turn turn = OWN.get();
     if (turn == null) {
-      turn = new Turn(loop);
+      turn = new Turn(loop, callBytes);
       OWN.set(turn);
     }
     return turn;
@@ -110,7 +105,7 @@ final class Turn {
       input.clear();
       for (end = first;
           end < due.size()
-              && input.writableBytes() >= LEAST_ROOM
+              && input.writerIndex() <= FULL_BYTES
               && due.get(end).enclaveNumber() == enclave;
           end++) {
         due.get(end).writePart(input);

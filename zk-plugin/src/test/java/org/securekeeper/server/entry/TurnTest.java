@@ -9,6 +9,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.apache.zookeeper.server.SilentServer;
 import org.junit.jupiter.api.Test;
+import org.securekeeper.enclave.Backend;
 import org.securekeeper.server.config.FrameLimits;
 import org.securekeeper.server.enclaves.EnclavePool;
 
@@ -18,6 +19,7 @@ class TurnTest {
     Error full = new OutOfMemoryError("in a test");
     Entrance entrance =
         new Entrance(
+            Backend.SOFTWARE,
             poolThatMakesNoEnclave(),
             null,
             new FrameLimits(1_000, 10, 1_000),
