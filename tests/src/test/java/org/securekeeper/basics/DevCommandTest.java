@@ -98,7 +98,10 @@ class DevCommandTest {
 
   @Test
   void eachReplicaIsAJvmOnLoopbackWithACertificateForIt() throws Exception {
-    assertThat(dev.process().children()).containsExactlyInAnyOrderElementsOf(REPLICAS);
+    // If the backend has a guest, the command starts one of its own to try it.
+    assertThat(dev.process().children())
+        .filteredOn(child -> !child.info().command().orElse("").contains("securekeeper-guest"))
+        .containsExactlyInAnyOrderElementsOf(REPLICAS);
     for (int id = 1; id <= 3; id++) {
       assertThat(REPLICAS.get(id - 1).info().command().orElseThrow()).endsWith("/java");
       assertThat(ListeningSockets.of(REPLICAS.get(id - 1)))

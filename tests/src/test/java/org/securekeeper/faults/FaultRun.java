@@ -168,7 +168,7 @@ final class FaultRun {
 
   private void restartWithoutService(Replica victim) throws Exception {
     cluster.stopAttestationService();
-    victim.kill();
+    victim.killJvm(); // A new guest would need the service for its keys.
     victim.start();
     if (afterCrash != AfterCrash.WITNESS) {
       victim.awaitServing();

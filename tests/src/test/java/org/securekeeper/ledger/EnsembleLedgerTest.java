@@ -80,11 +80,12 @@ class EnsembleLedgerTest {
     Replica leader = leader();
     List<Replica> followers = others(leader);
 
-    leader.kill();
+    // A new guest would need the owner for its keys.
+    leader.killJvm();
     writeAndReturn(leader, "after a crash");
     followers.get(0).stop();
     writeAndReturn(followers.get(0), "after a stop");
-    followers.get(1).kill();
+    followers.get(1).killJvm();
     Ledgers.delete(followers.get(1).dataDir().resolve("version-2"));
     Ledgers.delete(followers.get(1).dataDir().resolve("ledger"));
     writeAndReturn(followers.get(1), "after a loss");

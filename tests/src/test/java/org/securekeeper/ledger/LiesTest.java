@@ -212,6 +212,7 @@ class LiesTest {
       Nodes.create(client, "/value", "old");
     }
     replica.stop();
+    replica.killGuest();
     Ledgers.copy(replica.dataDir(), copy.resolve("data"));
     Ledgers.copy(replica.stateDir(), copy.resolve("state"));
     cluster.startAll();
@@ -219,6 +220,7 @@ class LiesTest {
       Nodes.write(client, "/value", "new");
     }
     replica.stop();
+    replica.killGuest();
     Ledgers.delete(replica.dataDir());
     Ledgers.delete(replica.stateDir());
     Files.move(copy.resolve("data"), replica.dataDir());
