@@ -21,7 +21,7 @@ final class HookedFollower extends Follower {
       commitProcessor = new BatchCommits(new FinalRequestProcessor(this), this, true);
       commitProcessor.start();
       FollowerRequestProcessor forwarder = new FollowerRequestProcessor(this, commitProcessor);
-      forwarder.queuedRequests = ((HookedFollower) getFollower()).new Forwarding();
+      forwarder.queuedRequests = new Forwarding();
       firstProcessor = forwarder;
       forwarder.start();
       syncProcessor = new BatchLog(this, new SendAckRequestProcessor(getFollower()));
@@ -30,7 +30,7 @@ final class HookedFollower extends Follower {
   }
 
   /** The forwarder's queue. Its writes leave for the leader once it has run dry. */
-  private final class Forwarding extends BatchQueue<Request> {
+  private static final class Forwarding extends BatchQueue<Request> {
     private static final long serialVersionUID = 1;
 
     @Override
