@@ -5,6 +5,7 @@ use crate::format::Keyset;
 use crate::jute::{Reader, Writer};
 use aes::Aes256Enc;
 use alloc::vec::Vec;
+use cmac::digest::common::InnerInit;
 use cmac::{Cmac, KeyInit, Mac};
 use ring::hmac;
 use zeroize::Zeroizing;
@@ -20,7 +21,7 @@ pub struct Keys {
     pub(super) endorsement: Key,
 }
 
-pub(super) struct Key(Cmac<Aes256Enc>);
+pub(super) struct Key(Aes256Enc);
 
 /// A set of nodes, as the sum of a secret number for each. Whoever saw enough sums could solve for
 /// another set with the same one, so only its [`Listing`] leaves the enclave.
@@ -54,14 +55,21 @@ impl Keys {
     }
 
     pub fn node(&self, stored_path: &[u8]) -> NodeId {
-        self.node.mac(&[stored_path])
+        self.node.mac(stored_path)
     }
 
     /// The ids of the names that are listed under this stored path.
     pub fn children(&self, stored_parent: &[u8]) -> impl Fn(&[u8]) -> NodeId {
         let parent = stored_parent.strip_suffix(b"/").unwrap_or(stored_parent);
-        let start = Key(self.node.0.clone().chain_update(parent).chain_update(b"/"));
-        move |name| start.mac(&[name])
+        let start = self.node.start().chain_update(parent).chain_update(b"/");
+        move |name| {
+            start
+                .clone()
+                .chain_update(name)
+                .finalize()
+                .into_bytes()
+                .into()
+        }
     }
 
     /// The id of this stored path's parent. The root is its own.
@@ -90,11 +98,17 @@ impl Keys {
     }
 
     pub fn listing(&self, sum: Sum) -> Listing {
-        self.listing.mac(&[&[1], &sum.0])
+        self.marked(1, &sum.0)
     }
 
     fn term(&self, node: &NodeId) -> u128 {
-        u128::from_be_bytes(self.listing.mac(&[&[0], node]))
+        u128::from_be_bytes(self.marked(0, node))
+    }
+
+    fn marked(&self, mark: u8, block: &[u8; 16]) -> [u8; 16] {
+        let mut message = [mark; 17];
+        message[1..].copy_from_slice(block);
+        self.listing.mac(&message)
     }
 
     /// A key that is too rarely used to keep.
@@ -110,27 +124,34 @@ fn derive(secret: &hmac::Key, label: &str, context: &[u8]) -> Zeroizing<[u8; 32]
 
 impl Key {
     pub(super) fn new(key: &[u8; 32]) -> Self {
-        Self(Cmac::new(key.into()))
+        Self(Aes256Enc::new(key.into()))
     }
 
-    fn mac(&self, parts: &[&[u8]]) -> [u8; 16] {
-        let mut mac = self.0.clone();
-        parts.iter().for_each(|part| mac.update(part));
-        mac.finalize().into_bytes().into()
+    /// It borrows the cipher, whose keys take a kilobyte.
+    fn start(&self) -> Cmac<&Aes256Enc> {
+        Cmac::inner_init(&self.0)
+    }
+
+    fn mac(&self, message: &[u8]) -> [u8; 16] {
+        self.start()
+            .chain_update(message)
+            .finalize()
+            .into_bytes()
+            .into()
     }
 
     /// Appends what `write` writes, and its MAC.
     pub(super) fn sign(&self, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
         let start = out.len();
         write(out);
-        let mac = self.mac(&[&out[start..]]);
+        let mac = self.mac(&out[start..]);
         out.put(&mac);
     }
 
     /// The message without its MAC, if that is good.
     pub(super) fn open<'a>(&self, signed: &'a [u8]) -> Option<Reader<'a>> {
         let (message, mac) = signed.split_last_chunk::<16>()?;
-        let good = self.0.clone().chain_update(message).verify(mac.into());
+        let good = self.start().chain_update(message).verify(mac.into());
         good.ok().map(|()| Reader::new(message))
     }
 }
