@@ -87,9 +87,7 @@ record DataFolder(Path folder, FileTxnSnapLog storage) implements Disk {
       file.truncate(content.length).force(true);
     }
     Files.move(folder.resolve(room), folder.resolve(name), ATOMIC_MOVE);
-    try (FileChannel names = FileChannel.open(folder)) {
-      names.force(true);
-    }
+    PrivateFiles.force(folder);
   }
 
   @Override

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.bouncycastle.crypto.digests.SHA256Digest;
 import org.bouncycastle.crypto.generators.HKDFBytesGenerator;
 import org.bouncycastle.crypto.macs.HMac;
@@ -25,6 +26,9 @@ public final class Keyset {
   private final Secret nameSecret;
   private final int writeEpoch;
   private final TreeMap<Integer, Secret> epochs;
+
+  /** By their labels. Each call to a witness needs three. */
+  private final Map<String, byte[]> ledgerKeys = new ConcurrentHashMap<>();
 
   Keyset(String clusterId, Secret nameSecret, int writeEpoch, Map<Integer, Secret> epochs) {
     this.clusterId = clusterId;
@@ -97,8 +101,11 @@ public final class Keyset {
   }
 
   private byte[] ledgerMac(String label, byte[] message) {
-    byte[] secret = derive(nameSecret, "ledger", new byte[0]);
-    return hmac(hmac(secret, label.getBytes(US_ASCII)), message);
+    return hmac(ledgerKeys.computeIfAbsent(label, this::ledgerKey), message);
+  }
+
+  private byte[] ledgerKey(String label) {
+    return hmac(derive(nameSecret, "ledger", new byte[0]), label.getBytes(US_ASCII));
   }
 
   /** A key as docs/formats.md derives them, unless this keyset lacks the epoch. */

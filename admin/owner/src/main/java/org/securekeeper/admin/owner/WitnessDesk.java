@@ -81,7 +81,7 @@ final class WitnessDesk {
           LedgerStore store = new FolderLedgerStore(folder, admitted);
           byte[] note = new Witness(store).answer(call.statement(), call.notes());
           Dates dates = new Dates(store);
-          if (call.statement().isPresent()) {
+          if (call.statement().isPresent() && call.date().length > 0) {
             dates.hear(call.date(), call.statement().get());
           }
           return Optional.of(new WitnessCall.Reply(note, dates.nonce()).encode());

@@ -14,6 +14,7 @@ import java.util.UUID;
 import java.util.function.UnaryOperator;
 import java.util.zip.CRC32C;
 import org.securekeeper.base.FieldWriter;
+import org.securekeeper.base.PrivateFiles;
 import org.securekeeper.server.provision.Note;
 import org.securekeeper.server.provision.Statement;
 
@@ -61,9 +62,7 @@ final class WitnessFile {
         synced = content;
       }
       if (before.isEmpty()) {
-        try (FileChannel entries = FileChannel.open(folder, READ)) {
-          entries.force(true);
-        }
+        PrivateFiles.force(folder);
       }
       return after;
     }
