@@ -16,7 +16,8 @@ use xaes_256_gcm::Xaes256Gcm;
 
 const VERSION: u8 = 1;
 const HEADER: usize = 1 + 16 + 4 + 24;
-const CHUNK: usize = 1 << 20;
+/// Replies wait for one chunk at a time, and a host's collector stops for each array of 512 KiB.
+const CHUNK: usize = 128 << 10;
 
 const SESSION: u8 = 1;
 const NODE: u8 = 2;

@@ -13,7 +13,7 @@ use securekeeper_harness::ledger::{Item, LedgerHost, Txn};
 fn large() -> World {
     let mut world = World::new();
     let mode = |n| if n % 2 == 0 { Persistent } else { Ephemeral };
-    let parts: Vec<_> = (0..17_000)
+    let parts: Vec<_> = (0..2_125)
         .map(|n| world.create(&format!("/{n}"), mode(n)))
         .collect();
     assert_eq!(world.write(&parts), Verdict::Ran);
@@ -88,15 +88,15 @@ fn chunk(world: &World, index: i32) -> Result<Vec<u8>, Fault> {
 #[test]
 fn an_export_has_the_state_of_its_first_chunk_whatever_is_written_meanwhile() {
     let mut world = large();
-    let paths = (0..18_000).map(|n| format!("/{n}")).chain(["/".into()]);
+    let paths = (0..2_250).map(|n| format!("/{n}")).chain(["/".into()]);
     let nodes = Query::Nodes(paths.map(|path| world.id(&path)).collect());
     let see = |world: &World| (world.ask(nodes.clone()), world.ask(Query::Ephemerals));
     let (before, count) = (see(&world), world.ledger.statement().nodes);
 
     let mut chunks = vec![chunk(&world, 0).unwrap()];
-    let sets = (0..6_000).map(|n| world.set(&format!("/{n}"), -1, 2));
-    let deletes = (5_000..11_000).map(|n| world.delete(&format!("/{n}"), -1));
-    let creates = (10_000..11_000).chain(17_000..18_000);
+    let sets = (0..750).map(|n| world.set(&format!("/{n}"), -1, 2));
+    let deletes = (625..1_375).map(|n| world.delete(&format!("/{n}"), -1));
+    let creates = (1_250..1_375).chain(2_125..2_250);
     let creates = creates.map(|n| world.create(&format!("/{n}"), Persistent));
     let parts: Vec<_> = sets.chain(deletes).chain(creates).collect();
     assert_eq!(world.write(&parts), Verdict::Ran);
