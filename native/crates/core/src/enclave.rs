@@ -203,21 +203,30 @@ impl<P: Platform> Enclave<P> {
         self.sessions.close(id)
     }
 
+    /// Finishes pending blobs with one number after another. Only the first can fail the call.
     fn number(&mut self, input: &mut Reader, out: &mut Vec<u8>) -> Result<(), Fault> {
         let bundle = self.bundle.as_ref().ok_or(Fault::Order)?;
         take_role(&mut self.role, Role::Counter)?;
-        let (number, blob) = (input.i32()?, input.rest());
-        let stored = sequential::finish(&bundle.keys, &mut self.name_cache, number, blob, out)?;
-        if let Some(ledger) = &bundle.ledger {
-            let made = &mut Reader::new(out);
-            let (_name, envelope) = (made.bytes()?, made.bytes()?);
-            let stamp = Stamp {
-                blob: value_of(blob),
-                number,
-                node: ledger.keys.node(stored.as_bytes()),
-                data: Data::of(envelope),
+        let (first, blobs) = (input.i32()?, input.until_end(Reader::bytes)?);
+        for (number, blob) in (first..=i32::MAX).zip(blobs) {
+            let (start, cache) = (out.len(), &mut self.name_cache);
+            let stored = match sequential::finish(&bundle.keys, cache, number, blob, out) {
+                Err(_) if number > first => break,
+                finished => finished?,
             };
-            stamp.write(&ledger.keys, out);
+            let made = &mut Reader::new(&out[start..]);
+            let (_name, data) = (made.bytes()?, Data::of(made.bytes()?));
+            let slot = out.slot();
+            if let Some(ledger) = &bundle.ledger {
+                let stamp = Stamp {
+                    blob: value_of(blob),
+                    number,
+                    node: ledger.keys.node(stored.as_bytes()),
+                    data,
+                };
+                stamp.write(&ledger.keys, out);
+            }
+            out.end_bytes(slot);
         }
         Ok(())
     }

@@ -91,13 +91,13 @@ impl ZooKeeper {
         let Some(above) = above.filter(|_| sequential && op.path.ends_with("/_")) else {
             return Vec::new();
         };
-        let input = Message::new().i32(above.created).raw(&op.data);
+        let input = Message::new().i32(above.created).bytes(&op.data);
         let output = self.counter.call(op::NUMBER, &input).unwrap();
         let output = &mut Reader::new(&output);
         op.path.pop();
         op.path.push_str(output.string().unwrap());
         op.data = output.bytes().unwrap().into();
-        output.rest().into()
+        output.bytes().unwrap().into()
     }
 }
 

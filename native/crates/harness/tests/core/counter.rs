@@ -7,7 +7,7 @@ use securekeeper_harness::message::*;
 use securekeeper_harness::{Host, NOW, Owner};
 
 fn number(counter: &Host, number: i32, blob: &[u8]) -> Result<(String, Vec<u8>), Fault> {
-    let output = counter.call(op::NUMBER, &Message::new().i32(number).raw(blob))?;
+    let output = counter.call(op::NUMBER, &Message::new().i32(number).bytes(blob))?;
     let mut output = Reader::new(&output);
     Ok((
         output.string().unwrap().to_owned(),
@@ -41,6 +41,32 @@ fn a_pending_blob_becomes_zookeepers_name_and_a_readable_value() {
             Reply::ok(&value(b"secret", 0))
         );
     }
+}
+
+#[test]
+fn a_row_of_blobs_gets_a_row_of_numbers_up_to_a_bad_blob_or_the_last_number() {
+    let owner = Owner::new(1);
+    let ((mut link, keys), counter) = (session_of(&owner), Host::of(&owner));
+    let blob = data_of(&link.ask(&create("/n", "secret", 2)));
+    let row = |first: i32| {
+        let blobs = Message::new()
+            .i32(first)
+            .bytes(&blob)
+            .bytes(&blob)
+            .bytes(&blob);
+        let output = counter
+            .call(op::NUMBER, &blobs.bytes("bad").bytes(&blob))
+            .unwrap();
+        let fields = Reader::new(&output).until_end(Reader::bytes).unwrap();
+        Vec::from_iter(
+            fields
+                .chunks(3)
+                .map(|node| format!("/{}", str::from_utf8(node[0]).unwrap())),
+        )
+    };
+    let name = |number: i32| stored_path(&keys, &format!("/n{number:010}"));
+    assert_eq!(row(7), [7, 8, 9].map(name));
+    assert_eq!(row(i32::MAX - 1), [i32::MAX - 1, i32::MAX].map(name));
 }
 
 #[test]

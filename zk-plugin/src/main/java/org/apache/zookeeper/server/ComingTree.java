@@ -36,6 +36,11 @@ public final class ComingTree {
     }
   }
 
+  /** The requests that will be prepared next, in their order. */
+  public Iterable<Request> waiting() {
+    return prep.submittedRequests;
+  }
+
   public long lastZxidGiven() {
     return server.getZxid();
   }

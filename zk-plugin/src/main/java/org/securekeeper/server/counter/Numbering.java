@@ -4,6 +4,7 @@ import java.util.Optional;
 import org.apache.jute.Record;
 import org.apache.zookeeper.CreateMode;
 import org.apache.zookeeper.KeeperException;
+import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.data.StatPersisted;
 import org.apache.zookeeper.proto.CreateRequest;
 import org.apache.zookeeper.proto.CreateTTLRequest;
@@ -20,24 +21,35 @@ import org.securekeeper.server.ledger.TicketProcessor;
 import org.securekeeper.server.monitor.SparingLog;
 
 /** The counter hook: turns a pending sequential create into an ordinary one of the final name. */
-public record Numbering(ComingTree tree, CounterEnclave counter, TicketProcessor tickets)
-    implements PrepStep {
+public final class Numbering implements PrepStep {
   private static final SparingLog LOG = new SparingLog(Numbering.class);
   private static final String PLACEHOLDER = "/_";
+
+  private final ComingTree tree;
+  private final Forecast counter;
+  private final TicketProcessor tickets;
+
+  public Numbering(ComingTree tree, CounterEnclave counter, TicketProcessor tickets) {
+    this.tree = tree;
+    this.counter = new Forecast(counter::number, tree.waiting());
+    this.tickets = tickets;
+  }
 
   @Override
   public @Nullable Record check(Request request, @Nullable Record operation)
       throws KeeperException {
     if (operation instanceof CreateTTLRequest ttl) {
       CreateRequest create =
-          numbered(new CreateRequest(ttl.getPath(), ttl.getData(), ttl.getAcl(), ttl.getFlags()));
+          numbered(
+              request,
+              new CreateRequest(ttl.getPath(), ttl.getData(), ttl.getAcl(), ttl.getFlags()));
       return new CreateTTLRequest(
           create.getPath(), create.getData(), create.getAcl(), create.getFlags(), ttl.getTtl());
     }
-    return operation instanceof CreateRequest create ? numbered(create) : operation;
+    return operation instanceof CreateRequest create ? numbered(request, create) : operation;
   }
 
-  private CreateRequest numbered(CreateRequest create) throws KeeperException {
+  private CreateRequest numbered(Request request, CreateRequest create) throws KeeperException {
     CreateMode mode = CreateMode.fromFlag(create.getFlags());
     String path = create.getPath();
     // The enclave's stand-in for a bad path has no placeholder. ZooKeeper refuses it as it would
@@ -53,7 +65,7 @@ public record Numbering(ComingTree tree, CounterEnclave counter, TicketProcessor
     }
     try {
       CounterEnclave.Numbered node =
-          counter.number(asApplied(parent, sequence.get()), create.getData());
+          counter.number(asApplied(parent, sequence.get()), create, request.type == OpCode.multi);
       tickets.stamp(node.stamp());
       return new CreateRequest(
           parent + "/" + node.chunk(), node.envelope(), create.getAcl(), unnumbered(mode).toFlag());

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -33,14 +35,28 @@ public final class CounterEnclave {
     this.factory = factory;
   }
 
-  public Numbered number(int sequence, byte[] pending) {
-    return call(Op.NUMBER, in -> in.writeInt(sequence).writeBytes(pending), CounterEnclave::read);
+  /**
+   * Numbers the pending blobs from {@code first} on: the first of them, and those up to a bad one.
+   */
+  public List<Numbered> number(int first, List<byte[]> pending) {
+    Consumer<ByteBuf> write =
+        in -> {
+          in.writeInt(first);
+          pending.forEach(blob -> in.writeInt(blob.length).writeBytes(blob));
+        };
+    return call(Op.NUMBER, write, CounterEnclave::read);
   }
 
-  private static Numbered read(ByteBuf output) {
-    String chunk = output.readCharSequence(output.readInt(), UTF_8).toString();
-    byte[] envelope = ByteBufUtil.getBytes(output.readSlice(output.readInt()));
-    return new Numbered(chunk, envelope, ByteBufUtil.getBytes(output));
+  private static List<Numbered> read(ByteBuf output) {
+    List<Numbered> nodes = new ArrayList<>();
+    while (output.isReadable()) {
+      nodes.add(new Numbered(new String(field(output), UTF_8), field(output), field(output)));
+    }
+    return nodes;
+  }
+
+  private static byte[] field(ByteBuf output) {
+    return ByteBufUtil.getBytes(output.readSlice(output.readInt()));
   }
 
   /** Whether this cluster's name key made this name of a child of the root. */
