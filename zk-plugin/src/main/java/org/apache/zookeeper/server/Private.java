@@ -17,6 +17,7 @@ public record Private<V>(Class<?> owner, String name) {
       new Private<>(LearnerHandler.class, "queuedPackets");
   public static final Private<BinaryInputArchive> FROM_LEARNER =
       new Private<>(LearnerHandler.class, "ia");
+  static final Private<NodeHashMap> NODES = new Private<>(DataTree.class, "nodes");
   static final Private<RequestThrottler> THROTTLER =
       new Private<>(ZooKeeperServer.class, "requestThrottler");
   static final Private<AttributeKey<NettyServerCnxn>> CONNECTION =

@@ -16,6 +16,14 @@ public final class ReplayableTree extends DataTree {
   /** The replay may have given a later node's number for its ACL to another, which must keep it. */
   private static final long NO_ACL = -1;
 
+  private final TreeIndex index = new TreeIndex(this);
+
+  /** ZooKeeper would have the index spell every path of the tree. */
+  @Override
+  public int getAllChildrenNumber(String path) {
+    return path.equals("/") ? super.getAllChildrenNumber(path) : index.countBelow(path);
+  }
+
   @Override
   public void deleteNode(String path, long zxid) throws NoNodeException {
     DataNode node = getNode(path);
