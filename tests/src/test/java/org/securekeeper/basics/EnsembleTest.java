@@ -154,6 +154,32 @@ class EnsembleTest {
     assertThat(read(clients.get(0), root + "/größe")).isEqualTo("from kazoo");
   }
 
+  /** The leader keeps 500 transactions in memory. It would send a snapshot if its log had a gap. */
+  @Test
+  void aReplicaThatHasMissedMoreThanTheLeaderRemembersGetsItFromTheLog() throws Exception {
+    int count = 700;
+    try (LocalCluster own = LocalCluster.start(TestClusters.options("behind").replicas(3))) {
+      Replica leader = own.leader().orElseThrow();
+      Replica away = own.replicas().stream().filter(it -> it != leader).findAny().orElseThrow();
+      try (ZooKeeper client = own.connect(leader)) {
+        Nodes.create(client, "/q", "");
+        away.kill();
+        for (int i = 1; i < count; i++) {
+          client.create(
+              "/q/", null, OPEN_ACL_UNSAFE, PERSISTENT_SEQUENTIAL, (c, p, x, n) -> {}, null);
+        }
+        Nodes.create(client, "/q/last", "");
+      }
+      long snapshots = Mntr.read(leader, "snap_count");
+      away.start();
+      away.awaitServing();
+      assertThat(Mntr.read(leader, "snap_count")).isEqualTo(snapshots);
+      try (ZooKeeper client = own.connect(away)) {
+        assertThat(client.getChildren("/q", false)).hasSize(count);
+      }
+    }
+  }
+
   @Test
   void dataAndNumberingOutliveARestartOfEveryReplica() throws Exception {
     String first = Nodes.create(clients.get(0), root + "/n-", "kept", PERSISTENT_SEQUENTIAL);

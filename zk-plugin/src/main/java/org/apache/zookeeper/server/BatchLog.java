@@ -2,6 +2,8 @@ package org.apache.zookeeper.server;
 
 import java.io.Flushable;
 import java.io.IOException;
+import org.apache.zookeeper.server.quorum.QuorumPacket;
+import org.jspecify.annotations.Nullable;
 
 /** The thread that writes the log. All that one {@code fsync} covers goes on as one batch. */
 public final class BatchLog extends SyncRequestProcessor {
@@ -29,9 +31,44 @@ public final class BatchLog extends SyncRequestProcessor {
     }
   }
 
+  /**
+   * ZooKeeper would write a transaction anew for the log, though its proposal has the same bytes.
+   */
+  private static final class Proposed extends Request {
+    private final byte[] bytes;
+
+    Proposed(Request request, byte[] bytes) {
+      super(request.getHdr(), request.getTxn(), request.getTxnDigest());
+      this.bytes = bytes;
+    }
+
+    @Override
+    public byte[] getSerializeData() {
+      return bytes;
+    }
+  }
+
+  private @Nullable QuorumPacket proposal;
+
   public BatchLog(ZooKeeperServer server, RequestProcessor next) {
     super(server, new Behind(next));
     Private.LOG_QUEUE.set(this, new BatchQueue<>());
+  }
+
+  /** Call this on the thread that next passes on this proposal's request. */
+  public void expect(QuorumPacket next) {
+    proposal = next;
+  }
+
+  @Override
+  public void processRequest(Request request) {
+    QuorumPacket expected = proposal;
+    if (expected != null && expected.getZxid() == request.zxid) {
+      proposal = null;
+      super.processRequest(new Proposed(request, expected.getData()));
+    } else {
+      super.processRequest(request);
+    }
   }
 
   /**

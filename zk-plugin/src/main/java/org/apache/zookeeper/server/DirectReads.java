@@ -19,7 +19,7 @@ final class DirectReads {
 
   /** Returns false, having sent nothing, if the request must take the long way. */
   boolean answer(Request request) {
-    if (HookedCnxn.wayOf(request) != HookedCnxn.Way.ANSWER
+    if (!HookedCnxn.isLoneRead(request)
         || !(server.getZKDatabase() instanceof HookedDatabase database)
         || !sessionIsGood(request)) {
       return false;

@@ -21,18 +21,6 @@ import org.securekeeper.server.monitor.LastWords;
 public final class GuardedStorage extends FileTxnSnapLog {
   private static final long LEAST_ROOM = 1 << 20;
 
-  /** A transaction that gives ZooKeeper's bytes for less work. */
-  private static final class Logged extends Request {
-    Logged(Request request) {
-      super(request.getHdr(), request.getTxn(), request.getTxnDigest());
-    }
-
-    @Override
-    public byte[] getSerializeData() {
-      return ReplyArchive.serialize(getHdr(), getTxn(), getTxnDigest());
-    }
-  }
-
   private final File logs;
   private final File snapshots;
   private volatile Runnable beforeHalt = () -> {};
@@ -60,7 +48,7 @@ public final class GuardedStorage extends FileTxnSnapLog {
   @Override
   public boolean append(Request request) {
     try {
-      boolean logged = request.getHdr() != null && super.append(new Logged(request));
+      boolean logged = super.append(request);
       LogBuffer.enlarge(this);
       return logged;
     } catch (IOException e) {

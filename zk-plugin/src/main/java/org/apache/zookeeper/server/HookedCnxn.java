@@ -24,17 +24,6 @@ import org.securekeeper.server.monitor.SparingLog;
 public final class HookedCnxn extends NettyServerCnxn {
   private static final SparingLog LOG = new SparingLog(HookedCnxn.class);
 
-  /** How much of a request's work the event loop may do, to spare it ZooKeeper's threads. */
-  public enum Way {
-    QUEUE,
-    /** A read: the loop checks its session. */
-    CHECK,
-    /** A write: the loop makes its transaction. */
-    PREPARE,
-    /** A read with nothing ahead of it: the loop answers it. */
-    ANSWER
-  }
-
   /** Takes what ZooKeeper says, on the thread that says it. The tree then stands as it was seen. */
   public interface Outlet {
     /** May change the results of a multi or a multiRead. Returns whether they may be sent. */
@@ -48,7 +37,7 @@ public final class HookedCnxn extends NettyServerCnxn {
   }
 
   private volatile @Nullable Outlet outlet;
-  private Way way = Way.QUEUE;
+  private boolean mayAnswer;
 
   HookedCnxn(Channel channel, ZooKeeperServer server, NettyServerCnxnFactory factory) {
     super(channel, server, factory);
@@ -64,13 +53,17 @@ public final class HookedCnxn extends NettyServerCnxn {
     return (getInterestOps() & SelectionKey.OP_READ) != 0;
   }
 
-  /** Call this on the event loop, with one frame, and only while it {@link #takesRequests}. */
-  public void submit(ByteBuf frame, Way allowed) {
-    way = allowed;
+  /**
+   * Call this on the event loop, with one frame, and only while it {@link #takesRequests}.
+   *
+   * @param isLoneRead whether it is a read with nothing ahead of it, which the loop may answer
+   */
+  public void submit(ByteBuf frame, boolean isLoneRead) {
+    mayAnswer = isLoneRead;
     try {
       processMessage(frame);
     } finally {
-      way = Way.QUEUE;
+      mayAnswer = false;
     }
   }
 
@@ -88,11 +81,11 @@ public final class HookedCnxn extends NettyServerCnxn {
     return Duration.ofMillis(zkServer.getMinSessionTimeout());
   }
 
-  /** What this thread may do for a request that it is passing on. */
-  static Way wayOf(Request request) {
-    return request.cnxn instanceof HookedCnxn cnxn && cnxn.eventLoop().inEventLoop()
-        ? cnxn.way
-        : Way.QUEUE;
+  /** Whether this thread is passing on a read with nothing ahead of it. */
+  static boolean isLoneRead(Request request) {
+    return request.cnxn instanceof HookedCnxn cnxn
+        && cnxn.eventLoop().inEventLoop()
+        && cnxn.mayAnswer;
   }
 
   public ZKDatabase database() {

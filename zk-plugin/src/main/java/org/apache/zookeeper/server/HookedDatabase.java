@@ -1,6 +1,7 @@
 package org.apache.zookeeper.server;
 
 import java.io.IOException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.StampedLock;
@@ -12,11 +13,15 @@ import org.apache.jute.Record;
 import org.apache.zookeeper.Quotas;
 import org.apache.zookeeper.StatsTrack;
 import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
+import org.apache.zookeeper.server.quorum.Leader.Proposal;
 import org.apache.zookeeper.txn.TxnDigest;
 import org.apache.zookeeper.txn.TxnHeader;
+import org.jspecify.annotations.Nullable;
 
 /** ZooKeeper's database, which tells an observer of every way in which its tree changes. */
 public final class HookedDatabase extends ZKDatabase {
+  private static final ThreadLocal<@Nullable LogAhead> AHEAD = new ThreadLocal<>();
+
   public interface Observer {
     /** Has {@code tree} apply a transaction and fire its watches, while nothing reads it. */
     ProcessTxnResult apply(TxnHeader header, Record txn, Function<Record, ProcessTxnResult> tree);
@@ -89,6 +94,23 @@ public final class HookedDatabase extends ZKDatabase {
     return Thread.currentThread() == ignoresQuotas && path.endsWith("/" + Quotas.limitNode)
         ? new DataNode(new StatsTrack().getStatsBytes(), null, null)
         : super.getNode(path);
+  }
+
+  /** Call this on the thread that is about to bring a learner up to date. */
+  public void readLogAfter(long learnersZxid) {
+    if (learnersZxid < getminCommittedLog() && isTxnLogSyncEnabled()) {
+      var log = super.getProposalsFromTxnLog(learnersZxid, calculateTxnLogSizeLimit());
+      AHEAD.set(new LogAhead(learnersZxid, log, this::getminCommittedLog));
+    }
+  }
+
+  @Override
+  public Iterator<Proposal> getProposalsFromTxnLog(long zxid, long sizeLimit) {
+    LogAhead log = AHEAD.get();
+    AHEAD.remove();
+    return log != null && log.learnersZxid == zxid
+        ? log
+        : super.getProposalsFromTxnLog(zxid, sizeLimit);
   }
 
   @Override

@@ -4,7 +4,7 @@ import org.apache.jute.Record;
 import org.apache.zookeeper.KeeperException;
 import org.jspecify.annotations.Nullable;
 
-/** Has a say as the leader makes a transaction of a request. One thread at a time calls it. */
+/** Has a say as the leader makes a transaction of a request. */
 public interface PrepStep {
   default void begin(Request request) {}
 

@@ -8,6 +8,7 @@ import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import org.apache.jute.BinaryOutputArchive;
 import org.apache.jute.Record;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReplyArchive extends BinaryOutputArchive {
   private static final int KEPT_BYTES = 64 << 10;
+
+  /** Encrypted, and with its length. */
+  private static final int SHORTEST_NAME = 48;
+
   private static final ThreadLocal<ReplyArchive> OWN =
       ThreadLocal.withInitial(() -> new ReplyArchive(Unpooled.buffer()));
 
@@ -28,14 +33,10 @@ public final class ReplyArchive extends BinaryOutputArchive {
     this.buffer = buffer;
   }
 
-  public static byte[] serialize(@Nullable Record... records) {
+  public static byte[] serialize(Record record) {
     ReplyArchive archive = OWN.get();
     try {
-      for (Record record : records) {
-        if (record != null) {
-          archive.writeRecord(record, null);
-        }
-      }
+      archive.writeRecord(record, null);
       return ByteBufUtil.getBytes(archive.buffer);
     } catch (IOException e) {
       throw new UncheckedIOException("A buffer in memory has refused a write", e);
@@ -44,6 +45,13 @@ public final class ReplyArchive extends BinaryOutputArchive {
         OWN.remove();
       }
     }
+  }
+
+  /** A long listing would otherwise leave behind each size that the buffer grows through. */
+  @Override
+  public void startVector(@Nullable List<?> items, String tag) throws IOException {
+    super.startVector(items, tag);
+    buffer.ensureWritable(items == null ? 0 : items.size() * SHORTEST_NAME);
   }
 
   @Override

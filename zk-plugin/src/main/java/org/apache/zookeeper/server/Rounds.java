@@ -36,11 +36,6 @@ public final class Rounds extends BatchQueue<Request> {
     }
   }
 
-  /** Whether a write would be proposed at once. */
-  boolean areIdle() {
-    return isEmpty() && !isUnderWay();
-  }
-
   @Override
   void added() {
     if (!gathering) {

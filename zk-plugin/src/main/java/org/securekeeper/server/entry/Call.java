@@ -2,7 +2,6 @@ package org.securekeeper.server.entry;
 
 import io.netty.buffer.ByteBuf;
 import java.util.List;
-import org.apache.zookeeper.server.HookedCnxn.Way;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,12 +36,8 @@ record Call(
       return this == VALUE || this == LISTING || this == ANY;
     }
 
-    Way way(boolean mayAnswer) {
-      return switch (this) {
-        case SMALL, ASIDE -> Way.QUEUE;
-        case WRITE -> Way.PREPARE;
-        case STAT, VALUE, LISTING, ANY -> mayAnswer ? Way.ANSWER : Way.CHECK;
-      };
+    boolean isRead() {
+      return this == STAT || mayBeLarge();
     }
   }
 }

@@ -58,9 +58,6 @@ final class EntryHandler extends ChannelDuplexHandler {
   @SuppressWarnings("NullAway.Init") // Netty calls handlerAdded first.
   private ChannelHandlerContext ctx;
 
-  @SuppressWarnings("NullAway.Init")
-  private SocketWriter socket;
-
   private ByteBuf fromClient = Unpooled.EMPTY_BUFFER;
   private @Nullable CompletableFuture<EnclavePool.Slot> granted;
   private volatile @Nullable EntrySession session;
@@ -84,7 +81,7 @@ final class EntryHandler extends ChannelDuplexHandler {
   @Override
   public void handlerAdded(ChannelHandlerContext ctx) {
     this.ctx = ctx;
-    this.socket = new SocketWriter(ctx);
+
     // Netty would close at the end of the input, before the turn that handles its last bytes.
     channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
     cnxn.divertTo(requests);
@@ -264,8 +261,8 @@ final class EntryHandler extends ChannelDuplexHandler {
       notices.handle(output, toZooKeeper, this::givePage);
       if (notices.isOverItsShare()) {
         abort();
-      } else {
-        socket.send(toClient);
+      } else if (toClient.isReadable()) {
+        ctx.writeAndFlush(ctx.alloc().directBuffer(toClient.readableBytes()).writeBytes(toClient));
       }
     } catch (RuntimeException e) {
       fail(e);

@@ -9,7 +9,6 @@ import org.apache.zookeeper.ClientCnxn;
 import org.apache.zookeeper.MultiResponse;
 import org.apache.zookeeper.OpResult;
 import org.apache.zookeeper.server.HookedCnxn;
-import org.apache.zookeeper.server.HookedCnxn.Way;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.entry.Call.Cost;
 import org.securekeeper.server.ledger.Vouchers;
@@ -91,24 +90,25 @@ final class InFlight implements HookedCnxn.Outlet {
     return replies.bytes() + expected < PACE;
   }
 
-  private synchronized Way enter(Call call, boolean hasTime) {
+  /** Returns whether the event loop may answer it. */
+  private synchronized boolean enter(Call call, boolean hasTime) {
     // The first request behind the connect gets behind those of the session's earlier connections.
-    Way way = call.cost().way(hasTime && sent.isEmpty() && answered > 1);
+    boolean lone = call.cost().isRead() && hasTime && sent.isEmpty() && answered > 1;
     if (call.cost() != Cost.ASIDE) {
       int writes = call.cost() == Cost.WRITE ? call.frame().readableBytes() : 0;
-      Sent entered = new Sent(call, replyBytes(call, way), writes);
+      Sent entered = new Sent(call, replyBytes(call, lone), writes);
       sent.add(entered);
       count(entered, 1);
       vouched |= call.query() != null;
     }
-    return way;
+    return lone;
   }
 
   /** The connection's own writes that are still on their way may enlarge what it reads. */
-  private long replyBytes(Call call, Way way) {
+  private long replyBytes(Call call, boolean lone) {
     if (call.cost() == Cost.ANY) {
       return PACE;
-    } else if (!call.cost().mayBeLarge() || way == Way.ANSWER) {
+    } else if (!call.cost().mayBeLarge() || lone) {
       return 0;
     }
     String path = call.frame().toString(PATH_AT, call.pathLength(), UTF_8);

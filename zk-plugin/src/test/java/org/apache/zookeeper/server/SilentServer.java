@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.zookeeper.proto.ConnectRequest;
 import org.apache.zookeeper.proto.RequestHeader;
-import org.apache.zookeeper.server.HookedCnxn.Way;
 
 /** A server with one connection, which notes each request and leaves the reply to the test. */
 public final class SilentServer extends ZooKeeperServer implements AutoCloseable {
@@ -16,7 +15,7 @@ public final class SilentServer extends ZooKeeperServer implements AutoCloseable
   public final HookedCnxn cnxn;
 
   /** Of each request behind the connect. */
-  public final List<Way> ways = new ArrayList<>();
+  public final List<Boolean> loneReads = new ArrayList<>();
 
   public SilentServer() {
     setZKDatabase(new ZKDatabase(null));
@@ -40,7 +39,7 @@ public final class SilentServer extends ZooKeeperServer implements AutoCloseable
 
   @Override
   public void processPacket(ServerCnxn from, RequestHeader header, RequestRecord body) {
-    ways.add(HookedCnxn.wayOf(new Request(from, 1, header.getXid(), 0, body, List.of())));
+    loneReads.add(HookedCnxn.isLoneRead(new Request(from, 1, header.getXid(), 0, body, List.of())));
   }
 
   @Override

@@ -13,7 +13,6 @@ import org.apache.zookeeper.MultiResponse;
 import org.apache.zookeeper.OpResult;
 import org.apache.zookeeper.data.Stat;
 import org.apache.zookeeper.proto.ReplyHeader;
-import org.apache.zookeeper.server.HookedCnxn.Way;
 import org.apache.zookeeper.server.SilentServer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -86,7 +85,7 @@ class InFlightTest {
     ask(Cost.WRITE);
     ask(Cost.STAT);
     passed();
-    assertThat(server.ways).containsExactly(Way.CHECK, Way.PREPARE, Way.CHECK);
+    assertThat(server.loneReads).containsExactly(false, false, false);
 
     answer(2, null);
     answer(3, null);
@@ -94,7 +93,7 @@ class InFlightTest {
     passed();
     ask(Cost.STAT);
     passed();
-    assertThat(server.ways).endsWith(Way.QUEUE, Way.ANSWER);
+    assertThat(server.loneReads).endsWith(false, true);
   }
 
   @Test
@@ -150,7 +149,7 @@ class InFlightTest {
   /** Returns how many requests have passed in all. */
   private int passed() {
     requests.submit();
-    return server.ways.size();
+    return server.loneReads.size();
   }
 
   private void answer(int xid, MultiResponse body) throws IOException {

@@ -58,6 +58,9 @@ final class HookedFollower extends Follower {
   @Override
   protected void processPacket(QuorumPacket packet) throws Exception {
     Wakes.hold();
+    if (packet.getType() == Leader.PROPOSAL && fzk.syncProcessor instanceof BatchLog log) {
+      log.expect(packet);
+    }
     super.processPacket(packet);
   }
 

@@ -9,6 +9,7 @@ import org.apache.jute.BinaryOutputArchive;
 import org.apache.zookeeper.server.BatchLog;
 import org.apache.zookeeper.server.BatchQueue;
 import org.apache.zookeeper.server.FinalRequestProcessor;
+import org.apache.zookeeper.server.HookedDatabase;
 import org.apache.zookeeper.server.HookedPrepProcessor;
 import org.apache.zookeeper.server.Private;
 import org.apache.zookeeper.server.Request;
@@ -36,7 +37,8 @@ final class HookedLeader extends Leader {
       commitProcessor = new BatchCommits(last, this, false);
       commitProcessor.start();
       ProposalRequestProcessor proposals = new ProposalRequestProcessor(this, commitProcessor);
-      proposals.syncProcessor = new BatchLog(this, new AckRequestProcessor(leader));
+      leader.log = new BatchLog(this, new AckRequestProcessor(leader));
+      proposals.syncProcessor = leader.log;
       proposals.initialize();
       HookedPrepProcessor prep = new HookedPrepProcessor(this, proposals, leader.rounds);
       prepRequestProcessor = prep;
@@ -47,6 +49,7 @@ final class HookedLeader extends Leader {
   }
 
   private final Rounds rounds = new Rounds();
+  private BatchLog log;
 
   /** {@code onQuorum} must start the processor that it gets. */
   HookedLeader(
@@ -61,6 +64,17 @@ final class HookedLeader extends Leader {
   public void addLearnerHandler(LearnerHandler handler) {
     Private.LEARNER_QUEUE.set(handler, new BatchQueue<>());
     super.addLearnerHandler(handler);
+  }
+
+  /** On the handler's thread, which next brings its learner up to date. */
+  @Override
+  public void waitForEpochAck(long server, StateSummary state)
+      throws IOException, InterruptedException {
+    super.waitForEpochAck(server, state);
+    if (Thread.currentThread() instanceof LearnerHandler
+        && getZKDatabase() instanceof HookedDatabase database) {
+      database.readLogAfter(state.getLastZxid());
+    }
   }
 
   /** On the handler's thread, while the learner waits and both streams are empty. */
@@ -83,6 +97,13 @@ final class HookedLeader extends Leader {
       Wakes.release();
     }
     super.removeLearnerHandler(handler);
+  }
+
+  @Override
+  public Proposal propose(Request request) throws XidRolloverException {
+    Proposal proposal = super.propose(request);
+    log.expect(proposal.getQuorumPacket());
+    return proposal;
   }
 
   @Override
