@@ -30,7 +30,7 @@ fn an_import_gives_the_same_vouchers_and_goes_on_alike() {
         cutoff: 1,
         ledgers: vec![heir.id],
     });
-    let paths = ["/", "/zookeeper", "/0", "/1", "/16999"];
+    let paths = ["/", "/zookeeper", "/0", "/1", "/2124"];
     let nodes = Query::Nodes(paths.map(|path| world.id(path)).into());
     let before = (world.ask(nodes.clone()), world.ask(Query::Ephemerals));
 
@@ -48,7 +48,7 @@ fn an_import_gives_the_same_vouchers_and_goes_on_alike() {
             world.ledger.statement().nodes,
             world.ledger.statement().cutoff
         ),
-        (17_002, 1)
+        (2_127, 1)
     );
 }
 
