@@ -14,6 +14,7 @@ import org.apache.zookeeper.Quotas;
 import org.apache.zookeeper.StatsTrack;
 import org.apache.zookeeper.server.DataTree.ProcessTxnResult;
 import org.apache.zookeeper.server.quorum.Leader.Proposal;
+import org.apache.zookeeper.server.quorum.LearnerHandler;
 import org.apache.zookeeper.txn.TxnDigest;
 import org.apache.zookeeper.txn.TxnHeader;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +99,9 @@ public final class HookedDatabase extends ZKDatabase {
 
   /** Call this on the thread that is about to bring a learner up to date. */
   public void readLogAfter(long learnersZxid) {
-    if (learnersZxid < getminCommittedLog() && isTxnLogSyncEnabled()) {
+    if (learnersZxid < getminCommittedLog()
+        && isTxnLogSyncEnabled()
+        && !Boolean.getBoolean(LearnerHandler.FORCE_SNAP_SYNC)) {
       var log = super.getProposalsFromTxnLog(learnersZxid, calculateTxnLogSizeLimit());
       AHEAD.set(new LogAhead(learnersZxid, log, this::getminCommittedLog));
     }

@@ -1,5 +1,8 @@
 package org.apache.zookeeper.server;
 
+import static org.apache.zookeeper.server.util.ZxidUtils.getCounterFromZxid;
+import static org.apache.zookeeper.server.util.ZxidUtils.getEpochFromZxid;
+
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.Queue;
@@ -25,12 +28,16 @@ final class LogAhead extends TxnLogProposalIterator {
     this.rest = log;
     for (long zxid = 0; zxid < inMemory.getAsLong() && log.hasNext(); ) {
       Proposal next = log.next();
+      boolean lacksLearners = zxid < learnersZxid && getCounterFromZxid(learnersZxid) != 0;
       zxid = next.getZxid();
       // Of those before the learner's own, ZooKeeper needs the last, to cut a stray one off.
       if (zxid < learnersZxid) {
         read.clear();
       }
       read.add(next);
+      if (lacksLearners && getEpochFromZxid(zxid) > getEpochFromZxid(learnersZxid)) {
+        break; // ZooKeeper cuts no learner back across epochs, and sends a snapshot.
+      }
     }
   }
 

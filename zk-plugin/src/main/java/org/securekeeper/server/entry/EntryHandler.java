@@ -81,7 +81,6 @@ final class EntryHandler extends ChannelDuplexHandler {
   @Override
   public void handlerAdded(ChannelHandlerContext ctx) {
     this.ctx = ctx;
-
     // Netty would close at the end of the input, before the turn that handles its last bytes.
     channel.config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
     cnxn.divertTo(requests);

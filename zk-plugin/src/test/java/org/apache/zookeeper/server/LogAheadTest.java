@@ -27,6 +27,18 @@ class LogAheadTest {
   }
 
   @Test
+  void itReadsIntoTheNextEpochOnlyForALearnerThatNeedsNoSnapshot() {
+    long next = 1L << 32;
+    new LogAhead(25, log(10, 20, next + 1, next + 2), () -> next + 2).close();
+    assertThat(read).containsExactly(10L, 20L, next + 1);
+    for (long learners : new long[] {20, next}) {
+      read.clear();
+      new LogAhead(learners, log(10, 20, 2 * next + 1, 2 * next + 2), () -> 3 * next).close();
+      assertThat(read).endsWith(2 * next + 2);
+    }
+  }
+
+  @Test
   void itFollowsALeaderThatGoesOnMeanwhile() {
     new LogAhead(10, log(10, 20, 30, 40, 50, 60), () -> 20 + 5L * read.size()).close();
     assertThat(read).containsExactly(10L, 20L, 30L, 40L);
