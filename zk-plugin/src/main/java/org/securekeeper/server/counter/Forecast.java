@@ -1,5 +1,6 @@
 package org.securekeeper.server.counter;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -9,10 +10,10 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.function.BiFunction;
+import org.apache.jute.BinaryInputArchive;
 import org.apache.zookeeper.ZooDefs.OpCode;
 import org.apache.zookeeper.proto.CreateRequest;
 import org.apache.zookeeper.server.Request;
-import org.apache.zookeeper.server.RequestRecord;
 import org.jspecify.annotations.Nullable;
 import org.securekeeper.server.enclaves.CounterEnclave.Numbered;
 
@@ -82,7 +83,9 @@ final class Forecast {
 
   private static @Nullable CreateRequest createIn(byte[] body) {
     try {
-      return RequestRecord.fromBytes(body).readRecord(CreateRequest::new);
+      CreateRequest create = new CreateRequest();
+      create.deserialize(BinaryInputArchive.getArchive(new ByteArrayInputStream(body)), "create");
+      return create;
     } catch (IOException unreadable) {
       return null; // ZooKeeper refuses it in its turn.
     }
