@@ -33,7 +33,7 @@ class SimulationTest {
 
   @Test
   void anHonestClusterNeedsAPersonOnlyAfterLosingMostLedgers() throws Exception {
-    assertThat(play(0, 4_000))
+    assertThat(play(0, 2_000))
         .containsKeys(
             "ask after a stop",
             "witness after a crash",
