@@ -65,7 +65,7 @@ final class BackupCommands {
     @Override
     void run() throws IOException, InterruptedException {
       OwnerFolder folder = owner.open();
-      describe(Backup.take(folder.read(), servers(folder), file, this::note));
+      describe(Backup.take(folder, servers(folder), file, this::note));
     }
   }
 

@@ -15,6 +15,7 @@ import java.util.function.Consumer;
 import org.securekeeper.admin.CommandException;
 import org.securekeeper.admin.offline.BackupFile;
 import org.securekeeper.admin.offline.Capture;
+import org.securekeeper.admin.owner.OwnerFolder;
 import org.securekeeper.admin.owner.OwnerState;
 import org.securekeeper.admin.owner.ReplicaLink;
 import org.securekeeper.base.PrivateFiles;
@@ -28,6 +29,9 @@ public final class Backup {
 
   /** The start of the line of progress about a replica that has failed. */
   static final String PASSED_OVER = "No backup from ";
+
+  /** A host can bring about one generation after another. */
+  private static final int MOST_TRIES = 3;
 
   /**
    * What the owner's signature covers.
@@ -44,6 +48,26 @@ public final class Backup {
   }
 
   private Backup() {}
+
+  /**
+   * Starts again if no tree passes and the folder has changed meanwhile. Honest replicas may then
+   * have a generation or a key that the state of the first try lacks.
+   */
+  public static Summary take(
+      OwnerFolder folder, String servers, Path file, Consumer<String> progress)
+      throws IOException, InterruptedException {
+    for (int tries = 1; ; tries++) {
+      OwnerState state = folder.read();
+      try {
+        return take(state, servers, file, progress);
+      } catch (CommandException e) {
+        if (tries == MOST_TRIES || folder.read().serial() == state.serial()) {
+          throw e;
+        }
+        progress.accept("The owner's folder has changed meanwhile, so the backup starts again.");
+      }
+    }
+  }
 
   /**
    * Takes the first tree that passes all checks. The file appears only once it has been read back.

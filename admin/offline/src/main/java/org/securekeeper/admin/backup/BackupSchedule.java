@@ -55,7 +55,7 @@ public final class BackupSchedule implements AutoCloseable {
     }
     Path file = plan.file(state, now);
     Backup.Summary backup =
-        Backup.take(state, Servers.ofRoster(folder), file, BackupSchedule::note);
+        Backup.take(folder, Servers.ofRoster(folder), file, BackupSchedule::note);
     LOG.info(
         "Backed up {} nodes at zxid 0x{} into {}",
         backup.nodes(),
