@@ -23,6 +23,7 @@ import org.securekeeper.cluster.TestClusters;
 @OnSimulator
 class ThousandClientsTest {
   private static final int CLIENTS = 1000;
+  private static final String UNSHARED = "--set=securekeeper.clientsPerEnclave=1";
   private static final byte[] VALUE = "for all".getBytes(UTF_8);
 
   @Test
@@ -30,7 +31,8 @@ class ThousandClientsTest {
     Path dir = TestClusters.newFolder("thousand");
     int port = FreePorts.next();
     List<RawSession> sessions = new ArrayList<>();
-    try (Child dev = Cli.spawn("dev", "--dir", dir, "--port", port, "--backend", "sgx-sim")) {
+    try (Child dev =
+        Cli.spawn("dev", "--dir", dir, "--port", port, "--backend", "sgx-sim", UNSHARED)) {
       dev.awaitOutput(":" + port);
       Awaitility.await().until(() -> Files.exists(dir.resolve("connect")));
       ClientAccess client = new ClientAccess(dir.resolve("client"));
